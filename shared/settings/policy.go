@@ -1,0 +1,162 @@
+package settings
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+)
+
+// Workload says what becomes of work that is throttled.
+type Workload string
+
+// The workloads. A service's unmet demand is lost; a batch job's waits.
+const (
+	Service Workload = "service"
+	Batch   Workload = "batch"
+)
+
+const defaultRunTime = 4 * time.Hour
+
+// Policy overrides the settings for the resources that carry all its tags.
+type Policy struct {
+	// Tags select resources. Values take * as a wildcard.
+	Tags map[string]string `yaml:"tags"`
+	// Actions are further ceilings: a policy cannot allow what the settings forbid.
+	Actions map[Action]Mode `yaml:"actions,omitempty"`
+	// Windows, if present, replace those of the settings; an empty list means that stops need approval.
+	Windows  *[]Window `yaml:"windows,omitempty"`
+	Workload Workload  `yaml:"workload,omitempty"`
+	// RunTime is how long one run of a batch workload may take.
+	RunTime Duration `yaml:"run_time,omitempty"`
+	Floor   Floor    `yaml:"floor,omitempty"`
+	// PlacementGroup is a cluster placement group that an instance at the single-flow cap may be moved into.
+	PlacementGroup string `yaml:"placement_group,omitempty"`
+}
+
+// Floor is the least that a resource may be left with.
+type Floor struct {
+	VCPUs           int     `yaml:"vcpus,omitempty"`
+	MemoryGiB       float64 `yaml:"memory_gib,omitempty"`
+	IOPS            int     `yaml:"iops,omitempty"`
+	ThroughputMiBps int     `yaml:"throughput_mibps,omitempty"`
+}
+
+// Terms are the settings as they apply to one resource.
+type Terms struct {
+	// Mode is the stricter of the resource's tag and the settings. Off means not watched.
+	Mode Mode
+	// TagProblem explains a mode tag that was not understood and so means observe.
+	TagProblem     string
+	Windows        []Window
+	Workload       Workload
+	RunTime        time.Duration
+	Floor          Floor
+	PlacementGroup string
+
+	actions map[Action]Mode
+}
+
+// ModeFor is how far one action may go on the resource.
+func (t Terms) ModeFor(action Action) Mode {
+	if ceiling, ok := t.actions[action]; ok {
+		return t.Mode.Stricter(ceiling)
+	}
+	return t.Mode
+}
+
+// TermsFor applies the mode tag and every matching policy. The strictest ceiling and the highest floor win; for
+// anything else the later policy does.
+func (s *Settings) TermsFor(tags map[string]string) Terms {
+	terms := Terms{Windows: s.Windows, Workload: Service, RunTime: defaultRunTime, actions: s.Actions}
+	terms.Mode, terms.TagProblem = s.taggedMode(tags)
+	for _, policy := range s.Policies {
+		if policy.selects(tags) {
+			terms.apply(policy)
+		}
+	}
+	return terms
+}
+
+// taggedMode matches the tag exactly, as IAM will: a spelling that IAM would refuse must not plan a change.
+func (s *Settings) taggedMode(tags map[string]string) (Mode, string) {
+	if value, ok := tags[TagMode]; ok {
+		if slices.Contains(modes, Mode(value)) {
+			return s.Mode.Stricter(Mode(value)), ""
+		}
+		if strings.EqualFold(strings.TrimSpace(value), string(Off)) {
+			return Off, ""
+		}
+		return Observe, "the tag " + TagMode + " is \"" + value + "\", which means observe; use off, observe, approve or auto, in lower case"
+	}
+	if s.Scope == ScopeAll {
+		return Observe, ""
+	}
+	return Off, ""
+}
+
+func (p Policy) selects(tags map[string]string) bool {
+	for key, pattern := range p.Tags {
+		if value, ok := tags[key]; !ok || !wildcard(pattern, value) {
+			return false
+		}
+	}
+	return true
+}
+
+func (t *Terms) apply(p Policy) {
+	if len(p.Actions) > 0 {
+		ceilings := make(map[Action]Mode, len(t.actions)+len(p.Actions))
+		maps.Copy(ceilings, t.actions)
+		for action, mode := range p.Actions {
+			ceilings[action] = cmp.Or(ceilings[action], Auto).Stricter(mode)
+		}
+		t.actions = ceilings
+	}
+	if p.Windows != nil {
+		t.Windows = *p.Windows
+	}
+	t.Workload = cmp.Or(p.Workload, t.Workload)
+	t.RunTime = cmp.Or(time.Duration(p.RunTime), t.RunTime)
+	t.PlacementGroup = cmp.Or(p.PlacementGroup, t.PlacementGroup)
+	t.Floor = Floor{
+		VCPUs:           max(t.Floor.VCPUs, p.Floor.VCPUs),
+		MemoryGiB:       max(t.Floor.MemoryGiB, p.Floor.MemoryGiB),
+		IOPS:            max(t.Floor.IOPS, p.Floor.IOPS),
+		ThroughputMiBps: max(t.Floor.ThroughputMiBps, p.Floor.ThroughputMiBps),
+	}
+}
+
+// Enables reports whether the settings let the action change any resource at all.
+func (s *Settings) Enables(action Action) bool {
+	return s.Mode.Stricter(cmp.Or(s.Actions[action], Auto)).Changes()
+}
+
+// Frozen returns the end of a freeze that overlaps the span starting at from, if there is one.
+func (s *Settings) Frozen(from time.Time, span time.Duration) (time.Time, bool) {
+	for _, freeze := range s.Freezes {
+		if from.Before(freeze.Until) && !from.Add(span).Before(freeze.From) {
+			return freeze.Until, true
+		}
+	}
+	return time.Time{}, false
+}
+
+// Permits reports whether an instance may be resized to the named type.
+func (t InstanceTypes) Permits(name string) bool {
+	matches := func(pattern string) bool { return wildcard(pattern, name) }
+	return slices.ContainsFunc(t.Allow, matches) && !slices.ContainsFunc(t.Deny, matches)
+}
+
+// literals leaves * as the only special character for path.Match, and lets it cross the slashes in tag values.
+var literals = strings.NewReplacer(`\`, `\\`, `[`, `\[`, `?`, `\?`, "/", "\x00")
+
+func wildcard(pattern, text string) bool {
+	if pattern == "*" || pattern == text {
+		return true
+	}
+	matched, _ := path.Match(literals.Replace(pattern), strings.ReplaceAll(text, "/", "\x00"))
+	return matched
+}

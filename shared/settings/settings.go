@@ -1,0 +1,153 @@
+// Package settings holds burstguard.yaml, the tags, and the rights that they imply. It is pure data.
+package settings
+
+import "time"
+
+const day = 24 * time.Hour
+
+// Duration is a span of time, written with the units s, m, h and d.
+type Duration time.Duration
+
+// Settings is the content of burstguard.yaml.
+type Settings struct {
+	// Mode is the ceiling for every action but delete.
+	Mode Mode `yaml:"mode"`
+	// Actions are ceilings for single actions.
+	Actions map[Action]Mode `yaml:"actions"`
+	Scope   Scope           `yaml:"scope"`
+	Alarms  AlarmSource     `yaml:"alarms"`
+	// Thresholds replace computed alarm thresholds: the percentage of a bucket that is left, or of a ceiling or
+	// network baseline that is in use.
+	Thresholds map[Limit]float64 `yaml:"thresholds"`
+	// Windows say when a stop may run. With none, a stop needs approval.
+	Windows       []Window      `yaml:"windows"`
+	Freezes       []Freeze      `yaml:"freezes"`
+	Policies      []Policy      `yaml:"policies"`
+	InstanceTypes InstanceTypes `yaml:"instance_types"`
+	Volumes       Volumes       `yaml:"volumes"`
+	Limits        Limits        `yaml:"limits"`
+	Approvals     Approvals     `yaml:"approvals"`
+	Sweep         Sweep         `yaml:"sweep"`
+	Quotas        Quotas        `yaml:"quotas"`
+	StepDownAfter Duration      `yaml:"step_down_after"`
+}
+
+// Scope says which resources are watched.
+type Scope string
+
+// The scopes. Untagged resources are only ever observed.
+const (
+	ScopeTagged Scope = "tagged"
+	ScopeAll    Scope = "all"
+)
+
+// AlarmSource says whether burstguard keeps alarms of its own.
+type AlarmSource string
+
+// The sources of alarms. The user's own alarms trigger triage under both.
+const (
+	AlarmsManaged  AlarmSource = "managed"
+	AlarmsExisting AlarmSource = "existing"
+)
+
+// Freeze is a period in which nothing but recovery runs.
+type Freeze struct {
+	From  time.Time `yaml:"from"`
+	Until time.Time `yaml:"until"`
+}
+
+// InstanceTypes limits the targets of a resize. Patterns take * as a wildcard.
+type InstanceTypes struct {
+	Allow []string `yaml:"allow"`
+	Deny  []string `yaml:"deny"`
+	// XenToNitro permits a move that needs NVMe drivers, which no API can confirm.
+	XenToNitro bool `yaml:"xen_to_nitro"`
+}
+
+// Volumes limits volume changes.
+type Volumes struct {
+	// GrowToGiB is the largest size to which a volume may be grown when its size caps its IOPS. Zero forbids growth,
+	// which cannot be undone.
+	GrowToGiB int `yaml:"grow_to_gib"`
+}
+
+// Limits bound what one stack may do.
+type Limits struct {
+	// MonthlyUSD bounds all cost added by fixes still in place.
+	MonthlyUSD float64 `yaml:"monthly_usd"`
+	// PerChangeUSD bounds the monthly cost that one fix adds.
+	PerChangeUSD float64 `yaml:"per_change_usd"`
+	// MinSavingUSD is the least monthly saving that is worth a stop.
+	MinSavingUSD    float64 `yaml:"min_saving_usd"`
+	ConcurrentStops int     `yaml:"concurrent_stops"`
+	ChangesPerHour  int     `yaml:"changes_per_hour"`
+	DeletionsPerDay int     `yaml:"deletions_per_day"`
+}
+
+// Approvals configures approve mode.
+type Approvals struct {
+	// ExpireAfter is how long a request waits for an answer, and how long an approval stays good.
+	ExpireAfter Duration `yaml:"expire_after"`
+}
+
+// Sweep configures the retirement of zombie resources.
+type Sweep struct {
+	Mode            Mode         `yaml:"mode"`
+	Delete          []ZombieKind `yaml:"delete"`
+	Grace           Duration     `yaml:"grace"`
+	SnapshotAge     Duration     `yaml:"snapshot_age"`
+	BackupRetention Duration     `yaml:"backup_retention"`
+	RecycleBin      RecycleBin   `yaml:"recycle_bin"`
+}
+
+// ZombieKind is a kind of resource that a sweep can delete.
+type ZombieKind string
+
+// The kinds of zombie.
+const (
+	ZombieVolume     ZombieKind = "volume"
+	ZombieSnapshot   ZombieKind = "snapshot"
+	ZombieImage      ZombieKind = "image"
+	ZombieAddress    ZombieKind = "address"
+	ZombieInterface  ZombieKind = "interface"
+	ZombieNATGateway ZombieKind = "nat-gateway"
+	ZombieInstance   ZombieKind = "instance"
+)
+
+// RecycleBin says how a sweep makes sure that deleted snapshots and images can be restored.
+type RecycleBin string
+
+// The Recycle Bin choices.
+const (
+	RecycleBinRequire RecycleBin = "require"
+	RecycleBinCreate  RecycleBin = "create"
+	RecycleBinWaive   RecycleBin = "waive"
+)
+
+// Quotas configures quota increase requests.
+type Quotas struct {
+	ThresholdPct float64 `yaml:"threshold_pct"`
+	MaxFactor    float64 `yaml:"max_factor"`
+}
+
+// Default returns the settings that an empty file gives.
+func Default() *Settings {
+	return &Settings{
+		Mode:          Observe,
+		Actions:       map[Action]Mode{RightSize: Observe},
+		Scope:         ScopeTagged,
+		Alarms:        AlarmsManaged,
+		InstanceTypes: InstanceTypes{Allow: []string{"*"}, XenToNitro: true},
+		Limits: Limits{
+			MonthlyUSD: 500, PerChangeUSD: 200, MinSavingUSD: 10,
+			ConcurrentStops: 1, ChangesPerHour: 20, DeletionsPerDay: 50,
+		},
+		Approvals: Approvals{ExpireAfter: Duration(7 * day)},
+		Sweep: Sweep{
+			Mode: Observe, Delete: []ZombieKind{ZombieVolume}, Grace: Duration(14 * day),
+			SnapshotAge: Duration(90 * day), BackupRetention: Duration(30 * day), RecycleBin: RecycleBinRequire,
+		},
+		Quotas:        Quotas{ThresholdPct: 80, MaxFactor: 2},
+		StepDownAfter: Duration(35 * day),
+	}
+}

@@ -1,0 +1,87 @@
+package settings
+
+import "slices"
+
+// The tags that burstguard reads or writes.
+const (
+	TagMode        = "burstguard:mode"
+	TagKeep        = "burstguard:keep"
+	TagExpires     = "burstguard:expires"
+	TagDeleteAfter = "burstguard:delete-after"
+	TagRecovering  = "burstguard:recovering"
+)
+
+// Mode is how far burstguard may go without a person.
+type Mode string
+
+// The modes, strictest first.
+const (
+	Off     Mode = "off"
+	Observe Mode = "observe"
+	Approve Mode = "approve"
+	Auto    Mode = "auto"
+)
+
+var modes = []Mode{Off, Observe, Approve, Auto}
+
+// Stricter returns whichever mode allows less.
+func (m Mode) Stricter(other Mode) Mode {
+	if slices.Index(modes, other) < slices.Index(modes, m) {
+		return other
+	}
+	return m
+}
+
+// Changes reports whether the mode lets anything be changed.
+func (m Mode) Changes() bool { return m == Approve || m == Auto }
+
+// Action is a kind of change.
+type Action string
+
+// The actions.
+const (
+	Unlimited      Action = "unlimited"
+	Resize         Action = "resize"
+	ModifyVolume   Action = "modify-volume"
+	UpdateTemplate Action = "update-template"
+	RefreshGroup   Action = "refresh-group"
+	RequestQuota   Action = "request-quota"
+	Delete         Action = "delete"
+	StepDown       Action = "step-down"
+	RightSize      Action = "right-size"
+)
+
+// Actions lists every action.
+func Actions() []Action {
+	return []Action{Unlimited, Resize, ModifyVolume, UpdateTemplate, RefreshGroup, RequestQuota, Delete, StepDown, RightSize}
+}
+
+// Limit is something that can hold a workload back.
+type Limit string
+
+// The limits.
+const (
+	CPUCredits            Limit = "cpu-credits"
+	CPUSurplus            Limit = "cpu-surplus"
+	CPUCeiling            Limit = "cpu-ceiling"
+	VolumeBurst           Limit = "volume-burst"
+	VolumeIOPS            Limit = "volume-iops"
+	VolumeThroughput      Limit = "volume-throughput"
+	InstanceEBSIOPS       Limit = "instance-ebs-iops"
+	InstanceEBSThroughput Limit = "instance-ebs-throughput"
+	NetworkIn             Limit = "network-in"
+	NetworkOut            Limit = "network-out"
+	NetworkFlow           Limit = "network-flow"
+	NetworkPackets        Limit = "network-packets"
+	NetworkConnections    Limit = "network-connections"
+	NetworkGateway        Limit = "network-gateway"
+	Quota                 Limit = "quota"
+)
+
+// AlarmedLimits lists the limits that have an alarm, and so a threshold.
+func AlarmedLimits() []Limit {
+	return []Limit{
+		CPUCredits, CPUCeiling, VolumeBurst, VolumeIOPS, VolumeThroughput,
+		InstanceEBSIOPS, InstanceEBSThroughput, NetworkIn, NetworkOut,
+	}
+}
