@@ -1,0 +1,157 @@
+package settings
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/yamlfile"
+)
+
+// maxVolumeGiB is the size of the largest EBS volume.
+const maxVolumeGiB = 64 << 10
+
+var typePattern = regexp.MustCompile(`^([a-z0-9-]+\.[a-z0-9-]+|[a-z0-9.-]*\*[a-z0-9.*-]*)$`)
+
+// check has one line for each rule, with the key as the file spells it.
+func (s *Settings) check(c *checker) {
+	oneOf(c, "mode", &s.Mode, Observe, Approve, Auto)
+	checkCeilings(c, "actions", s.Actions)
+	oneOf(c, "scope", &s.Scope, ScopeTagged, ScopeAll)
+	oneOf(c, "alarms", &s.Alarms, AlarmsManaged, AlarmsExisting)
+	for _, limit := range slices.Sorted(maps.Keys(s.Thresholds)) {
+		path := "thresholds." + string(limit)
+		c.require(slices.Contains(AlarmedLimits(), limit), path, "not a limit that has an alarm; %s", yamlfile.Choices(limit, AlarmedLimits()))
+		c.percentage(path, s.Thresholds[limit])
+	}
+	checkWindows(c, "windows", s.Windows)
+	for i, freeze := range s.Freezes {
+		freeze.check(c, item("freezes", i))
+	}
+	for i := range s.Policies {
+		s.Policies[i].check(c, item("policies", i))
+	}
+	checkTypePatterns(c, "instance_types.allow", s.InstanceTypes.Allow)
+	checkTypePatterns(c, "instance_types.deny", s.InstanceTypes.Deny)
+	c.require(s.Volumes.GrowToGiB >= 0 && s.Volumes.GrowToGiB <= maxVolumeGiB, "volumes.grow_to_gib",
+		"%d is out of range; use 0 (never grow) to %d", s.Volumes.GrowToGiB, maxVolumeGiB)
+
+	atLeast(c, "limits.monthly_usd", s.Limits.MonthlyUSD, 0)
+	atLeast(c, "limits.per_change_usd", s.Limits.PerChangeUSD, 0)
+	atLeast(c, "limits.min_saving_usd", s.Limits.MinSavingUSD, 0)
+	atLeast(c, "limits.concurrent_stops", s.Limits.ConcurrentStops, 0)
+	atLeast(c, "limits.changes_per_hour", s.Limits.ChangesPerHour, 0)
+	atLeast(c, "limits.deletions_per_day", s.Limits.DeletionsPerDay, 0)
+	c.positive("approvals.expire_after", s.Approvals.ExpireAfter)
+
+	s.Sweep.check(c)
+	c.percentage("quotas.threshold_pct", s.Quotas.ThresholdPct)
+	atLeast(c, "quotas.max_factor", s.Quotas.MaxFactor, 1)
+	c.positive("step_down_after", s.StepDownAfter)
+}
+
+func (f Freeze) check(c *checker, path string) {
+	c.require(!f.From.IsZero() && !f.Until.IsZero(), path, "a freeze needs both from and until, as in {from: 2026-12-20, until: 2027-01-04}")
+	c.require(f.From.Before(f.Until), path+".until", "must be later than from (%s); a date alone means the start of that day, in UTC",
+		f.From.Format(time.RFC3339))
+}
+
+func (p *Policy) check(c *checker, path string) {
+	c.require(len(p.Tags) > 0, path+".tags", "a policy needs tags to select resources by, as in tags: {env: prod}")
+	_, blankKey := p.Tags[""]
+	c.require(!blankKey, path+".tags", "a tag's key is empty; name the tag")
+	checkCeilings(c, path+".actions", p.Actions)
+	if p.Windows != nil {
+		checkWindows(c, path+".windows", *p.Windows)
+	}
+	if p.Workload != "" {
+		oneOf(c, path+".workload", &p.Workload, Service, Batch)
+	}
+	if p.RunTime != 0 {
+		c.positive(path+".run_time", p.RunTime)
+	}
+	atLeast(c, path+".floor.vcpus", p.Floor.VCPUs, 0)
+	atLeast(c, path+".floor.memory_gib", p.Floor.MemoryGiB, 0)
+	atLeast(c, path+".floor.iops", p.Floor.IOPS, 0)
+	atLeast(c, path+".floor.throughput_mibps", p.Floor.ThroughputMiBps, 0)
+}
+
+func (s *Sweep) check(c *checker) {
+	oneOf(c, "sweep.mode", &s.Mode, Observe, Approve, Auto)
+	for i := range s.Delete {
+		oneOf(c, item("sweep.delete", i), &s.Delete[i],
+			ZombieVolume, ZombieSnapshot, ZombieImage, ZombieAddress, ZombieInterface, ZombieNATGateway, ZombieInstance)
+	}
+	c.positive("sweep.grace", s.Grace)
+	c.positive("sweep.snapshot_age", s.SnapshotAge)
+	c.positive("sweep.backup_retention", s.BackupRetention)
+	oneOf(c, "sweep.recycle_bin", &s.RecycleBin, RecycleBinRequire, RecycleBinCreate, RecycleBinWaive)
+}
+
+func checkCeilings(c *checker, parent string, ceilings map[Action]Mode) {
+	for _, action := range slices.Sorted(maps.Keys(ceilings)) {
+		path, mode := parent+"."+string(action), ceilings[action]
+		c.require(slices.Contains(Actions(), action), path, "not an action; %s", yamlfile.Choices(action, Actions()))
+		if oneOf(c, path, &mode, modes...); c.respell {
+			ceilings[action] = mode
+		}
+	}
+}
+
+func checkWindows(c *checker, path string, windows []Window) {
+	for i, window := range windows {
+		c.require(window.String() != "", item(path, i), "the window is empty; make it with ParseWindow")
+	}
+}
+
+// checkTypePatterns refuses a pattern that can match no type, because in a deny list it would fail silently.
+func checkTypePatterns(c *checker, path string, patterns []string) {
+	for i := range patterns {
+		if c.respell {
+			patterns[i] = plain(patterns[i])
+		}
+		c.require(typePattern.MatchString(patterns[i]), item(path, i),
+			`%q matches no instance type; write a type such as m5.large or a pattern such as "m5.*"`, patterns[i])
+	}
+}
+
+// checker keeps the first problem that it is told of.
+type checker struct {
+	errorf func(path, format string, args ...any) error
+	// respell corrects the case of known words in place, rather than refusing them.
+	respell bool
+	err     error
+}
+
+func (c *checker) require(ok bool, path, format string, args ...any) {
+	if !ok && c.err == nil {
+		c.err = c.errorf(path, format, args...)
+	}
+}
+
+func (c *checker) percentage(path string, value float64) {
+	c.require(value > 0 && value <= 100, path, "%v is out of range; use a percentage above 0 and up to 100", value)
+}
+
+func (c *checker) positive(path string, value Duration) {
+	c.require(value > 0, path, "%v is out of range; use a duration above zero, such as 12h or 14d", value)
+}
+
+func atLeast[T int | float64](c *checker, path string, value, least T) {
+	c.require(value >= least && !math.IsInf(float64(value), 1), path, "%v is out of range; use %v or more", value, least)
+}
+
+func oneOf[T ~string](c *checker, path string, value *T, allowed ...T) {
+	if c.respell && slices.Contains(allowed, plain(*value)) {
+		*value = plain(*value)
+	}
+	c.require(slices.Contains(allowed, *value), path, "%.60q is not a choice; %s", *value, yamlfile.Choices(*value, allowed))
+}
+
+func plain[T ~string](word T) T { return T(strings.ToLower(strings.TrimSpace(string(word)))) }
+
+func item(list string, index int) string { return fmt.Sprintf("%s[%d]", list, index) }
