@@ -1,6 +1,9 @@
 package resource
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // RunState is an instance's state, as EC2 spells it.
 type RunState string
@@ -45,6 +48,9 @@ const (
 	Linux   Platform = "Linux/UNIX"
 	Windows Platform = "Windows"
 )
+
+// Windows reports whether the platform is any kind of Windows.
+func (p Platform) Windows() bool { return strings.HasPrefix(string(p), string(Windows)) }
 
 // PlacementStrategy is the strategy of a placement group.
 type PlacementStrategy string

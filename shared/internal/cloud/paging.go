@@ -1,0 +1,63 @@
+package cloud
+
+import (
+	"context"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// pager is any of the SDK's paginators.
+type pager[Page, Options any] interface {
+	HasMorePages() bool
+	NextPage(context.Context, ...func(*Options)) (Page, error)
+}
+
+func eachPage[Page, Options any](ctx context.Context, pages pager[Page, Options], visit func(Page)) error {
+	for pages.HasMorePages() {
+		page, err := pages.NextPage(ctx)
+		if err != nil {
+			return err
+		}
+		visit(page)
+	}
+	return nil
+}
+
+// maxFilterValues is how many values EC2 takes in a request's filters.
+const maxFilterValues = 200
+
+func filter(name string, values ...string) types.Filter {
+	return types.Filter{Name: aws.String(name), Values: values}
+}
+
+// byFilter lists in batches of ids. It filters because one stale id in a list of ids fails the whole call.
+func byFilter[T any](name string, ids []resource.ID, list func(...types.Filter) ([]T, error)) ([]T, error) {
+	var all []T
+	for batch := range slices.Chunk(texts(ids), maxFilterValues) {
+		found, err := list(filter(name, batch...))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, found...)
+	}
+	return all, nil
+}
+
+func texts[T ~string](values []T) []string { return convert[string](values) }
+
+func convert[To, From ~string](values []From) []To {
+	if len(values) == 0 {
+		return nil
+	}
+	converted := make([]To, len(values))
+	for i, value := range values {
+		converted[i] = To(value)
+	}
+	return converted
+}
+
+func number(value *int32) int { return int(aws.ToInt32(value)) }
