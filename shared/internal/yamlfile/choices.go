@@ -12,7 +12,7 @@ func Choices[T ~string](word T, allowed []T) string {
 		if len(given) > 2*len(name) {
 			continue
 		}
-		edits := distance(given, names[i])
+		edits := distance(given, strings.ToLower(names[i]))
 		if len(given) >= 4 && strings.HasPrefix(names[i], given) {
 			edits = min(edits, 2)
 		}

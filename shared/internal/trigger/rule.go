@@ -1,0 +1,50 @@
+package trigger
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const quotedName = `"(?:[^"\\]|\\.)*"`
+
+var (
+	// ruleTerm matches ALARM(a), and the "ALARM, (a, b)" in AT_LEAST(1, ALARM, (a, b)).
+	ruleTerm     = regexp.MustCompile(`\b(?:ALARM|OK|INSUFFICIENT_DATA)\s*(,\s*)?\(((?:` + quotedName + `|[^)"])*)\)`)
+	ruleListItem = regexp.MustCompile(quotedName + `|[^,\s][^,]*`)
+	ruleEscapes  = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+)
+
+// RuleChildren returns the names of the alarms in a composite alarm's rule, once each, in order.
+func RuleChildren(rule string) []string {
+	var names []string
+	for _, term := range ruleTerm.FindAllStringSubmatch(rule, -1) {
+		items := term[2:]
+		if isList := term[1] != ""; isList {
+			items = ruleListItem.FindAllString(term[2], -1)
+		}
+		for _, item := range items {
+			item = strings.TrimSpace(item)
+			if last := len(item) - 1; last > 0 && item[0] == item[last] && (item[0] == '"' || item[0] == '\'') {
+				item = ruleEscapes.Replace(item[1:last])
+			}
+			names = addName(names, item)
+		}
+	}
+	return names
+}
+
+func addName(names []string, nameOrARN string) []string {
+	name := alarmName(nameOrARN)
+	if name == "" || len(names) == maxNames || slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}
+
+func alarmName(nameOrARN string) string {
+	if name, ok := strings.CutPrefix(parseARN(nameOrARN).resource, "alarm:"); ok {
+		return name
+	}
+	return nameOrARN
+}
