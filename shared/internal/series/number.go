@@ -1,0 +1,87 @@
+package series
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+var (
+	blanks    = []string{"", "-", "--", "–", "—", "na", "n/a", "#n/a", "null", "none"}
+	nonFinite = []string{"nan", "inf", "infinity"}
+	// A number has digits in groups of three or none, then a fraction and an exponent.
+	withPoint = regexp.MustCompile(`^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[, ']\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?$`)
+	withComma = regexp.MustCompile(`^[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:[. ']\d{3})+)(?:,\d+)?|,\d+)(?:[eE][-+]?\d+)?$`)
+
+	typography = strings.NewReplacer("\u00a0", " ", "\u202f", " ", "\u2009", " ", "’", "'", "−", "-")
+	fromPoint  = strings.NewReplacer(",", "", " ", "", "'", "")
+	fromComma  = strings.NewReplacer(".", "", " ", "", "'", "", ",", ".")
+)
+
+func isBlank(cell string) bool { return slices.Contains(blanks, strings.ToLower(cell)) }
+
+func bare(cell string) string { return strings.TrimSpace(strings.TrimSuffix(cell, "%")) }
+
+// isNumber counts NaN and the infinities, so that they are refused by name rather than taken for words.
+func isNumber(cell string) bool {
+	cell = bare(cell)
+	return withPoint.MatchString(cell) || withComma.MatchString(cell) || slices.Contains(nonFinite, strings.ToLower(strings.TrimLeft(cell, "+-")))
+}
+
+func (r *reader) values(samples []sample) ([]float64, error) {
+	normal, err := r.notation(samples)
+	if err != nil {
+		return nil, err
+	}
+	values := make([]float64, len(samples))
+	for i, s := range samples {
+		value, err := strconv.ParseFloat(normal.Replace(bare(s.value)), 64)
+		switch {
+		case err != nil:
+			return nil, r.errorf(s.line, "%.40q is too large a number; correct it or leave it blank", s.value)
+		case value < 0:
+			return nil, r.errorf(s.line, "%.40q is negative, which no load can be; correct it or leave it blank", s.value)
+		}
+		values[i] = max(value, 0) // not -0
+	}
+	return values, nil
+}
+
+// notation decides for the whole column whether the decimal mark is a point or a comma, since 1,234 alone may be either.
+func (r *reader) notation(samples []sample) (*strings.Replacer, error) {
+	var pointed, commaed, unclear *sample
+	for i := range samples {
+		s, text := &samples[i], bare(samples[i].value)
+		switch point, comma := withPoint.MatchString(text), withComma.MatchString(text); {
+		case !point && !comma:
+			return nil, r.errorf(s.line, "%.40q is not a finite number; write one like 12.5, with no unit, or leave it blank", s.value)
+		case !comma:
+			pointed = cmp.Or(pointed, s)
+		case !point:
+			commaed = cmp.Or(commaed, s)
+		case strings.ContainsAny(text, ".,") && (unclear == nil || strings.Contains(text, ",")):
+			unclear = s
+		}
+	}
+	switch {
+	case pointed != nil && commaed != nil:
+		return nil, r.errorf(commaed.line, "%.40q has a decimal comma, but %.40q on line %d has a decimal point; use one mark throughout",
+			commaed.value, pointed.value, pointed.line)
+	case commaed != nil:
+		return fromComma, nil
+	case pointed != nil || unclear == nil:
+		return fromPoint, nil
+	}
+	// Spreadsheets separate with semicolons where the decimal mark is a comma.
+	switch comma := strings.Contains(unclear.value, ","); {
+	case !comma && r.delimiter != ';':
+		return fromPoint, nil
+	case comma && r.delimiter == ';':
+		r.warnf(unclear.line, "the comma in %q is read as a decimal mark, not as a thousands separator", unclear.value)
+		return fromComma, nil
+	}
+	return nil, r.errorf(unclear.line, "%q is ambiguous: its mark may separate decimals or thousands; save the file comma-separated, "+
+		"with decimal points and no thousands separators", unclear.value)
+}

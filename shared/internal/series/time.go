@@ -1,0 +1,158 @@
+package series
+
+import (
+	"cmp"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const clockPattern = `(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})\d*)?)? *([AP]M)? *(?:Z|UTC|GMT)? *(?:([-+]\d\d?):?(\d\d)?)?(?: UTC)?`
+
+var (
+	clockOnly = regexp.MustCompile(`(?i)^` + clockPattern + `$`)
+	// dateAndClock takes a weekday, three parts of a date in any order, and a clock.
+	dateAndClock = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? +)?` +
+		`(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ] ?(\d{1,4})(?:(?:T|,? +(?:at )?)` + clockPattern + `)?$`)
+	epochNumber = regexp.MustCompile(`^[1-3]\d{9}(?:\d{3}){0,3}(?:[.,]\d+)?$`)
+)
+
+// stamp is a time whose day and month may still need swapping.
+type stamp struct {
+	year, month, day int
+	// either means that the date was written like 01/02/2026, and is held month first.
+	either bool
+	// clock is the time since the day's midnight in UTC.
+	clock time.Duration
+}
+
+func (s stamp) time(dayFirst bool) (time.Time, bool) {
+	if s.either && dayFirst {
+		s.month, s.day = s.day, s.month
+	}
+	date := time.Date(s.year, time.Month(s.month), s.day, 0, 0, 0, 0, time.UTC)
+	return date.Add(s.clock), int(date.Month()) == s.month && date.Day() == s.day && s.year >= 1970 && s.year < 2200
+}
+
+func stampOf(t time.Time) stamp {
+	t = t.UTC()
+	return stamp{year: t.Year(), month: int(t.Month()), day: t.Day(), clock: t.Sub(t.Truncate(24 * time.Hour))}
+}
+
+func parseStamp(text string) (stamp, bool) {
+	for _, layout := range []string{time.RFC3339, time.DateTime, "20060102T150405Z0700", "20060102T150405"} {
+		if t, err := time.Parse(layout, text); err == nil {
+			return stampOf(t), true
+		}
+	}
+	if epochNumber.MatchString(text) {
+		// Ten digits are seconds; any more are their fraction, whether the unit is milli-, micro- or nanoseconds.
+		seconds, _ := strconv.ParseInt(text[:10], 10, 64)
+		return stampOf(time.Unix(seconds, 0).Add(fraction(strings.NewReplacer(".", "", ",", "").Replace(text[10:])))), true
+	}
+	parts := dateAndClock.FindStringSubmatch(text)
+	if parts == nil {
+		return stamp{}, false
+	}
+	s, dated := parseDate(parts[1], parts[2], parts[3], parts[4])
+	clock, timed := parseClock(parts[5:])
+	s.clock = clock
+	return s, dated && timed
+}
+
+func parseDate(first, separator, second, third string) (stamp, bool) {
+	year := number(third)
+	if len(third) == 2 {
+		year += 2000
+	}
+	switch {
+	case monthNamed(first) > 0:
+		return stamp{year: year, month: monthNamed(first), day: number(second)}, true
+	case number(first) == 0:
+		return stamp{}, false
+	case len(first) == 4:
+		return stamp{year: number(first), month: cmp.Or(monthNamed(second), number(second)), day: number(third)}, true
+	case monthNamed(second) > 0:
+		return stamp{year: year, month: monthNamed(second), day: number(first)}, true
+	case separator == ".":
+		return stamp{year: year, month: number(second), day: number(first)}, len(third) == 2 || len(third) == 4
+	}
+	// 26-03-02 could as well start with its year.
+	return stamp{year: year, month: number(first), day: number(second), either: true}, len(third) == 4 || (len(third) == 2 && separator == "/")
+}
+
+func parseClock(parts []string) (time.Duration, bool) {
+	hour, minute, second := number(parts[0]), number(parts[1]), number(parts[2])
+	valid := minute < 60 && second < 60 && (hour < 24 || hour+minute+second == 24)
+	if half := strings.ToUpper(parts[4]); half != "" {
+		valid = valid && hour <= 12
+		if hour %= 12; half == "PM" {
+			hour += 12
+		}
+	}
+	offset := 60*number(strings.TrimLeft(parts[5], "+-")) + number(parts[6])
+	valid = valid && offset <= 14*60
+	if strings.HasPrefix(parts[5], "-") {
+		offset = -offset
+	}
+	return time.Duration((hour*60+minute-offset)*60+second)*time.Second + fraction(parts[3]), valid
+}
+
+// number is zero for a part that is absent or a word.
+func number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+func fraction(digits string) time.Duration { return time.Duration(number((digits + "000000000")[:9])) }
+
+func monthNamed(name string) int {
+	for month := time.January; month <= time.December; month++ {
+		if len(name) >= 3 && strings.HasPrefix(strings.ToLower(month.String()), strings.ToLower(name)) {
+			return int(month)
+		}
+	}
+	return 0
+}
+
+// times decides for the whole column whether days or months come first, and refuses to guess.
+func (r *reader) times(samples []sample) ([]time.Time, error) {
+	stamps := make([]stamp, len(samples))
+	var dayFirst, monthFirst, unclear *sample
+	for i := range samples {
+		s, ok := parseStamp(samples[i].when)
+		switch stamps[i] = s; {
+		case !ok:
+			return nil, r.notATime(samples[i])
+		case !s.either || s.month == s.day:
+		case s.month > 12:
+			dayFirst = cmp.Or(dayFirst, &samples[i])
+		case s.day > 12:
+			monthFirst = cmp.Or(monthFirst, &samples[i])
+		default:
+			unclear = cmp.Or(unclear, &samples[i])
+		}
+	}
+	switch {
+	case dayFirst != nil && monthFirst != nil:
+		return nil, r.errorf(dayFirst.line, "%q has the day first, but %q on line %d has the month first; write dates as 2026-03-02",
+			dayFirst.when, monthFirst.when, monthFirst.line)
+	case dayFirst == nil && monthFirst == nil && unclear != nil:
+		return nil, r.errorf(unclear.line, "%q is ambiguous: the day or the month may come first; write dates as 2026-03-02", unclear.when)
+	}
+	times := make([]time.Time, len(samples))
+	for i, s := range stamps {
+		var ok bool
+		if times[i], ok = s.time(dayFirst != nil); !ok {
+			return nil, r.notATime(samples[i])
+		}
+	}
+	return times, nil
+}
+
+const timeForms = "2026-03-02T15:04:05Z, 2026-03-02 15:04 (UTC), or whole epoch seconds or milliseconds"
+
+func (r *reader) notATime(s sample) error {
+	return r.errorf(s.line, "%.60q is not a time; write %s", s.when, timeForms)
+}
