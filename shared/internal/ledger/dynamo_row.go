@@ -1,0 +1,99 @@
+package ledger
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// The attributes that are no part of the table's schema.
+const (
+	attrRevision = "revision"
+	attrBody     = "body"
+	attrToken    = "commit_token"
+)
+
+// duePartition is the one partition of the due index, so that a single query finds all that is due.
+const duePartition = "due"
+
+// dynamoRow is an item as DynamoDB holds it.
+type dynamoRow map[string]types.AttributeValue
+
+func stringValue(s string) types.AttributeValue { return &types.AttributeValueMemberS{Value: s} }
+
+func numberValue(n int64) types.AttributeValue {
+	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
+}
+
+func encodeKey(key Key) dynamoRow {
+	return dynamoRow{settings.AttrPartition: stringValue(key.Partition), settings.AttrSort: stringValue(key.Sort)}
+}
+
+func encodeItem(item Item, token string) dynamoRow {
+	row := encodeKey(item.Key)
+	row[attrRevision] = numberValue(item.Revision)
+	row[attrBody] = stringValue(string(item.Body)) // a string is readable in the console and in exports
+	row[attrToken] = stringValue(token)
+	if !item.DueAt.IsZero() {
+		row[settings.AttrDue] = stringValue(duePartition)
+		row[settings.AttrDueAt] = numberValue(item.DueAt.Unix())
+	}
+	if !item.ExpiresAt.IsZero() {
+		row[settings.AttrExpiresAt] = numberValue(item.ExpiresAt.Unix())
+	}
+	return row
+}
+
+// item leaves absent attributes zero, since the due index holds only keys.
+func (r dynamoRow) item() (Item, error) {
+	partition, partitionErr := r.text(settings.AttrPartition)
+	sort, sortErr := r.text(settings.AttrSort)
+	body, bodyErr := r.text(attrBody)
+	revision, revisionErr := r.number(attrRevision)
+	dueAt, dueErr := r.time(settings.AttrDueAt)
+	expiresAt, expiresErr := r.time(settings.AttrExpiresAt)
+	if err := errors.Join(partitionErr, sortErr, bodyErr, revisionErr, dueErr, expiresErr); err != nil {
+		return Item{}, fmt.Errorf("ledger item %s/%s is damaged: %w", partition, sort, err)
+	}
+	item := Item{Key: Key{Partition: partition, Sort: sort}, Revision: revision, DueAt: dueAt, ExpiresAt: expiresAt}
+	if body != "" {
+		item.Body = []byte(body)
+	}
+	return item, nil
+}
+
+func (r dynamoRow) text(name string) (string, error) {
+	switch value := r[name].(type) {
+	case nil:
+		return "", nil
+	case *types.AttributeValueMemberS:
+		return value.Value, nil
+	default:
+		return "", fmt.Errorf("%s is not a string", name)
+	}
+}
+
+func (r dynamoRow) number(name string) (int64, error) {
+	switch value := r[name].(type) {
+	case nil:
+		return 0, nil
+	case *types.AttributeValueMemberN:
+		if n, err := strconv.ParseInt(value.Value, 10, 64); err == nil {
+			return n, nil
+		}
+	}
+	return 0, fmt.Errorf("%s is not a whole number", name)
+}
+
+func (r dynamoRow) time(name string) (time.Time, error) {
+	seconds, err := r.number(name)
+	if err != nil || r[name] == nil {
+		return time.Time{}, err
+	}
+	return time.Unix(seconds, 0).UTC(), nil
+}
