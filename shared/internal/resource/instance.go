@@ -30,7 +30,7 @@ const (
 	Unlimited CreditMode = "unlimited"
 )
 
-// Weighting trades baseline bandwidth between the network and EBS. Empty means the default.
+// Weighting trades baseline bandwidth between the network and EBS. An Instance or Config spells the default as empty.
 type Weighting string
 
 // The bandwidth weightings.
@@ -76,6 +76,8 @@ type Instance struct {
 	Tags        Tags
 	Platform    Platform
 	Volumes     []ID
+	// DetailedMonitoring means that EC2 reports every minute.
+	DetailedMonitoring bool
 
 	// CreditMode and PlacementStrategy need calls of their own; they are empty until those are made.
 	CreditMode        CreditMode

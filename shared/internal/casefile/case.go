@@ -1,0 +1,239 @@
+// Package casefile defines what burstguard stores: a case and its moves, and the records of a resource and of the
+// fleet. All of it is a stored format: add fields, but never rename one or change its meaning.
+package casefile
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Format is the version of every stored record, step name and execution input.
+const Format = 1
+
+// ID names a case. IDs sort by the day on which their cases opened.
+type ID string
+
+// NewID derives the id of a resource's nth case, so that a repeated attempt to open it collides.
+func NewID(id resource.ID, nth int, now time.Time) ID {
+	return ID(now.UTC().Format("20060102") + "-" + digest(fmt.Sprint(id, "#", nth)))
+}
+
+func digest(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return fmt.Sprintf("%x", sum[:5])
+}
+
+// State is where a case stands.
+type State string
+
+// The open states.
+const (
+	AwaitingApproval State = "awaiting-approval"
+	Waiting          State = "waiting"
+	Applying         State = "applying"
+	Verifying        State = "verifying"
+	Recovering       State = "recovering"
+)
+
+// The final states.
+const (
+	Advised     State = "advised"
+	Refused     State = "refused"
+	Rejected    State = "rejected"
+	Expired     State = "expired"
+	Resolved    State = "resolved"
+	Ineffective State = "ineffective"
+	RolledBack  State = "rolled-back"
+	Failed      State = "failed"
+)
+
+// Open reports whether the case can still move.
+func (s State) Open() bool {
+	return slices.Contains([]State{AwaitingApproval, Waiting, Applying, Verifying, Recovering}, s)
+}
+
+// Origin is what opened a case.
+type Origin string
+
+// The origins.
+const (
+	FromAlarm  Origin = "alarm"
+	FromPatrol Origin = "patrol"
+	FromManual Origin = "manual"
+	FromUndo   Origin = "undo"
+	// FromRecovery is an instance found with the recovering tag and no case that this version can run.
+	FromRecovery Origin = "recovery"
+)
+
+// Step names the next thing that a case's runner does.
+type Step string
+
+// FirstStep guards the change and begins it.
+const FirstStep Step = "apply"
+
+// Case is one change to one resource.
+type Case struct {
+	Format   int             `json:"format"`
+	ID       ID              `json:"id"`
+	Resource resource.ID     `json:"resource"`
+	Limit    settings.Limit  `json:"limit"`
+	Action   settings.Action `json:"action"`
+	State    State           `json:"state"`
+	Reason   string          `json:"reason"`
+
+	// Subject is the instance whose lock the change needs, or the resource itself if it has none.
+	Subject  resource.ID `json:"subject"`
+	Origin   Origin      `json:"origin"`
+	DryRun   bool        `json:"dry_run,omitempty"`
+	Follows  ID          `json:"follows,omitempty"` // the first aid that this cures, or the case that it undoes
+	OpenedAt time.Time   `json:"opened_at"`
+	Settings string      `json:"settings"` // their hash
+	Build    string      `json:"build"`
+	// Topic keeps the same conclusion from being reached, and announced, over and over.
+	Topic string `json:"topic,omitempty"`
+
+	Finding  Finding   `json:"finding,omitzero"`
+	Plan     Plan      `json:"plan"`
+	Verdicts []Verdict `json:"verdicts,omitempty"`
+	Approval *Approval `json:"approval,omitempty"`
+	Progress Progress  `json:"progress,omitzero"`
+	History  []Entry   `json:"history"`
+	// Outbox holds notices until they are sent, so that a crash cannot lose one.
+	Outbox []Notice `json:"outbox,omitempty"`
+
+	Step   Step      `json:"step,omitempty"`
+	StepAt time.Time `json:"step_at,omitzero"`
+	// Tries counts the calls of this step that did not take effect.
+	Tries  int     `json:"tries,omitempty"`
+	Intent *Intent `json:"intent,omitempty"`
+	// Attempt numbers the executions started for the case; only the latest may run it.
+	Attempt    int       `json:"attempt"`
+	LeaseUntil time.Time `json:"lease_until,omitzero"`
+	// DueAt is when patrol starts a new execution, unless a runner has moved it on by then.
+	DueAt time.Time `json:"due_at,omitzero"`
+
+	// Revision is the ledger's count of writes, which fences off a runner that lost its lease.
+	Revision int64 `json:"-"`
+}
+
+// Intent is a call that was about to be made and whose result is not on record.
+type Intent struct {
+	Call string    `json:"call"`
+	At   time.Time `json:"at"`
+}
+
+// Approval is a person's consent to one exact plan.
+type Approval struct {
+	By   string    `json:"by"`
+	At   time.Time `json:"at"`
+	Plan string    `json:"plan"`
+}
+
+// Entry is one line of a case's history.
+type Entry struct {
+	At        time.Time `json:"at"`
+	State     State     `json:"state"`
+	Text      string    `json:"text"`
+	RequestID string    `json:"request_id,omitempty"`
+}
+
+// Notice is a message for people.
+type Notice struct {
+	Resource resource.ID `json:"resource"`
+	Urgent   bool        `json:"urgent,omitempty"`
+	Subject  string      `json:"subject"`
+	Text     string      `json:"text"`
+}
+
+// Progress is how far a change has got.
+type Progress struct {
+	// BegunAt is set while the case holds its lock and its share of the budget, and stays once the change lands.
+	BegunAt  time.Time `json:"begun_at,omitzero"`
+	LandedAt time.Time `json:"landed_at,omitzero"`
+	// Set is the configuration that the resource is known to have been given.
+	Set resource.Config `json:"set,omitzero"`
+
+	// Target indexes Plan.Targets. Past the end it means the way back.
+	Target     int       `json:"target,omitempty"`
+	WasRunning bool      `json:"was_running,omitempty"`
+	StoppedAt  time.Time `json:"stopped_at,omitzero"`
+	StartedAt  time.Time `json:"started_at,omitzero"`
+	// DowntimeSeconds runs from the first stop until the status checks pass.
+	DowntimeSeconds int  `json:"downtime_seconds,omitempty"`
+	Paged           bool `json:"paged,omitempty"`
+	// Setback is why the change was given up.
+	Setback string `json:"setback,omitempty"`
+}
+
+// PlanHash identifies what an approval covers: the resource and every configuration that it may end in.
+func (c *Case) PlanHash() string {
+	text := fmt.Sprint(c.Resource, " ", c.Action, " ", c.Plan.Before.Config)
+	for _, target := range c.Plan.Targets() {
+		text += " > " + target.Config.String()
+	}
+	return digest(text)
+}
+
+// Stops reports whether the case's action stops an instance.
+func (c *Case) Stops() bool { return c.Action == settings.Resize }
+
+// Function is the one that runs the case's steps.
+func (c *Case) Function() settings.Function { return FunctionFor(c.Resource) }
+
+// FunctionFor is the function that may change that resource. Advice on anything else needs no rights.
+func FunctionFor(id resource.ID) settings.Function {
+	if id.Kind() == resource.KindVolume {
+		return settings.VolumeFunction
+	}
+	return settings.InstanceFunction
+}
+
+// maxHistory keeps a case that retries for weeks inside DynamoDB's item size.
+const maxHistory = 200
+
+// Note adds a line to the history.
+func (c *Case) Note(now time.Time, text, requestID string) {
+	if len(c.History) == maxHistory {
+		c.History = slices.Delete(c.History, maxHistory/2, maxHistory/2+1)
+	}
+	c.History = append(c.History, Entry{At: now, State: c.State, Text: text, RequestID: requestID})
+}
+
+// Move puts the case in a state and reports whether the state is new.
+func (c *Case) Move(now time.Time, state State, reason string) bool {
+	moved := state != c.State
+	if moved || reason != c.Reason {
+		c.State, c.Reason = state, reason
+		c.Note(now, reason, "")
+	}
+	return moved
+}
+
+// EnteredAt is when the case came into its present state.
+func (c *Case) EnteredAt() time.Time {
+	at := c.OpenedAt
+	for _, entry := range slices.Backward(c.History) {
+		if entry.State != c.State {
+			break
+		}
+		at = entry.At
+	}
+	return at
+}
+
+// Turn is the input and the output of one step: the state of the state machine's execution.
+type Turn struct {
+	Format      int               `json:"format"`
+	Function    settings.Function `json:"function"`
+	Case        ID                `json:"case"`
+	Attempt     int               `json:"attempt"`
+	Done        bool              `json:"done"`
+	WaitSeconds int               `json:"wait_seconds"`
+	// Steps counts turns, so that an execution hands over before it reaches Step Functions' history limit.
+	Steps int `json:"steps,omitempty"`
+}

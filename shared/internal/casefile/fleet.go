@@ -1,0 +1,80 @@
+package casefile
+
+import (
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// Fleet is the state that all of a stack's cases share. Every change begins with a conditional write to it, which is
+// what makes the limits hold across invocations.
+type Fleet struct {
+	Format int `json:"format"`
+	// MonthlyUSD is the sum of every resource's reservations.
+	MonthlyUSD resource.USD `json:"monthly_usd"`
+	// Locks are held by subject, from just before a change until it lands.
+	Locks map[resource.ID]Lock `json:"locks,omitempty"`
+	// Begun are the starts of the last hour's changes, and Failures the last day's failed or rolled-back ones.
+	Begun    []time.Time `json:"begun,omitempty"`
+	Failures []time.Time `json:"failures,omitempty"`
+	Paused   *Halt       `json:"paused,omitempty"`
+	// Tripped is the breaker. Only resume resets it.
+	Tripped *Halt `json:"tripped,omitempty"`
+	// Storm is set while so much of the fleet alarms at once that the cause is probably not in the instances.
+	Storm *Halt `json:"storm,omitempty"`
+	// CommandAt is when the last pause or resume was sent, so that an older one delivered late is ignored.
+	CommandAt time.Time `json:"command_at,omitzero"`
+}
+
+// Lock is one case's hold on a subject.
+type Lock struct {
+	Case ID   `json:"case"`
+	Stop bool `json:"stop,omitempty"`
+	// Cluster names the set of instances of which only one may be stopped at a time.
+	Cluster string `json:"cluster,omitempty"`
+}
+
+// Halt is a reason to hold changes back.
+type Halt struct {
+	At     time.Time `json:"at"`
+	By     string    `json:"by,omitempty"`
+	Reason string    `json:"reason,omitempty"`
+}
+
+// Lock gives the case its subject's lock and counts the change against the hourly limit.
+func (f *Fleet) Lock(c *Case, cluster string, now time.Time) {
+	if f.Locks[c.Subject].Case != c.ID {
+		f.Begun = append(Within(f.Begun, now, time.Hour), now)
+	}
+	put(&f.Locks, c.Subject, Lock{Case: c.ID, Stop: c.Stops(), Cluster: cluster})
+}
+
+// Unlock releases the case's lock, if it holds one.
+func (f *Fleet) Unlock(c *Case) {
+	if f.Locks[c.Subject].Case == c.ID {
+		delete(f.Locks, c.Subject)
+	}
+}
+
+// Reserve sets a case's share of the budget; zero releases it. Setting the same amount again changes nothing.
+// A negative share offsets the same resource's earlier fixes, but never another resource's.
+func (f *Fleet) Reserve(record *Record, id ID, amount resource.USD) {
+	before := record.ReservedUSD()
+	delete(record.Reserved, id)
+	if amount = max(amount, -record.ReservedUSD()).Cents(); amount != 0 {
+		put(&record.Reserved, id, amount)
+	}
+	f.MonthlyUSD = (f.MonthlyUSD + record.ReservedUSD() - before).Cents()
+}
+
+// Release returns all of a resource's reservations, once it is gone or its fixes are.
+func (f *Fleet) Release(record *Record) {
+	f.MonthlyUSD = (f.MonthlyUSD - record.ReservedUSD()).Cents()
+	record.Reserved = nil
+}
+
+// Within returns the times that are less than span before now.
+func Within(times []time.Time, now time.Time, span time.Duration) []time.Time {
+	return slices.DeleteFunc(slices.Clone(times), func(at time.Time) bool { return now.Sub(at) >= span })
+}

@@ -1,0 +1,116 @@
+package casefile
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Record is what burstguard remembers of one resource.
+type Record struct {
+	Format   int         `json:"format"`
+	Resource resource.ID `json:"resource"`
+	// Cases counts the cases ever opened on it.
+	Cases int `json:"cases,omitempty"`
+	// Open has at most one case for each action, so that first aid never waits for a cure.
+	Open    map[settings.Action]ID `json:"open,omitempty"`
+	Changes []Change               `json:"changes,omitempty"`
+	// Reserved is each case's share of the monthly budget.
+	Reserved map[ID]resource.USD `json:"reserved,omitempty"`
+	// Quiet holds, for each topic already concluded, when it may be raised again.
+	Quiet map[string]time.Time `json:"quiet,omitempty"`
+	// Stops are the times at which burstguard set out to stop the instance, whatever came of it.
+	Stops []time.Time `json:"stops,omitempty"`
+	// Unfit lists instance families on which the instance failed its checks.
+	Unfit []string `json:"unfit,omitempty"`
+}
+
+// Change is a fix that landed.
+type Change struct {
+	Case   ID              `json:"case"`
+	At     time.Time       `json:"at"`
+	Action settings.Action `json:"action"`
+	Limit  settings.Limit  `json:"limit,omitempty"`
+	Before resource.Config `json:"before"`
+	After  resource.Config `json:"after"`
+	Undo   bool            `json:"undo,omitempty"`
+	// RevertedAt is when a person was seen to have taken it back, by undo or by other means.
+	RevertedAt time.Time `json:"reverted_at,omitzero"`
+}
+
+const maxRemembered = 30
+
+// Remember adds a change, once.
+func (r *Record) Remember(change Change) {
+	if !slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Case == change.Case }) {
+		r.Changes = newest(append(r.Changes, change))
+	}
+}
+
+// RememberStop adds a stop.
+func (r *Record) RememberStop(at time.Time) { r.Stops = newest(append(r.Stops, at)) }
+
+func newest[T any](items []T) []T { return items[max(len(items)-maxRemembered, 0):] }
+
+// LastChange is the newest change, or the zero Change.
+func (r *Record) LastChange() Change {
+	if len(r.Changes) == 0 {
+		return Change{}
+	}
+	return r.Changes[len(r.Changes)-1]
+}
+
+// Hush keeps a topic from being raised for a while.
+func (r *Record) Hush(topic string, now time.Time, span time.Duration) {
+	maps.DeleteFunc(r.Quiet, func(_ string, until time.Time) bool { return until.Before(now) })
+	if topic != "" && span > 0 {
+		put(&r.Quiet, topic, now.Add(span))
+	}
+}
+
+// Admit makes the case the resource's open one for its action.
+func (r *Record) Admit(c *Case) { put(&r.Open, c.Action, c.ID) }
+
+// Dismiss undoes Admit.
+func (r *Record) Dismiss(c *Case) {
+	if r.Open[c.Action] == c.ID {
+		delete(r.Open, c.Action)
+	}
+}
+
+// ReservedUSD is the monthly cost that fixes still in place have added to the resource.
+func (r *Record) ReservedUSD() resource.USD {
+	var total resource.USD
+	for _, amount := range r.Reserved {
+		total += amount
+	}
+	return max(total.Cents(), 0)
+}
+
+func put[K comparable, V any](m *map[K]V, key K, value V) {
+	if *m == nil {
+		*m = map[K]V{}
+	}
+	(*m)[key] = value
+}
+
+// Watch says when patrol next looks at an instance and its volumes.
+type Watch struct {
+	Format  int         `json:"format"`
+	Subject resource.ID `json:"subject"`
+	// LookAt applies always, and AlarmLookAt while one of the subject's alarms is firing.
+	LookAt      time.Time `json:"look_at,omitzero"`
+	AlarmLookAt time.Time `json:"alarm_look_at,omitzero"`
+	LookedAt    time.Time `json:"looked_at,omitzero"`
+	// Idle counts looks in a row that found nothing to do, to back off by.
+	Idle int `json:"idle,omitempty"`
+	// Terms sums up the settings and modes at the last look; when they change, so may its conclusion.
+	Terms string `json:"terms,omitempty"`
+	// Volumes lets patrol release their budget once the subject is gone.
+	Volumes []resource.ID `json:"volumes,omitempty"`
+	// Retired marks a subject that is gone or no longer enrolled.
+	Retired bool `json:"retired,omitempty"`
+}

@@ -1,0 +1,82 @@
+package cloud
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws/retry"
+	"github.com/aws/smithy-go"
+)
+
+// Failure is what an error means for the call that got it.
+type Failure string
+
+// The failures.
+const (
+	// Uncertain calls may or may not have taken effect: the reply was lost, or AWS failed inside.
+	Uncertain Failure = "uncertain"
+	Throttled Failure = "throttled"
+	Gone      Failure = "gone"
+	// WrongState calls may succeed once the resource has moved on.
+	WrongState Failure = "wrong-state"
+	NoCapacity Failure = "no-capacity"
+	OverQuota  Failure = "over-quota"
+	Denied     Failure = "denied"
+	// Rejected calls will never succeed.
+	Rejected Failure = "rejected"
+)
+
+var failures = map[string]Failure{
+	"IncorrectState": WrongState, "IncorrectInstanceState": WrongState, "IncorrectModificationState": WrongState,
+	"VolumeModificationRateExceeded": WrongState,
+
+	"InsufficientInstanceCapacity": NoCapacity, "InsufficientHostCapacity": NoCapacity, "InsufficientCapacity": NoCapacity,
+	"InsufficientVolumeCapacity": NoCapacity, "UnfulfillableCapacity": NoCapacity, "Unsupported": NoCapacity,
+	"ReservationCapacityExceeded": NoCapacity,
+
+	"VcpuLimitExceeded": OverQuota, "InstanceLimitExceeded": OverQuota, "MaxIOPSLimitExceeded": OverQuota,
+	"VolumeIOPSLimit": OverQuota, "VolumeLimitExceeded": OverQuota, "VolumeModificationSizeLimitExceeded": OverQuota,
+
+	"UnauthorizedOperation": Denied, "AccessDenied": Denied, "AccessDeniedException": Denied, "AuthFailure": Denied,
+	"AuthorizationError": Denied,
+
+	"InternalError": Uncertain, "InternalFailure": Uncertain, "ServiceUnavailable": Uncertain, "Unavailable": Uncertain,
+	"RequestTimeout": Uncertain, "RequestTimeoutException": Uncertain,
+}
+
+// Classify tells what a failed call means.
+func Classify(err error) Failure {
+	var refusal smithy.APIError
+	if !errors.As(err, &refusal) {
+		return Uncertain
+	}
+	code := refusal.ErrorCode()
+	if failure, known := failures[code]; known {
+		return failure
+	}
+	if _, throttled := retry.DefaultThrottleErrorCodes[code]; throttled {
+		return Throttled
+	}
+	if strings.HasSuffix(code, ".NotFound") {
+		return Gone
+	}
+	var reply interface{ HTTPStatusCode() int }
+	if refusal.ErrorFault() == smithy.FaultServer || (errors.As(err, &reply) && reply.HTTPStatusCode() >= 500) {
+		return Uncertain
+	}
+	return Rejected
+}
+
+// Cause is AWS's own code and message, without the SDK's wrapping.
+func Cause(err error) string {
+	var refusal smithy.APIError
+	if errors.As(err, &refusal) {
+		return refusal.ErrorCode() + ": " + refusal.ErrorMessage()
+	}
+	return err.Error()
+}
+
+func hasCode(err error, code string) bool {
+	var refusal smithy.APIError
+	return errors.As(err, &refusal) && refusal.ErrorCode() == code
+}

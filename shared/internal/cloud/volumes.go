@@ -1,0 +1,104 @@
+package cloud
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// Volumes reads the volumes that exist among ids.
+func (c Clients) Volumes(ctx context.Context, ids ...resource.ID) ([]resource.Volume, error) {
+	return c.volumesBy(ctx, "volume-id", ids)
+}
+
+// VolumesOf reads the volumes attached to the instances.
+func (c Clients) VolumesOf(ctx context.Context, instances ...resource.ID) ([]resource.Volume, error) {
+	return c.volumesBy(ctx, "attachment.instance-id", instances)
+}
+
+// VolumesTagged lists the volumes that have any of the tag keys, or all volumes if none is given.
+func (c Clients) VolumesTagged(ctx context.Context, keys ...string) ([]resource.Volume, error) {
+	return c.volumes(ctx, tagKeyFilter(keys)...)
+}
+
+func (c Clients) volumesBy(ctx context.Context, name string, ids []resource.ID) ([]resource.Volume, error) {
+	return byFilter(name, ids, func(filters ...types.Filter) ([]resource.Volume, error) { return c.volumes(ctx, filters...) })
+}
+
+func (c Clients) volumes(ctx context.Context, filters ...types.Filter) ([]resource.Volume, error) {
+	var all []resource.Volume
+	pages := ec2.NewDescribeVolumesPaginator(c.EC2, &ec2.DescribeVolumesInput{Filters: filters, MaxResults: aws.Int32(500)})
+	err := eachPage(ctx, pages, func(page *ec2.DescribeVolumesOutput) {
+		for i := range page.Volumes {
+			all = append(all, volume(&page.Volumes[i]))
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing volumes: %w", err)
+	}
+	slices.SortFunc(all, func(a, b resource.Volume) int { return cmp.Compare(a.ID, b.ID) })
+	return all, nil
+}
+
+func volume(in *types.Volume) resource.Volume {
+	out := resource.Volume{
+		ID:          resource.ID(aws.ToString(in.VolumeId)),
+		Spec:        volumeSpec(in.VolumeType, in.Size, in.Iops, in.Throughput),
+		State:       resource.VolumeState(in.State),
+		Zone:        aws.ToString(in.AvailabilityZone),
+		CreatedAt:   aws.ToTime(in.CreateTime),
+		Tags:        tags(in.Tags),
+		MultiAttach: aws.ToBool(in.MultiAttachEnabled),
+		Outpost:     aws.ToString(in.OutpostArn) != "",
+		KMSKey:      aws.ToString(in.KmsKeyId),
+		Operator:    operator(in.Operator),
+	}
+	for _, attachment := range in.Attachments {
+		if id := resource.ID(aws.ToString(attachment.InstanceId)); id != "" && (out.AttachedTo == "" || id < out.AttachedTo) {
+			out.AttachedTo, out.Device = id, aws.ToString(attachment.Device)
+		}
+	}
+	return out
+}
+
+// volumeSpec drops the figures that EC2 reports for a type but that cannot be set on it.
+func volumeSpec(volumeType types.VolumeType, size, iops, throughput *int32) resource.VolumeSpec {
+	spec := resource.VolumeSpec{Type: resource.VolumeType(volumeType), Size: resource.GiB(number(size))}
+	if spec.Type.Provisioned() {
+		spec.IOPS = resource.IOPS(number(iops))
+	}
+	if spec.Type == resource.GP3 {
+		spec.Throughput = resource.MiBps(number(throughput))
+	}
+	return spec
+}
+
+// Modification reads a volume's latest change, which is the zero value if it was never modified.
+func (c Clients) Modification(ctx context.Context, id resource.ID) (resource.Modification, error) {
+	var latest resource.Modification
+	reply, err := c.EC2.DescribeVolumesModifications(ctx, &ec2.DescribeVolumesModificationsInput{VolumeIds: []string{string(id)}})
+	if hasCode(err, "InvalidVolumeModification.NotFound") {
+		return latest, nil
+	}
+	if err != nil {
+		return latest, fmt.Errorf("reading the modification of %s: %w", id, err)
+	}
+	for _, m := range reply.VolumesModifications {
+		if started := aws.ToTime(m.StartTime); !started.Before(latest.StartedAt) {
+			latest = resource.Modification{
+				State:     resource.ModificationState(m.ModificationState),
+				Target:    volumeSpec(m.TargetVolumeType, m.TargetSize, m.TargetIops, m.TargetThroughput),
+				StartedAt: started,
+				Message:   aws.ToString(m.StatusMessage),
+			}
+		}
+	}
+	return latest, nil
+}

@@ -1,0 +1,54 @@
+package ledger
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+)
+
+// cacheEntry is compressed because a region's instance types are larger than a DynamoDB item.
+type cacheEntry struct {
+	Format int       `json:"format"`
+	At     time.Time `json:"at,omitzero"`
+	Gzip   []byte    `json:"gzip,omitempty"`
+}
+
+// ReadCache returns a cached value and when it was stored. Whatever cannot be read is a miss.
+func ReadCache[T any](ctx context.Context, l *Ledger, name string) (value T, at time.Time, found bool) {
+	entry, _, err := load(l.begin(ctx), Key{caches, name}, cacheEntry{})
+	if err != nil {
+		return value, at, false
+	}
+	reader, err := gzip.NewReader(bytes.NewReader(entry.Gzip))
+	if err != nil {
+		return value, at, false
+	}
+	err = json.NewDecoder(reader).Decode(&value)
+	return value, entry.At, err == nil
+}
+
+// WriteCache stores a value that other invocations would otherwise fetch again.
+func WriteCache[T any](ctx context.Context, l *Ledger, name string, value T, now time.Time) error {
+	var compressed bytes.Buffer
+	writer, err := gzip.NewWriterLevel(&compressed, gzip.BestSpeed)
+	if err != nil {
+		return err
+	}
+	if err := json.NewEncoder(writer).Encode(value); err != nil {
+		return err
+	}
+	if err := writer.Close(); err != nil {
+		return err
+	}
+	return l.Update(ctx, func(tx *Tx) error {
+		entry, _, err := load(tx, Key{caches, name}, cacheEntry{})
+		if err == nil {
+			*entry = cacheEntry{Format: casefile.Format, At: now, Gzip: compressed.Bytes()}
+		}
+		return err
+	})
+}

@@ -1,0 +1,40 @@
+package resource
+
+import "strings"
+
+// Config is the part of a resource that a fix can change. An instance leaves Volume empty, and a volume the rest.
+type Config struct {
+	Type           TypeName   `json:"type,omitempty"`
+	CreditMode     CreditMode `json:"credit_mode,omitempty"`
+	Weighting      Weighting  `json:"weighting,omitempty"`
+	PlacementGroup string     `json:"placement_group,omitempty"`
+	Volume         VolumeSpec `json:"volume,omitzero"`
+}
+
+// Config is how the instance is set up now.
+func (i Instance) Config() Config {
+	return Config{Type: i.Type, CreditMode: i.CreditMode, Weighting: i.Weighting, PlacementGroup: i.PlacementGroup}
+}
+
+// Config is how the volume is set up now.
+func (v Volume) Config() Config { return Config{Volume: v.Spec} }
+
+func (c Config) String() string {
+	var parts []string
+	if c.Type != "" {
+		parts = append(parts, string(c.Type))
+	}
+	if c.CreditMode != "" {
+		parts = append(parts, string(c.CreditMode))
+	}
+	if c.Weighting != "" {
+		parts = append(parts, "weighted "+string(c.Weighting))
+	}
+	if c.PlacementGroup != "" {
+		parts = append(parts, "in "+c.PlacementGroup)
+	}
+	if c.Volume.Type != "" {
+		parts = append(parts, c.Volume.String())
+	}
+	return strings.Join(parts, " ")
+}
