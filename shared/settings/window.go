@@ -118,9 +118,7 @@ func NextFit(windows []Window, now time.Time, length time.Duration) (time.Time, 
 		year, month, today := now.In(w.zone).Date()
 		for d := today - 1; d <= today+15; d++ {
 			if w.days[time.Date(year, month, d, 12, 0, 0, 0, w.zone).Weekday()] {
-				openings = append(openings, opening{
-					time.Date(year, month, d, 0, w.opens, 0, 0, w.zone), time.Date(year, month, d, 0, w.closes, 0, 0, w.zone),
-				})
+				openings = append(openings, opening{w.instant(year, month, d, w.opens), w.instant(year, month, d, w.closes)})
 			}
 		}
 	}
@@ -138,4 +136,19 @@ func NextFit(windows []Window, now time.Time, length time.Duration) (time.Time, 
 		}
 	}
 	return time.Time{}, false
+}
+
+// instant is when the zone's clocks reach a minute of a day. For a minute that daylight saving skips, time.Date may
+// land on either side of the jump, outside the window, so the jump itself is used.
+func (w Window) instant(year int, month time.Month, day, minute int) time.Time {
+	at := time.Date(year, month, day, 0, minute, 0, 0, w.zone)
+	_, offset := at.Zone()
+	shown, asked := at.Add(time.Duration(offset)*time.Second), time.Date(year, month, day, 0, minute, 0, 0, time.UTC)
+	switch offsetBegan, offsetEnds := at.ZoneBounds(); {
+	case shown.Before(asked):
+		return offsetEnds
+	case shown.After(asked):
+		return offsetBegan
+	}
+	return at
 }
