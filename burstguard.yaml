@@ -1,0 +1,33 @@
+# Every key is optional. docs/settings.md lists them all; check this file with `burstguard validate`.
+
+# The ceiling for every resource: observe, approve or auto. The stricter of this and a resource's
+# burstguard:mode tag wins.
+mode: observe
+
+# Ceilings for single actions: off, observe, approve or auto.
+# actions:
+#   resize: approve
+
+# When an instance may be stopped for a resize. With no window, every stop needs approval.
+# windows:
+#   - Sun 02:00-04:00 Europe/Berlin
+
+# Periods in which nothing but recovery runs.
+# freezes:
+#   - {from: 2026-12-20, until: 2027-01-04}
+
+# Overrides for the resources that carry all of a policy's tags.
+# policies:
+#   - tags: {env: prod}
+#     actions: {resize: approve}
+#     floor: {vcpus: 2, memory_gib: 8}
+
+# The types that a resize may choose.
+# instance_types:
+#   allow: ["t3.*", "m6i.*", "c6i.*"]
+#   deny: ["*.metal"]
+
+# US dollars a month.
+# limits:
+#   monthly_usd: 500
+#   per_change_usd: 200
