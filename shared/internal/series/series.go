@@ -69,7 +69,8 @@ type reader struct {
 	delimiter rune
 }
 
-var jsonStart = regexp.MustCompile(`^\s*(\{|\[\s*[\[\]{])`)
+// jsonStart looks past a pasted comment or code fence, so that the error is about JSON rather than CSV.
+var jsonStart = regexp.MustCompile(`^\s*((//|#|\x60{3}).*\s+)*(\{|\[\s*[\[\]{])`)
 
 func parse(name string, data []byte, opts Options) (Series, error) {
 	r := &reader{name: name, opts: opts}

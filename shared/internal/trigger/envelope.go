@@ -121,7 +121,7 @@ func unwrapNotification(body []byte, depth int) ([]Trigger, error) {
 	}
 	t, message := Trigger{ID: n.MessageID}, unquote(n.Message)
 	switch {
-	case cmp.Or(n.Type, "Notification") != "Notification":
+	case n.Type == "SubscriptionConfirmation" || n.Type == "UnsubscribeConfirmation":
 		return one(t.ignore("an SNS %.60q message is not a notification", n.Type), nil)
 	case !present(n.Message):
 		return nil, errors.New("the SNS notification has no Message")

@@ -107,7 +107,7 @@ func firstTime(texts ...string) (time.Time, error) {
 			continue
 		}
 		for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04:05"} {
-			if parsed, err := time.Parse(layout, text); err == nil && parsed.UTC().Year() > 0 && parsed.UTC().Year() <= 9999 {
+			if parsed, err := time.Parse(layout, strings.Replace(text, " ", "T", 1)); err == nil && parsed.UTC().Year() > 0 && parsed.UTC().Year() <= 9999 {
 				return parsed.UTC(), nil
 			}
 		}

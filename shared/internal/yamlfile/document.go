@@ -3,6 +3,7 @@ package yamlfile
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -38,7 +39,7 @@ func Parse(name string, data []byte) (*Document, error) {
 		return nil, &Error{File: name, Err: err}
 	}
 	doc := &Document{name: name, line: 1, root: &yaml.Node{Kind: yaml.ScalarNode, Tag: nullTag, Line: 1}}
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
+	for decoder := yaml.NewDecoder(bytes.NewReader(withoutJSONEscapes(data))); ; {
 		var next yaml.Node
 		switch err := decoder.Decode(&next); {
 		case errors.Is(err, io.EOF):
@@ -57,6 +58,22 @@ func Parse(name string, data []byte) (*Document, error) {
 	}
 }
 
+var jsonEscape = regexp.MustCompile(`(?i)\\ud[89ab]..\\ud[c-f]..|\\.`)
+
+// withoutJSONEscapes spells out the two escapes of JSON that the YAML parser lacks: \/ and surrogate pairs.
+func withoutJSONEscapes(data []byte) []byte {
+	if !json.Valid(data) {
+		return data
+	}
+	return jsonEscape.ReplaceAllFunc(data, func(escape []byte) []byte {
+		var text string
+		if (len(escape) > 2 || escape[1] == '/') && json.Unmarshal([]byte(`"`+string(escape)+`"`), &text) == nil {
+			return []byte(text)
+		}
+		return escape
+	})
+}
+
 var (
 	syntaxMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	tabIndent     = regexp.MustCompile(`(?m)^[ -]*\t`)
@@ -68,6 +85,7 @@ func syntaxError(name string, data []byte, err error) error {
 		reported, _ := strconv.Atoi(parts[1])
 		line, cause = max(reported, 1), parts[2]
 	}
+	noBreak := bytes.IndexRune(data, '\u00a0')
 	isJSON := bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
 	remedy := "check the indentation, brackets and quotes from this line on, and quote any value that starts with * or holds \": \""
 	switch tab := tabIndent.FindIndex(data); {
@@ -75,6 +93,8 @@ func syntaxError(name string, data []byte, err error) error {
 		return &Error{File: name, Line: line, Err: errTooDeep}
 	case tab != nil && !isJSON:
 		line, cause, remedy = 1+bytes.Count(data[:tab[0]], []byte("\n")), "the line is indented with a tab", "indent with spaces"
+	case noBreak >= 0:
+		line, cause, remedy = 1+bytes.Count(data[:noBreak], []byte("\n")), "the line holds a no-break space, as pasted text may", "retype its spaces"
 	}
 	return &Error{File: name, Line: line, Err: fmt.Errorf("not valid YAML or JSON: %s; %s", cause, remedy)}
 }
