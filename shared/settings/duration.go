@@ -23,17 +23,17 @@ func ParseDuration(text string) (Duration, error) {
 	if !durationSyntax.MatchString(text) {
 		return 0, fmt.Errorf("%.60q is not a duration: write a number of zero or more and a unit (s, m, h or d), as in 90m, 14d or 1d12h", text)
 	}
-	var total time.Duration
+	var total int64
 	for _, part := range durationPart.FindAllStringSubmatch(strings.ToLower(text), -1) {
-		unit, times := part[2], time.Duration(1)
+		unit, times := part[2], int64(1)
 		if unit == "d" {
 			unit, times = "h", 24
 		}
 		span, err := time.ParseDuration(part[1] + unit)
-		if err != nil || span > (math.MaxInt64-total)/times {
+		if err != nil || int64(span) > (math.MaxInt64-total)/times {
 			return 0, fmt.Errorf("%.60q is too long a duration: the most is %dd", text, math.MaxInt64/day)
 		}
-		total += span * times
+		total += int64(span) * times
 	}
 	return Duration(total), nil
 }

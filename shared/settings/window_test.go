@@ -19,7 +19,7 @@ func TestNextFit(t *testing.T) {
 	// Times are UTC, and 2026-03-02 is a Monday. Clocks jump on 8 March in New York and on 29 March in Berlin.
 	for _, c := range []struct {
 		name, windows, now string
-		minutes            time.Duration
+		minutes            int
 		want               string
 	}{
 		{"no windows", "", "2026-03-02 12:00", 30, ""},
@@ -55,7 +55,7 @@ func TestNextFit(t *testing.T) {
 				}
 				windows = append(windows, window)
 			}
-			got, ok := NextFit(windows, at(t, c.now), c.minutes*time.Minute)
+			got, ok := NextFit(windows, at(t, c.now), time.Duration(c.minutes)*time.Minute)
 			if ok != (c.want != "") || (ok && !got.Equal(at(t, c.want))) {
 				t.Errorf("got %v, %v; want %q", got, ok, c.want)
 			}
