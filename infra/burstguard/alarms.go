@@ -1,0 +1,60 @@
+package burstguard
+
+import (
+	cw "github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatch"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awscloudwatchactions"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// addAlarms watches burstguard itself. The names lie outside the prefix under which patrol deletes alarms.
+func (b *Burstguard) addAlarms() {
+	patrol := b.Functions[settings.PatrolFunction]
+	perPatrol := &cw.MetricOptions{Period: seconds(patrolSeconds)}
+
+	b.page("DeadLetters", "dead-letters-waiting", cw.AlarmProps{
+		AlarmDescription:   new("An event could not be handled. Read its cause in the queue " + b.stack.DeadLetterQueue() + ", then delete it."),
+		Metric:             b.DeadLetterQueue.MetricApproximateNumberOfMessagesVisible(perPatrol),
+		ComparisonOperator: cw.ComparisonOperator_GREATER_THAN_OR_EQUAL_TO_THRESHOLD,
+		EvaluationPeriods:  new(1.0),
+		TreatMissingData:   cw.TreatMissingData_NOT_BREACHING,
+	})
+	b.page("PatrolFailing", "patrol-failing", cw.AlarmProps{
+		AlarmDescription:   new("Patrol has been failing for 15 minutes, so waiting cases may not be woken. Read its log."),
+		Metric:             patrol.MetricErrors(perPatrol),
+		ComparisonOperator: cw.ComparisonOperator_GREATER_THAN_OR_EQUAL_TO_THRESHOLD,
+		EvaluationPeriods:  new(3.0),
+		TreatMissingData:   cw.TreatMissingData_NOT_BREACHING,
+	})
+	// Launches invoke patrol too, so its own count would hide a disabled schedule; the rule's would hide throttling.
+	silent := b.page("PatrolSilent", "patrol-silent", cw.AlarmProps{
+		AlarmDescription: new("Patrol has not run on schedule for 20 minutes. Check that the rule " + b.ruleName(scheduleRule) + " is enabled and the function is not throttled."),
+		Metric: cw.NewMathExpression(&cw.MathExpressionProps{
+			Expression: new("FILL(scheduled, 0) * FILL(invoked, 0)"),
+			Label:      new("Patrol ran on schedule"),
+			Period:     perPatrol.Period,
+			UsingMetrics: &map[string]cw.IMetric{
+				"invoked": patrol.MetricInvocations(nil),
+				"scheduled": cw.NewMetric(&cw.MetricProps{
+					Namespace: new("AWS/Events"), MetricName: new("Invocations"), Statistic: cw.Stats_SUM(),
+					DimensionsMap: &map[string]*string{"RuleName": new(b.ruleName(scheduleRule))},
+				}),
+			},
+		}),
+		ComparisonOperator: cw.ComparisonOperator_LESS_THAN_THRESHOLD,
+		EvaluationPeriods:  new(4.0),
+		TreatMissingData:   cw.TreatMissingData_BREACHING,
+	})
+	// A new stack has been silent for ever.
+	silent.Node().DefaultChild().(cw.CfnAlarm).SetWarmUpConfiguration(&cw.CfnAlarm_WarmUpConfigurationProperty{
+		WarmUpPeriodDurationInMinutes: new(20.0), OnlyStartEvaluatingAfterWarmUpPeriodEnds: new(true),
+	})
+}
+
+func (b *Burstguard) page(id, name string, props cw.AlarmProps) cw.Alarm {
+	props.AlarmName = new(b.stack.Name + "-" + name)
+	props.Threshold = new(1.0)
+	alarm := cw.NewAlarm(b.Construct, new(id+"Alarm"), &props)
+	alarm.AddAlarmAction(awscloudwatchactions.NewSnsAction(b.UrgentTopic))
+	return alarm
+}

@@ -1,0 +1,59 @@
+package burstguard
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambdadestinations"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/constructs-go/constructs/v10"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// memoryMiB buys CPU for replaying weeks of metrics; the functions need far less memory.
+const memoryMiB = 512
+
+func (b *Burstguard) addFunctions(bundles string) {
+	b.Functions = map[settings.Function]awslambda.Function{}
+	for _, function := range settings.Functions() {
+		b.Functions[function] = b.newFunction(function, filepath.Join(bundles, string(function)))
+	}
+}
+
+// newFunction reserves no concurrency: a new account has none to spare, and the ledger holds the locks.
+func (b *Burstguard) newFunction(function settings.Function, bundle string) awslambda.Function {
+	scope := constructs.NewConstruct(b.Construct, new(title(function)))
+	name := b.stack.Name + "-" + string(function)
+	logs := awslogs.NewLogGroup(scope, new("Logs"), &awslogs.LogGroupProps{
+		LogGroupName:  new("/aws/lambda/" + name),
+		Retention:     b.props.LogRetention,
+		RemovalPolicy: awscdk.RemovalPolicy_DESTROY,
+	})
+	props := &awslambda.FunctionProps{
+		FunctionName: &name,
+		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
+		Architecture: awslambda.Architecture_ARM_64(),
+		Handler:      new(executable),
+		Code:         awslambda.Code_FromAsset(&bundle, nil),
+		MemorySize:   new(float64(memoryMiB)),
+		Timeout:      seconds(function.TimeoutSeconds()),
+		Role:         b.newRole(scope, function, logs),
+		LogGroup:     logs,
+		Environment: &map[string]*string{
+			settings.EnvName:      &b.stack.Name,
+			settings.EnvAccount:   &b.stack.Account,
+			settings.EnvPartition: &b.stack.Partition,
+		},
+	}
+	if invokedAsynchronously(function) {
+		props.OnFailure = awslambdadestinations.NewSqsDestination(b.DeadLetterQueue)
+	}
+	return awslambda.NewFunction(scope, new("Function"), props)
+}
+
+func title(function settings.Function) string {
+	return strings.ToUpper(string(function[:1])) + string(function[1:])
+}

@@ -1,0 +1,38 @@
+package burstguard
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	maxReceives = 5
+	// visibilityTimeouts is how many of triage's timeouts a message stays hidden, as AWS advises, so that Lambda can
+	// retry a throttled batch without using up its receives.
+	visibilityTimeouts = 6
+)
+
+func (b *Burstguard) addQueues() {
+	b.DeadLetterQueue = awssqs.NewQueue(b.Construct, new("DeadLetters"), &awssqs.QueueProps{
+		QueueName:       new(b.stack.DeadLetterQueue()),
+		RetentionPeriod: awscdk.Duration_Days(new(14.0)),
+		Encryption:      awssqs.QueueEncryption_SQS_MANAGED,
+		EnforceSSL:      new(true),
+	})
+	b.EventQueue = b.newTriageQueue("Events", b.stack.EventQueue())
+	b.CommandQueue = b.newTriageQueue("Commands", b.stack.CommandQueue())
+}
+
+func (b *Burstguard) newTriageQueue(id, name string) awssqs.Queue {
+	return awssqs.NewQueue(b.Construct, &id, &awssqs.QueueProps{
+		QueueName:         &name,
+		VisibilityTimeout: seconds(visibilityTimeouts*settings.TriageFunction.TimeoutSeconds() + batchWindowSeconds),
+		DeadLetterQueue:   &awssqs.DeadLetterQueue{Queue: b.DeadLetterQueue, MaxReceiveCount: new(float64(maxReceives))},
+		Encryption:        awssqs.QueueEncryption_SQS_MANAGED,
+		EnforceSSL:        new(true),
+	})
+}
+
+func seconds(n int) awscdk.Duration { return awscdk.Duration_Seconds(new(float64(n))) }

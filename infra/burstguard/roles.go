@@ -1,0 +1,93 @@
+package burstguard
+
+import (
+	"slices"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+func (b *Burstguard) newRole(scope constructs.Construct, function settings.Function, logs awslogs.ILogGroup) awsiam.IRole {
+	role := sealedRole(scope, "lambda.amazonaws.com", map[string][]settings.Statement{
+		"rights":  b.props.Settings.Rights(function, b.stack),
+		"runtime": b.runtimeRights(function, logs),
+	})
+	cdknag.NagSuppressions_AddResourceSuppressions(role, &[]*cdknag.NagPackSuppression{
+		wildcard(`/^Resource::\*$/`, "Describe, list and price calls take no resource."),
+		wildcard(`/:(instance|volume)\/\*$/`, "Tag conditions choose the resources, which are not known at deployment."),
+		wildcard(`/:placement-group\/\*$/`, "A rollback returns the instance to whichever group it was in."),
+		wildcard(`/:alarm:[A-Za-z0-9-]+\/\*$/`, "Patrol's alarms come and go with resources, under the stack's own prefix."),
+	}, nil)
+	// Grants by other constructs would widen the role beyond what the settings declare and the simulator enforces.
+	return role.WithoutPolicyUpdates(nil)
+}
+
+// runtimeRights are what Lambda itself does with the function's role.
+func (b *Burstguard) runtimeRights(function settings.Function, logs awslogs.ILogGroup) []settings.Statement {
+	rights := []settings.Statement{
+		{Sid: "WriteOwnLog", Actions: []string{"logs:CreateLogStream", "logs:PutLogEvents"}, Resources: []string{*logs.LogGroupArn()}},
+	}
+	if function == settings.TriageFunction {
+		rights = append(rights, settings.Statement{
+			Sid:       "DrainQueues",
+			Actions:   []string{"sqs:ChangeMessageVisibility", "sqs:DeleteMessage", "sqs:GetQueueAttributes", "sqs:ReceiveMessage"},
+			Resources: []string{*b.EventQueue.QueueArn(), *b.CommandQueue.QueueArn()},
+		})
+	}
+	if invokedAsynchronously(function) {
+		rights = append(rights, settings.Statement{
+			Sid: "ReportFailedInvocations", Actions: []string{"sqs:SendMessage"}, Resources: []string{*b.DeadLetterQueue.QueueArn()},
+		})
+	}
+	return rights
+}
+
+func invokedAsynchronously(function settings.Function) bool {
+	return !slices.Contains(settings.StepFunctions(), function)
+}
+
+// sealedRole holds its policies inline, so that they exist before anything that checks them on creation.
+func sealedRole(scope constructs.Construct, service string, policies map[string][]settings.Statement) awsiam.Role {
+	documents := map[string]awsiam.PolicyDocument{}
+	for name, statements := range policies {
+		documents[name] = awsiam.NewPolicyDocument(nil)
+		for _, s := range statements {
+			documents[name].AddStatements(statement(s))
+		}
+	}
+	return awsiam.NewRole(scope, new("Role"), &awsiam.RoleProps{AssumedBy: awsiam.NewServicePrincipal(&service, nil), InlinePolicies: &documents})
+}
+
+func statement(s settings.Statement) awsiam.PolicyStatement {
+	effect := awsiam.Effect_ALLOW
+	if s.Deny {
+		effect = awsiam.Effect_DENY
+	}
+	return awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Sid: &s.Sid, Effect: effect, Actions: jsii.Strings(s.Actions...), Resources: jsii.Strings(s.Resources...), Conditions: conditions(s.Conditions...),
+	})
+}
+
+// conditions groups tests by operator, as IAM's grammar does.
+func conditions(tests ...settings.Condition) *map[string]any {
+	block := map[string]any{}
+	for _, test := range tests {
+		keys, ok := block[string(test.Operator)].(map[string][]string)
+		if !ok {
+			keys = map[string][]string{}
+			block[string(test.Operator)] = keys
+		}
+		keys[test.Key] = test.Values
+	}
+	return &block
+}
+
+// wildcard excuses one shape of resource from cdk-nag's rule against wildcards.
+func wildcard(finding, reason string) *cdknag.NagPackSuppression {
+	return &cdknag.NagPackSuppression{Id: new("AwsSolutions-IAM5"), Reason: &reason, AppliesTo: &[]any{&cdknag.RegexAppliesTo{Regex: &finding}}}
+}

@@ -1,0 +1,27 @@
+package burstguard
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+func (b *Burstguard) addTable() {
+	b.Table = awsdynamodb.NewTable(b.Construct, new("Ledger"), &awsdynamodb.TableProps{
+		TableName:           new(b.stack.Table()),
+		PartitionKey:        &awsdynamodb.Attribute{Name: new(settings.AttrPartition), Type: awsdynamodb.AttributeType_STRING},
+		SortKey:             &awsdynamodb.Attribute{Name: new(settings.AttrSort), Type: awsdynamodb.AttributeType_STRING},
+		TimeToLiveAttribute: new(settings.AttrExpiresAt),
+		BillingMode:         awsdynamodb.BillingMode_PAY_PER_REQUEST,
+		// A first deployment that rolls back must not leave an empty table in the way of the second.
+		RemovalPolicy:                    awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE,
+		PointInTimeRecoverySpecification: &awsdynamodb.PointInTimeRecoverySpecification{PointInTimeRecoveryEnabled: new(true)},
+	})
+	b.Table.AddGlobalSecondaryIndex(&awsdynamodb.GlobalSecondaryIndexProps{
+		IndexName:      new(settings.DueIndex),
+		PartitionKey:   &awsdynamodb.Attribute{Name: new(settings.AttrDue), Type: awsdynamodb.AttributeType_STRING},
+		SortKey:        &awsdynamodb.Attribute{Name: new(settings.AttrDueAt), Type: awsdynamodb.AttributeType_NUMBER},
+		ProjectionType: awsdynamodb.ProjectionType_KEYS_ONLY,
+	})
+}

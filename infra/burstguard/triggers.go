@@ -1,0 +1,101 @@
+package burstguard
+
+import (
+	"strings"
+
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awseventstargets"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssnssubscriptions"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	batchSize = 10
+	// batchWindowSeconds lets the alarms of one instance and its volumes arrive together.
+	batchWindowSeconds = 5
+	// triageConcurrency, for each queue, is the least that Lambda allows. A new account has 10 for all its functions.
+	triageConcurrency = 2
+	patrolSeconds     = 300
+	scheduleRule      = "Schedule"
+)
+
+func (b *Burstguard) feedTriage() {
+	triage := b.Functions[settings.TriageFunction]
+	b.fillEventQueue()
+	triage.AddEventSourceMapping(new("Events"), drain(b.EventQueue.QueueArn(), batchWindowSeconds))
+	triage.AddEventSourceMapping(new("Commands"), drain(b.CommandQueue.QueueArn(), 0))
+	triage.AddPermission(new("AlarmActions"), &awslambda.Permission{
+		Principal:     awsiam.NewServicePrincipal(new("lambda.alarms.cloudwatch.amazonaws.com"), nil),
+		SourceAccount: &b.stack.Account,
+		SourceArn:     new(b.anyAlarm()),
+	})
+	for _, topic := range b.props.AlarmTopics {
+		topic.AddSubscription(awssnssubscriptions.NewLambdaSubscription(triage, &awssnssubscriptions.LambdaSubscriptionProps{DeadLetterQueue: b.DeadLetterQueue}))
+	}
+}
+
+func drain(queue *string, windowSeconds int) *awslambda.EventSourceMappingOptions {
+	return &awslambda.EventSourceMappingOptions{
+		EventSourceArn:          queue,
+		BatchSize:               new(float64(batchSize)),
+		MaxBatchingWindow:       seconds(windowSeconds),
+		MaxConcurrency:          new(float64(triageConcurrency)),
+		ReportBatchItemFailures: new(true),
+	}
+}
+
+func (b *Burstguard) fillEventQueue() {
+	target := awseventstargets.NewSqsQueue(b.EventQueue, &awseventstargets.SqsQueueProps{DeadLetterQueue: b.DeadLetterQueue})
+	alarms := b.addRule("Alarms", target, awsevents.RuleProps{EventPattern: &awsevents.EventPattern{
+		Source:     jsii.Strings("aws.cloudwatch"),
+		DetailType: jsii.Strings("CloudWatch Alarm State Change", "CloudWatch Alarm Contributor State Change"),
+		Detail:     &map[string]any{"state": map[string][]string{"value": {"ALARM"}}},
+	}})
+	manual := b.addRule("Manual", target, awsevents.RuleProps{EventPattern: &awsevents.EventPattern{Source: jsii.Strings("burstguard.manual")}})
+
+	// Without a denial, anyone in the account with sqs:SendMessage could forge an event from AWS.
+	b.EventQueue.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Sid:        new("OnlyOwnRules"),
+		Effect:     awsiam.Effect_DENY,
+		Principals: &[]awsiam.IPrincipal{awsiam.NewAnyPrincipal()},
+		Actions:    jsii.Strings("sqs:SendMessage"),
+		Resources:  jsii.Strings(*b.EventQueue.QueueArn()),
+		Conditions: conditions(settings.Condition{Operator: "ArnNotEquals", Key: "aws:SourceArn", Values: []string{*alarms.RuleArn(), *manual.RuleArn()}}),
+	}))
+}
+
+func (b *Burstguard) feedPatrol() {
+	target := awseventstargets.NewLambdaFunction(b.Functions[settings.PatrolFunction], &awseventstargets.LambdaFunctionProps{DeadLetterQueue: b.DeadLetterQueue})
+	b.addRule(scheduleRule, target, awsevents.RuleProps{Schedule: awsevents.Schedule_Rate(seconds(patrolSeconds))})
+	b.addRule("Instances", target, awsevents.RuleProps{EventPattern: &awsevents.EventPattern{
+		Source:     jsii.Strings("aws.ec2"),
+		DetailType: jsii.Strings("EC2 Instance State-change Notification"),
+		Detail:     &map[string]any{"state": []string{"running", "terminated"}},
+	}})
+	b.addRule("Tags", target, awsevents.RuleProps{EventPattern: &awsevents.EventPattern{
+		Source:     jsii.Strings("aws.tag"),
+		DetailType: jsii.Strings("Tag Change on Resource"),
+		Detail: &map[string]any{
+			"service":          []string{"ec2"},
+			"resource-type":    []string{"instance", "volume"},
+			"changed-tag-keys": []string{settings.TagMode},
+		},
+	}})
+	b.addRule("Volumes", target, awsevents.RuleProps{EventPattern: &awsevents.EventPattern{
+		Source:     jsii.Strings("aws.ec2"),
+		DetailType: jsii.Strings("EBS Volume Notification"),
+		Detail:     &map[string]any{"event": []string{"createVolume", "attachVolume", "deleteVolume", "modifyVolume"}},
+	}})
+}
+
+func (b *Burstguard) addRule(id string, target awsevents.IRuleTarget, props awsevents.RuleProps) awsevents.Rule {
+	props.RuleName = new(b.ruleName(id))
+	props.Targets = &[]awsevents.IRuleTarget{target}
+	return awsevents.NewRule(b.Construct, new(id+"Rule"), &props)
+}
+
+func (b *Burstguard) ruleName(id string) string { return b.stack.Name + "-" + strings.ToLower(id) }
