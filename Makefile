@@ -1,0 +1,45 @@
+# One set of build flags everywhere: any difference compiles the EC2 SDK again, which takes minutes.
+export CGO_ENABLED := 0
+export PATH := $(CURDIR)/.tools/bin:$(PATH)
+
+FUNCTIONS := $(notdir $(wildcard functions/*))
+INTERPRETER := shared/internal/wire/interpreter
+
+# For commands that have no business with a real account. The tests also see to this themselves.
+OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
+	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_REGION=us-east-1 AWS_ENDPOINT_URL=http://127.0.0.1:9 \
+	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null \
+	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
+
+.PHONY: help demo test build tools lint synth wire
+
+help: ## List these commands
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+demo: ## Run a small fleet through a few simulated days
+	@go run ./cmd/burstguard demo
+
+test: ## Run the tests; needs Go and Node
+	$(OFFLINE) go test ./...
+
+build: ## Build bin/burstguard, and the functions for Lambda in dist/
+	go build -o bin/burstguard ./cmd/burstguard
+	for name in $(FUNCTIONS); do \
+		GOOS=linux GOARCH=arm64 go build -tags=lambda.norpc -ldflags='-s -w' -o dist/$$name/bootstrap ./functions/$$name || exit; \
+	done
+
+tools: ## Install what lint, synth and wire need into .tools/; needs micromamba
+	bash .ci/install-tools
+
+lint: ## Check formatting, go vet, golangci-lint and the types of the JavaScript
+	@unformatted=$$(go list -f '{{.Dir}}' ./... | while read -r dir; do gofmt -l "$$dir"/*.go; done); \
+		test -z "$$unformatted" || { echo "gofmt would change:"; echo "$$unformatted"; exit 1; }
+	go vet ./...
+	golangci-lint run
+	npm --prefix $(INTERPRETER) run --silent check
+
+synth: ## Build the functions and synthesize the stack offline; validation and cdk-nag findings are fatal
+	$(OFFLINE) cdk synth --no-notices --no-lookups --quiet
+
+wire: ## Run the real binaries against emulators of Lambda, Step Functions and AWS
+	$(OFFLINE) BURSTGUARD_WIRE=1 go test -count=1 -timeout=20m ./shared/internal/wire

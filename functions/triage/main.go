@@ -1,0 +1,10 @@
+// Command triage is the Lambda function that turns alarms and commands into cases.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/burstguard/burstguard/shared/app"
+)
+
+func main() { lambda.Start(app.Triage()) }
