@@ -1,0 +1,166 @@
+// Package account is a simulated AWS account behind the SDK's own interfaces. It refuses what AWS refuses, pages,
+// lags, and enforces each function's rights. Nothing in it is safe for concurrent use, and nothing in it depends on
+// the wall clock or on the order of a map.
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/metrics"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Where everything is.
+const (
+	Region = "us-east-1"
+	Zone   = "us-east-1a"
+	Number = "123456789012"
+)
+
+// Stack is the deployment that the account holds.
+var Stack = settings.Stack{Name: settings.DefaultName, Partition: "aws", Region: Region, Account: Number}
+
+// Account is one account in one zone, with its own clock.
+type Account struct {
+	// Hooks may be changed at any time.
+	Hooks Hooks
+	// OnEvent receives what is put on the default bus, and OnExecution each execution that starts. Both are called
+	// in the middle of the call that caused them, so they should only schedule work.
+	OnEvent     func(Event)
+	OnExecution func(name, input string)
+
+	clock
+	scenario *scenario.Scenario
+	seed     uint64
+	start    metrics.Minute
+	serial   int64
+
+	instances     []*instance
+	volumes       []*volume
+	instancesByID map[resource.ID]*instance
+	volumesByID   map[resource.ID]*volume
+	groups        []scenario.PlacementGroup
+	heldTags      map[resource.ID]resource.Tags
+
+	metrics *metrics.Store
+	alarms  []*alarm // by name
+	mutes   []mute
+
+	table      ledger.Memory
+	executions map[string]*execution
+	notices    []Notice
+	sent       []Message
+
+	policies map[settings.Function]policy
+	faults   []fault
+	counts   map[string]int
+	changes  []Call
+}
+
+// New builds a scenario's resources and runs its history, which leaves the clock at its start. The scenario must be
+// valid. No function has any rights until Grant.
+func New(s *scenario.Scenario, seed uint64) *Account {
+	a := &Account{
+		scenario: s, seed: seed, start: metrics.MinuteOf(s.StartTime()), metrics: metrics.NewStore(seed, s.MetricGaps),
+		instancesByID: map[resource.ID]*instance{}, volumesByID: map[resource.ID]*volume{}, heldTags: map[resource.ID]resource.Tags{},
+		executions: map[string]*execution{}, counts: map[string]int{},
+	}
+	a.minute = a.start - metrics.Minute(time.Duration(s.History)/time.Minute)
+	a.now = a.minute.Time()
+	for _, group := range s.PlacementGroups {
+		a.addPlacementGroup(group)
+	}
+	for i := range s.Instances {
+		a.addInstance(&s.Instances[i])
+	}
+	for i := range s.Volumes {
+		a.addVolume(&s.Volumes[i])
+	}
+	a.hold(s)
+	for i := range s.Alarms {
+		a.addUserAlarm(&s.Alarms[i])
+	}
+	for _, f := range s.Faults {
+		a.AddFault(f)
+	}
+	a.AdvanceTo(s.StartTime())
+	for _, in := range a.instances {
+		in.usage = usage{}
+	}
+	for _, v := range a.volumes {
+		v.usage = usage{}
+	}
+	return a
+}
+
+func (a *Account) hold(s *scenario.Scenario) {
+	for _, snapshot := range s.Snapshots {
+		a.heldTags[snapshot.ID] = copyTags(snapshot.Tags)
+	}
+	for _, image := range s.Images {
+		a.heldTags[image.ID] = copyTags(image.Tags)
+	}
+	for _, address := range s.Addresses {
+		a.heldTags[address.ID] = copyTags(address.Tags)
+	}
+}
+
+func copyTags(tags resource.Tags) resource.Tags {
+	copied := make(resource.Tags, len(tags))
+	maps.Copy(copied, tags)
+	return copied
+}
+
+func (a *Account) addPlacementGroup(group scenario.PlacementGroup) {
+	if group.Name != "" && a.strategyOf(group.Name) == "" {
+		group.Strategy = cmp.Or(group.Strategy, resource.Cluster)
+		a.groups = append(a.groups, group)
+	}
+}
+
+// strategyOf is empty for a group that does not exist.
+func (a *Account) strategyOf(name string) resource.PlacementStrategy {
+	for _, group := range a.groups {
+		if group.Name == name {
+			return group.Strategy
+		}
+	}
+	return ""
+}
+
+// step runs the minute that has just ended.
+func (a *Account) step() {
+	for _, in := range a.instances {
+		a.stepInstance(in)
+	}
+	for _, v := range a.volumes {
+		a.stepVolume(v)
+	}
+}
+
+// NewID returns an id shaped like a UUID, which depends only on the seed and on how many came before.
+func (a *Account) NewID() string {
+	a.serial += 2
+	dice := metrics.Dice(a.seed)
+	high, low := dice.Bits(a.serial), dice.Bits(a.serial+1)
+	return fmt.Sprintf("%08x-%04x-%04x-%04x-%012x", high>>32, high>>16&0xffff, high&0xffff, low>>48, low&0xffffffffffff)
+}
+
+// client is the account as one function's role sees it.
+type client struct {
+	*Account
+	function settings.Function
+}
+
+// Clients returns the SDK clients of a function.
+func (a *Account) Clients(function settings.Function) cloud.Clients {
+	c := &client{a, function}
+	return cloud.Clients{EC2: c, CloudWatch: c, Pricing: c, States: c, SNS: c, SQS: c}
+}

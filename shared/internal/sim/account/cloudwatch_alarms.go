@@ -1,0 +1,131 @@
+package account
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
+)
+
+const maxAlarmNames = 100
+
+var (
+	alarmPager = pager{"alarms", 1, 100, 50, codeValidation, codeBadToken}
+	mutePager  = pager{"mutes", 1, 100, 50, codeValidation, codeBadToken}
+)
+
+func (c *client) PutMetricAlarm(ctx context.Context, in *cloudwatch.PutMetricAlarmInput, _ ...func(*cloudwatch.Options)) (*cloudwatch.PutMetricAlarmOutput, error) {
+	name := aws.ToString(in.AlarmName)
+	return call(ctx, c, &request{action: "cloudwatch:PutMetricAlarm", arns: []string{alarmARN(name)}, detail: name}, func() (*cloudwatch.PutMetricAlarmOutput, error) {
+		if _, exists := c.searchAlarms(name); !exists && len(in.Tags) > 0 {
+			if err := c.authorize(&request{action: "cloudwatch:TagResource", arns: []string{alarmARN(name)}}); err != nil {
+				return nil, err
+			}
+		}
+		return &cloudwatch.PutMetricAlarmOutput{}, c.putAlarm(in)
+	})
+}
+
+// DeleteAlarms passes over a name that does not exist.
+func (c *client) DeleteAlarms(ctx context.Context, in *cloudwatch.DeleteAlarmsInput, _ ...func(*cloudwatch.Options)) (*cloudwatch.DeleteAlarmsOutput, error) {
+	r := &request{action: "cloudwatch:DeleteAlarms"}
+	for _, name := range in.AlarmNames {
+		r.arns = append(r.arns, alarmARN(name))
+	}
+	return call(ctx, c, r, func() (*cloudwatch.DeleteAlarmsOutput, error) {
+		if len(in.AlarmNames) == 0 || len(in.AlarmNames) > maxAlarmNames {
+			return nil, refuse(codeValidation, "DeleteAlarms takes from 1 to %d names.", maxAlarmNames)
+		}
+		doomed := func(one *alarm) bool { return slices.Contains(in.AlarmNames, one.name) }
+		for _, one := range c.alarms {
+			if slices.ContainsFunc(one.children, doomed) && !doomed(one) {
+				return nil, refuse(codeValidation, "The composite alarm '%s' depends on one of these alarms.", one.name)
+			}
+		}
+		c.alarms = slices.DeleteFunc(c.alarms, doomed)
+		return &cloudwatch.DeleteAlarmsOutput{}, nil
+	})
+}
+
+// DescribeAlarms leaves composites out unless AlarmTypes asks for them.
+func (c *client) DescribeAlarms(ctx context.Context, in *cloudwatch.DescribeAlarmsInput, _ ...func(*cloudwatch.Options)) (*cloudwatch.DescribeAlarmsOutput, error) {
+	return call(ctx, c, &request{action: "cloudwatch:DescribeAlarms"}, func() (*cloudwatch.DescribeAlarmsOutput, error) {
+		switch {
+		case in.ChildrenOfAlarmName != nil || in.ParentsOfAlarmName != nil || in.ActionPrefix != nil:
+			return nil, notModelled("listing alarms by their relatives or actions")
+		case len(in.AlarmNames) > maxAlarmNames || (len(in.AlarmNames) > 0 && in.AlarmNamePrefix != nil):
+			return nil, refuse(codeValidation, "DescribeAlarms takes either a prefix or at most %d names.", maxAlarmNames)
+		}
+		var matching []*alarm
+		for _, one := range c.alarms {
+			if one.describedBy(in) {
+				matching = append(matching, one)
+			}
+		}
+		found, next, err := page(alarmPager, matching, in.MaxRecords, in.NextToken)
+		out := &cloudwatch.DescribeAlarmsOutput{NextToken: next, MetricAlarms: make([]types.MetricAlarm, 0, len(found))}
+		for _, one := range found {
+			if one.children == nil {
+				out.MetricAlarms = append(out.MetricAlarms, one.describe())
+			} else {
+				out.CompositeAlarms = append(out.CompositeAlarms, one.describeComposite())
+			}
+		}
+		return out, err
+	})
+}
+
+func (one *alarm) describedBy(in *cloudwatch.DescribeAlarmsInput) bool {
+	wanted := len(in.AlarmTypes) == 0 || slices.Contains(in.AlarmTypes, types.AlarmTypeMetricAlarm)
+	if one.children != nil {
+		wanted = slices.Contains(in.AlarmTypes, types.AlarmTypeCompositeAlarm)
+	}
+	return wanted && (in.StateValue == "" || string(in.StateValue) == string(one.state.Value)) &&
+		strings.HasPrefix(one.name, aws.ToString(in.AlarmNamePrefix)) &&
+		(len(in.AlarmNames) == 0 || slices.Contains(in.AlarmNames, one.name))
+}
+
+func (one *alarm) describe() types.MetricAlarm {
+	c, state, since := &one.config, one.state, one.since
+	return types.MetricAlarm{
+		AlarmName: &one.name, AlarmArn: &one.arn, AlarmDescription: c.AlarmDescription, ActionsEnabled: c.ActionsEnabled,
+		AlarmConfigurationUpdatedTimestamp: new(one.updatedAt), StateUpdatedTimestamp: &since, StateTransitionedTimestamp: &since,
+		StateValue: types.StateValue(state.Value), StateReason: &state.Reason, StateReasonData: &state.ReasonData,
+		Namespace: c.Namespace, MetricName: c.MetricName, Dimensions: c.Dimensions, Metrics: c.Metrics,
+		Statistic: c.Statistic, Period: c.Period, Unit: c.Unit, EvaluationPeriods: c.EvaluationPeriods, DatapointsToAlarm: c.DatapointsToAlarm,
+		Threshold: c.Threshold, ComparisonOperator: c.ComparisonOperator, TreatMissingData: c.TreatMissingData,
+	}
+}
+
+func (one *alarm) describeComposite() types.CompositeAlarm {
+	state, since := one.state, one.since
+	return types.CompositeAlarm{
+		AlarmName: &one.name, AlarmArn: &one.arn, AlarmRule: new(one.compositeRule()), ActionsEnabled: one.config.ActionsEnabled,
+		AlarmConfigurationUpdatedTimestamp: new(one.updatedAt), StateUpdatedTimestamp: &since, StateTransitionedTimestamp: &since,
+		StateValue: types.StateValue(state.Value), StateReason: &state.Reason, StateReasonData: &state.ReasonData,
+	}
+}
+
+func (c *client) ListAlarmMuteRules(ctx context.Context, in *cloudwatch.ListAlarmMuteRulesInput, _ ...func(*cloudwatch.Options)) (*cloudwatch.ListAlarmMuteRulesOutput, error) {
+	return call(ctx, c, &request{action: "cloudwatch:ListAlarmMuteRules"}, func() (*cloudwatch.ListAlarmMuteRulesOutput, error) {
+		var matching []types.AlarmMuteRuleSummary
+		i, exists := c.searchAlarms(aws.ToString(in.AlarmName))
+		for _, m := range c.mutes {
+			summary := types.AlarmMuteRuleSummary{AlarmMuteRuleArn: &m.arn, LastUpdatedTimestamp: &m.from, MuteType: new("ONE_TIME"), Status: types.AlarmMuteRuleStatusExpired}
+			if m.active(c.now) {
+				summary.Status = types.AlarmMuteRuleStatusActive
+			}
+			if !m.until.IsZero() {
+				summary.ExpireDate = &m.until
+			}
+			if (in.AlarmName == nil || (exists && m.covers(c.alarms[i]))) && (len(in.Statuses) == 0 || slices.Contains(in.Statuses, summary.Status)) {
+				matching = append(matching, summary)
+			}
+		}
+		found, next, err := page(mutePager, matching, in.MaxRecords, in.NextToken)
+		return &cloudwatch.ListAlarmMuteRulesOutput{AlarmMuteRuleSummaries: found, NextToken: next}, err
+	})
+}

@@ -1,0 +1,187 @@
+package account
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aws/smithy-go"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Call is one call by a function, as the account saw it.
+type Call struct {
+	At       time.Time   `json:"at"`
+	Action   string      `json:"action"`
+	Resource resource.ID `json:"resource"`
+	// Error is the error code, or empty.
+	Error    string            `json:"error"`
+	Function settings.Function `json:"function"`
+	// Detail is what a change asked for: a type, a mode, a volume's specification, tag keys.
+	Detail string `json:"detail,omitempty"`
+}
+
+// Hooks surround every call, the ledger's included. They may panic, to crash the function, or call back into the
+// account, to interleave other work.
+type Hooks struct {
+	// Before may return an error, and then the call never reaches the account.
+	Before func(Call) error
+	// After may return an error that replaces the reply, though the call has had its effect.
+	After func(Call) error
+}
+
+// request is what the gate needs to know of a call.
+type request struct {
+	action string
+	// ids are the EC2 resources named. A change is authorised on each and logged for each.
+	ids []string
+	// arns are other resources that need authorising. With none of either, the resource is "*".
+	arns []string
+
+	change    bool
+	detail    string
+	dryRun    *bool
+	tagKeys   []string
+	attribute string
+	newType   resource.TypeName
+
+	// late holds the code of an accepted fault for each resource that has one, and failed the codes of failures
+	// that are reported inside a success.
+	late, failed map[string]string
+}
+
+// call is the one way into the account.
+func call[T any](ctx context.Context, c *client, r *request, do func() (T, error)) (T, error) {
+	var none, reply T
+	if err := ctx.Err(); err != nil {
+		return none, err
+	}
+	record := Call{At: c.now, Action: r.action, Function: c.function, Detail: r.detail}
+	if len(r.ids) > 0 {
+		record.Resource = resource.ID(r.ids[0])
+	}
+	if c.Hooks.Before != nil {
+		if err := c.Hooks.Before(record); err != nil {
+			return none, err
+		}
+	}
+	c.counts[r.action]++
+	err := c.admit(r)
+	if err == nil {
+		reply, err = do()
+	}
+	record.At, record.Error = c.now, codeOf(err)
+	if r.change {
+		c.log(record, r)
+	}
+	if c.Hooks.After != nil {
+		if err := c.Hooks.After(record); err != nil {
+			return none, err
+		}
+	}
+	if err != nil {
+		return none, asSDKError(r.action, err)
+	}
+	return reply, nil
+}
+
+func (c *client) admit(r *request) error {
+	if err := c.authorize(r); err != nil {
+		return err
+	}
+	for i := range c.faults {
+		if err := c.inject(&c.faults[i], r); err != nil {
+			return err
+		}
+	}
+	if r.dryRun != nil && *r.dryRun {
+		return refuse("DryRunOperation", "Request would have succeeded, but DryRun flag is set.")
+	}
+	return nil
+}
+
+func (a *Account) log(record Call, r *request) {
+	if len(r.ids) == 0 {
+		a.changes = append(a.changes, record)
+	}
+	for _, id := range r.ids {
+		entry := record
+		entry.Resource = resource.ID(id)
+		if entry.Error == "" {
+			entry.Error = r.failed[id]
+		}
+		a.changes = append(a.changes, entry)
+	}
+}
+
+func codeOf(err error) string {
+	if err == nil {
+		return ""
+	}
+	if refusal, ok := errors.AsType[smithy.APIError](err); ok {
+		return refusal.ErrorCode()
+	}
+	return err.Error()
+}
+
+// Changes lists every attempt by a function to change EC2, denied ones included.
+func (a *Account) Changes() []Call { return slices.Clone(a.changes) }
+
+// CallCounts counts the calls that reached the account, by action.
+func (a *Account) CallCounts() map[string]int { return maps.Clone(a.counts) }
+
+type fault struct {
+	scenario.Fault
+	fired int
+}
+
+// AddFault makes calls fail, as an entry under a scenario's faults does.
+func (a *Account) AddFault(f scenario.Fault) { a.faults = append(a.faults, fault{Fault: f}) }
+
+// ClearFaults ends every fault.
+func (a *Account) ClearFaults() { a.faults = nil }
+
+func (a *Account) inject(f *fault, r *request) error {
+	elapsed := scenario.Duration(a.now.Sub(a.start.Time()))
+	if (f.Times > 0 && f.fired >= f.Times) || elapsed < f.From || (f.Until > 0 && elapsed >= f.Until) {
+		return nil
+	}
+	if matched, _ := path.Match(f.Action, r.action); !matched { // the scenario's check lets no bad pattern through
+		return nil
+	}
+	i := slices.IndexFunc(r.ids, func(id string) bool { return a.afflicts(f, resource.ID(id), r.newType) })
+	if i < 0 && (f.Resource != "" || f.InstanceType != "" || f.Accepted) {
+		return nil
+	}
+	f.fired++
+	if !f.Accepted {
+		return injected(f.Error)
+	}
+	if r.late == nil {
+		r.late = map[string]string{}
+	}
+	r.late[r.ids[i]] = f.Error
+	return nil
+}
+
+func (a *Account) afflicts(f *fault, id resource.ID, typeName resource.TypeName) bool {
+	if f.Resource != "" && f.Resource != id {
+		return false
+	}
+	if in := a.instancesByID[id]; in != nil && typeName == "" {
+		typeName = in.kind.Name
+	}
+	return f.InstanceType == "" || (typeName != "" && scenario.Patterns{f.InstanceType}.Match(typeName))
+}
+
+func service(action string) string {
+	name, _, _ := strings.Cut(action, ":")
+	return name
+}

@@ -1,0 +1,140 @@
+package account
+
+import (
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/metrics"
+	"github.com/burstguard/burstguard/shared/internal/sim/physics"
+)
+
+// ordinaryMemoryPct is the memory in use on an instance whose load does not say.
+const ordinaryMemoryPct = 40
+
+// instanceSeries are the series that an instance writes to, and what it has added up for them.
+type instanceSeries struct {
+	cpu, in, out, packetsIn, packetsOut      *metrics.Series
+	balance, usage, surplus, surplusCharged  *metrics.Series
+	readOps, writeOps, readBytes, writeBytes *metrics.Series
+	ioLevel, byteLevel, overIOPS, overBytes  *metrics.Series
+	memory, steal, iowait                    *metrics.Series
+	counters                                 [4]*metrics.Series
+
+	// Since the last credit datapoint.
+	ran            bool
+	spent, charged float64
+	// Since the last start, in the order of allowanceCounters.
+	shaped [4]float64
+}
+
+var allowanceCounters = [4]string{
+	"ethtool_bw_in_allowance_exceeded", "ethtool_bw_out_allowance_exceeded",
+	"ethtool_pps_allowance_exceeded", "ethtool_conntrack_allowance_exceeded",
+}
+
+func (a *Account) openSeries(in *instance) {
+	s := &in.series
+	open := func(name string, cadence metrics.Cadence) *metrics.Series {
+		return a.metrics.Open(metrics.Of(name, in.id, ""), cadence)
+	}
+	chosen := metrics.Basic
+	if in.spec.DetailedMonitoring {
+		chosen = metrics.Detailed
+	}
+	s.cpu, s.in, s.out = open(metrics.CPUUtilization, chosen), open(metrics.NetworkIn, chosen), open(metrics.NetworkOut, chosen)
+	s.packetsIn, s.packetsOut = open(metrics.NetworkPacketsIn, metrics.Basic), open(metrics.NetworkPacketsOut, metrics.Basic)
+	s.balance, s.usage = open(metrics.CPUCreditBalance, metrics.Credits), open(metrics.CPUCreditUsage, metrics.Credits)
+	s.surplus, s.surplusCharged = open(metrics.CPUSurplusCreditBalance, metrics.Credits), open(metrics.CPUSurplusCreditsCharged, metrics.Credits)
+	s.readOps, s.writeOps = open(metrics.EBSReadOps, chosen), open(metrics.EBSWriteOps, chosen)
+	s.readBytes, s.writeBytes = open(metrics.EBSReadBytes, chosen), open(metrics.EBSWriteBytes, chosen)
+	s.ioLevel, s.byteLevel = open(metrics.EBSIOBalance, metrics.Basic), open(metrics.EBSByteBalance, metrics.Basic)
+	s.overIOPS, s.overBytes = open(metrics.InstanceIOPSExceeded, metrics.Detailed), open(metrics.InstanceThroughputExceeded, metrics.Detailed)
+	if in.spec.Agent {
+		a.openAgentSeries(in)
+	}
+}
+
+// openAgentSeries uses the agent's usual dimensions. They include the type, so a resize starts new series.
+func (a *Account) openAgentSeries(in *instance) {
+	open := func(name string, extra ...metrics.Dimension) *metrics.Series {
+		dimensions := append([]metrics.Dimension{
+			{Name: "InstanceId", Value: string(in.id)}, {Name: "ImageId", Value: imageID}, {Name: "InstanceType", Value: string(in.kind.Name)},
+		}, extra...)
+		return a.metrics.Open(metrics.ID{Namespace: metrics.Agent, Name: name, Dimensions: dimensions}, metrics.Detailed)
+	}
+	s, total := &in.series, metrics.Dimension{Name: "cpu", Value: "cpu-total"}
+	s.memory, s.steal, s.iowait = open("mem_used_percent"), open("cpu_usage_steal", total), open("cpu_usage_iowait", total)
+	for i, name := range allowanceCounters {
+		s.counters[i] = open(name, metrics.Dimension{Name: "driver", Value: "ena"}, metrics.Dimension{Name: "interface", Value: "ens5"})
+	}
+}
+
+func (in *instance) publish(now metrics.Minute, did *instanceMinute) {
+	s := &in.series
+	s.ran, s.spent = true, s.spent+did.cpu.Served
+	s.cpu.Put(now, 100*did.cpu.Served/float64(in.kind.VCPUs))
+	s.in.Put(now, did.network.In)
+	s.out.Put(now, did.network.Out)
+	s.packetsIn.Put(now, did.network.PacketsIn)
+	s.packetsOut.Put(now, did.network.PacketsOut)
+	if in.spec.Agent {
+		in.publishAgent(now, did)
+	}
+	if in.kind.Xen() {
+		return
+	}
+	s.readOps.Put(now, did.readOps)
+	s.writeOps.Put(now, max(0, did.ebs.Ops-did.readOps))
+	s.readBytes.Put(now, did.readBytes)
+	s.writeBytes.Put(now, max(0, did.ebs.Bytes-did.readBytes))
+	s.overIOPS.Put(now, flag(did.ebs.Limit == physics.InstanceEBSIOPS))
+	s.overBytes.Put(now, flag(did.ebs.Limit == physics.InstanceEBSThroughput))
+	if percent, bursts := in.ebs.IOBalance(); bursts {
+		s.ioLevel.Put(now, percent)
+	}
+	if percent, bursts := in.ebs.ByteBalance(); bursts {
+		s.byteLevel.Put(now, percent)
+	}
+}
+
+func flag(set bool) float64 {
+	if set {
+		return 1
+	}
+	return 0
+}
+
+// publishCredits writes one sample as each five minutes end.
+func (in *instance) publishCredits(now metrics.Minute) {
+	s, period := &in.series, metrics.Credits.Period
+	if (now+1)%period != 0 {
+		return
+	}
+	if at := now + 1 - period; s.ran && in.cpu.Burstable() {
+		s.balance.Put(at, in.cpu.ReportedBalance())
+		s.usage.Put(at, s.spent)
+		if in.cpu.Unlimited() || s.charged > 0 {
+			s.surplus.Put(at, in.cpu.Surplus())
+			s.surplusCharged.Put(at, s.charged)
+		}
+	}
+	s.ran, s.spent, s.charged = false, 0, 0
+}
+
+func (in *instance) publishAgent(now metrics.Minute, did *instanceMinute) {
+	s, vcpus := &in.series, float64(in.kind.VCPUs)
+	used := float64(ordinaryMemoryPct)
+	if !in.memory.idle() {
+		used = in.memory.sample(now)
+	}
+	runnable := min(did.cpuWanted, vcpus)
+	s.memory.Put(now, min(100, used*float64(in.first.Memory)/float64(in.kind.Memory)))
+	s.steal.Put(now, 100*(runnable-did.cpu.Served)/vcpus)
+	s.iowait.Put(now, 100*did.ioUnmet*(1-runnable/vcpus))
+	if !in.ena || in.kind.ENA == resource.Unsupported {
+		return
+	}
+	shaped := did.network.Shaped
+	for i, count := range [4]float64{shaped.In, shaped.Out, shaped.Packets, shaped.Connections} {
+		s.shaped[i] += count
+		s.counters[i].Put(now, s.shaped[i])
+	}
+}

@@ -1,0 +1,82 @@
+package account
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// DynamoDB's limits on one transaction.
+const (
+	maxTransactionItems = 100
+	maxTransactionBytes = 4 << 20
+)
+
+var (
+	tableARN = []string{Stack.ARN("dynamodb", "table/"+Stack.Table())}
+	indexARN = []string{tableARN[0] + "/index/" + settings.DueIndex}
+)
+
+// Ledger returns the table itself, with no rights, faults or hooks in the way.
+func (a *Account) Ledger() ledger.Store { return &a.table }
+
+// Store returns the table as a function sees it.
+func (a *Account) Store(function settings.Function) ledger.Store { return store{&client{a, function}} }
+
+type store struct{ c *client }
+
+func checkKey(key ledger.Key) error {
+	if key.Partition == "" || key.Sort == "" || len(key.Partition) > 2048 || len(key.Sort) > 1024 {
+		return refuse("ValidationException", "A key attribute is empty or too long: %q, %q", key.Partition, key.Sort)
+	}
+	return nil
+}
+
+func (s store) Get(ctx context.Context, key ledger.Key) (ledger.Item, error) {
+	return call(ctx, s.c, &request{action: "dynamodb:GetItem", arns: tableARN, detail: key.Partition}, func() (ledger.Item, error) {
+		if err := checkKey(key); err != nil {
+			return ledger.Item{}, err
+		}
+		return s.c.table.Get(ctx, key)
+	})
+}
+
+func (s store) List(ctx context.Context, partition string) ([]ledger.Item, error) {
+	return call(ctx, s.c, &request{action: "dynamodb:Query", arns: tableARN, detail: partition}, func() ([]ledger.Item, error) {
+		return s.c.table.List(ctx, partition)
+	})
+}
+
+func (s store) Due(ctx context.Context, now time.Time) ([]ledger.Key, error) {
+	return call(ctx, s.c, &request{action: "dynamodb:Query", arns: indexARN, detail: settings.DueIndex}, func() ([]ledger.Key, error) {
+		return s.c.table.Due(ctx, now)
+	})
+}
+
+// Commit is authorised as PutItem, as a transaction of puts is.
+func (s store) Commit(ctx context.Context, items ...ledger.Item) error {
+	r := &request{action: "dynamodb:PutItem", arns: tableARN}
+	if len(items) > 0 {
+		r.detail = items[0].Partition
+	}
+	_, err := call(ctx, s.c, r, func() (done struct{}, err error) {
+		size := 0
+		for i, item := range items {
+			if err := checkKey(item.Key); err != nil {
+				return done, err
+			}
+			if slices.ContainsFunc(items[:i], func(earlier ledger.Item) bool { return earlier.Key == item.Key }) {
+				return done, refuse("ValidationException", "Transaction request cannot include multiple operations on one item")
+			}
+			size += len(item.Body)
+		}
+		if len(items) > maxTransactionItems || size > maxTransactionBytes {
+			return done, refuse("ValidationException", "A transaction takes at most %d items and 4 MB", maxTransactionItems)
+		}
+		return done, s.c.table.Commit(ctx, items...)
+	})
+	return err
+}

@@ -1,0 +1,175 @@
+package account
+
+import (
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/catalog/typetable"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+const (
+	stopTakes  = 75 * time.Second
+	startTakes = 60 * time.Second
+	checksTake = 2 * time.Minute
+	// typeLags is how long the old type is still reported.
+	typeLags = 5 * time.Second
+	// groupNotices is how long Auto Scaling takes to find a member unhealthy.
+	groupNotices = 2 * time.Minute
+	creditsLast  = 7 * resource.Day
+
+	reasonUserStop = "Client.UserInitiatedShutdown"
+	reasonInternal = "Client.InternalError"
+)
+
+func (a *Account) enter(in *instance, state resource.RunState) {
+	in.state, in.stateSince = state, a.now
+	a.emitStateChange(in)
+}
+
+// later finishes a change of state, unless another has overtaken it.
+func (a *Account) later(in *instance, wait time.Duration, finish func()) {
+	state, since := in.state, in.stateSince
+	a.After(wait, func() {
+		if in.state == state && in.stateSince.Equal(since) {
+			finish()
+		}
+	})
+}
+
+func (in *instance) whyNotStop() error {
+	switch {
+	case in.spec.InstanceStoreRoot:
+		return refuse(codeUnsupported, "The instance '%s' does not have an 'ebs' root device type and cannot be stopped.", in.id)
+	case in.spec.Spot:
+		return refuse(codeUnsupported, "You can't stop the Spot Instance '%s' because it is associated with a one-time Spot Instance request.", in.id)
+	case in.spec.StopProtection:
+		return refuse("OperationNotPermitted", "The instance '%s' may not be stopped. Modify its 'disableApiStop' instance attribute and try again.", in.id)
+	case in.state == resource.Pending || in.state.Gone():
+		return refuse(codeInstanceState, "This instance '%s' is not in a state from which it can be stopped.", in.id)
+	}
+	return nil
+}
+
+// stop does nothing to an instance that is already stopping or stopped.
+func (a *Account) stop(in *instance) {
+	if in.state != resource.Running {
+		return
+	}
+	in.usage.stops++
+	in.stateReason = reasonUserStop
+	in.bill(in.cpu.Stop())
+	a.enter(in, resource.Stopping)
+	a.later(in, stopTakes, func() {
+		in.dropAddress()
+		a.enter(in, resource.Stopped)
+	})
+	if in.spec.Group != "" {
+		a.After(groupNotices, func() { a.terminate(in) })
+	}
+}
+
+func (in *instance) dropAddress() {
+	if !in.elasticIP {
+		in.publicIP = ""
+	}
+}
+
+func (a *Account) whyNotStart(in *instance) error {
+	switch strategy := a.strategyOf(in.placement); {
+	case in.state == resource.Running || in.state == resource.Pending:
+		return nil
+	case in.state != resource.Stopped:
+		return refuse(codeInstanceState, "The instance '%s' is not in a state from which it can be started.", in.id)
+	case in.kind.ENA == resource.Required && !in.ena:
+		return refuse(codeInvalidCombination, "Enhanced networking with the Elastic Network Adapter (ENA) is required for the '%s' instance type.", in.kind.Name)
+	case in.kind.EBSOptimized == resource.Unsupported && in.ebsOptimized:
+		return refuse(codeInvalidCombination, "EBS-optimized instances are not supported for your requested configuration.")
+	case strategy != "" && !slices.Contains(in.kind.Placements, strategy):
+		return refuse(codeInvalidCombination, "%s placement groups are not supported by the '%s' instance type.", strategy, in.kind.Name)
+	case a.scenario.NotOffered.Match(in.kind.Name):
+		return refuse("Unsupported", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", in.kind.Name, Zone)
+	}
+	return nil
+}
+
+// boot starts a stopped instance. With a reason to fail, or if it cannot run on its type, it falls back to stopped.
+func (a *Account) boot(in *instance, failure string) {
+	if in.state != resource.Stopped {
+		return
+	}
+	switch {
+	case !slices.Contains(in.kind.Architectures, in.architecture()):
+		failure = reasonInternal
+	case in.attachments() > in.kind.MaxVolumes:
+		failure = "Client.VolumeLimitExceeded"
+	}
+	if a.now.Sub(in.stateSince) > creditsLast {
+		in.cpu.SetBalance(0)
+	}
+	in.stateReason, in.launchedAt = "", a.now
+	a.enter(in, resource.Pending)
+	a.later(in, startTakes, func() {
+		if in.stateReason = failure; failure != "" {
+			a.enter(in, resource.Stopped)
+			return
+		}
+		if in.spec.PublicIP && !in.elasticIP {
+			in.publicIP = a.newAddress()
+		}
+		in.cpu.Start()
+		in.series.shaped = [4]float64{}
+		a.enter(in, resource.Running)
+	})
+}
+
+func (in *instance) attachments() int {
+	if in.kind.SharedAttachments {
+		return len(in.volumes) + 1 // its network interface
+	}
+	return len(in.volumes)
+}
+
+// impaired reports whether the operating system fails to come up on the instance's type.
+func (in *instance) impaired() bool {
+	return in.spec.FailsStatusChecksOn.Match(in.kind.Name) || !slices.Contains(in.kind.BootModes, in.bootMode())
+}
+
+func (a *Account) terminate(in *instance) {
+	if in.state.Gone() {
+		return
+	}
+	in.stateReason = reasonUserStop
+	in.bill(in.cpu.Stop())
+	a.enter(in, resource.ShuttingDown)
+	a.later(in, stopTakes, func() {
+		for _, v := range slices.Clone(in.volumes) {
+			v.deleted = v.root
+			v.detach()
+		}
+		in.publicIP, in.elasticIP = "", false
+		a.enter(in, resource.Terminated)
+	})
+}
+
+// setType takes any type that exists: whether the instance can run on it shows only at the next start.
+func (a *Account) setType(in *instance, name resource.TypeName) error {
+	kind, known := typetable.Find(name)
+	switch {
+	case !known:
+		return refuse("InvalidInstanceAttributeValue", "The instanceType '%s' is not valid.", name)
+	case in.spec.Spot:
+		return refuse(codeUnsupported, "The instance type of the Spot Instance '%s' cannot be changed.", in.id)
+	case name != in.kind.Name:
+		in.formerType, in.formerUntil = a.reportedType(in), a.now.Add(typeLags)
+		a.fit(in, kind)
+	}
+	return nil
+}
+
+func (a *Account) reportedType(in *instance) resource.TypeName {
+	if a.now.Before(in.formerUntil) {
+		return in.formerType
+	}
+	return in.kind.Name
+}

@@ -1,0 +1,132 @@
+package account
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+)
+
+// What a person with full rights can do. None of it is subject to faults or is logged as burstguard's.
+
+// Launch starts a new instance, which must be valid.
+func (a *Account) Launch(spec *scenario.Instance) {
+	in := a.addInstance(spec)
+	in.state, in.stateSince = resource.Stopped, a.now
+	in.dropAddress()
+	if spec.State != resource.Stopped {
+		a.boot(in, "")
+	}
+}
+
+// Stop stops an instance.
+func (a *Account) Stop(id resource.ID) error {
+	in, err := a.findInstance(string(id))
+	if err == nil {
+		err = in.whyNotStop()
+	}
+	if err == nil {
+		a.stop(in)
+	}
+	return err
+}
+
+// Start starts an instance.
+func (a *Account) Start(id resource.ID) error {
+	in, err := a.findInstance(string(id))
+	if err == nil {
+		err = a.whyNotStart(in)
+	}
+	if err == nil {
+		a.boot(in, "")
+	}
+	return err
+}
+
+// Terminate terminates an instance. Its root volume goes with it and the others are detached.
+func (a *Account) Terminate(id resource.ID) error {
+	in, err := a.findInstance(string(id))
+	if err == nil {
+		a.terminate(in)
+	}
+	return err
+}
+
+// SetType changes the type of an instance. One that is running is stopped first and started afterwards, so the
+// outcome comes later, through done.
+func (a *Account) SetType(id resource.ID, name resource.TypeName, done func(error)) {
+	change := func() error {
+		in, err := a.findStopped(new(string(id)))
+		if err != nil {
+			return err
+		}
+		return a.setType(in, name)
+	}
+	if in := a.instancesByID[id]; in == nil || in.state != resource.Running {
+		done(change())
+	} else if err := a.Stop(id); err != nil {
+		done(err)
+	} else {
+		a.After(stopTakes, func() {
+			err := change()
+			if err == nil {
+				err = a.Start(id)
+			}
+			done(err)
+		})
+	}
+}
+
+// Attach attaches a volume to an instance.
+func (a *Account) Attach(id, to resource.ID) error {
+	v, err := a.findVolume(string(id))
+	if err != nil {
+		return err
+	}
+	in, err := a.findInstance(string(to))
+	switch {
+	case err != nil:
+		return err
+	case v.host != nil:
+		return refuse("VolumeInUse", "%s is already attached to an instance", id)
+	case in.state.Gone():
+		return refuse("IncorrectState", "Instance '%s' is not 'running' or 'stopped'.", to)
+	}
+	a.attach(v, in)
+	return nil
+}
+
+// Detach detaches a volume.
+func (a *Account) Detach(id resource.ID) error {
+	v, err := a.findVolume(string(id))
+	switch {
+	case err != nil:
+		return err
+	case v.host == nil:
+		return refuse("IncorrectState", "Volume '%s' is in the 'available' state.", id)
+	case v.root && v.host.state != resource.Stopped:
+		return refuse("IncorrectState", "Unable to detach root volume '%s' from instance '%s'", id, v.host.id)
+	}
+	v.detach()
+	return nil
+}
+
+// Tag sets a tag.
+func (a *Account) Tag(id resource.ID, key, value string) error {
+	return a.retag(id, func(tags resource.Tags) { tags[key] = value })
+}
+
+// Untag removes a tag.
+func (a *Account) Untag(id resource.ID, key string) error {
+	return a.retag(id, func(tags resource.Tags) { delete(tags, key) })
+}
+
+// Mute mutes an alarm by its name, or every alarm on a resource by its id. Zero is for ever.
+func (a *Account) Mute(target string, lasting time.Duration) {
+	rule := mute{arn: Stack.ARN("cloudwatch", fmt.Sprintf("alarm-mute-rule:mute-%d", len(a.mutes)+1)), target: target, from: a.now}
+	if lasting > 0 {
+		rule.until = a.now.Add(lasting)
+	}
+	a.mutes = append(a.mutes, rule)
+}

@@ -1,0 +1,119 @@
+package account
+
+import (
+	"cmp"
+	"math"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+)
+
+// Instance is an instance as it is now, in the scenario's own terms.
+type Instance struct {
+	scenario.Instance
+	PublicIPAddress string `json:"public_ip_address,omitempty"`
+	Usage
+}
+
+// Volume is a volume as it is now, in the scenario's own terms.
+type Volume struct {
+	scenario.Volume
+	State resource.VolumeState `json:"state"`
+	Usage
+}
+
+// Summary is the account as it is now. Deleted resources are absent from its lists, which are never nil.
+type Summary struct {
+	Instances []Instance          `json:"instances"`
+	Volumes   []Volume            `json:"volumes"`
+	Snapshots []scenario.Snapshot `json:"snapshots"`
+	Images    []scenario.Image    `json:"images"`
+	Addresses []scenario.Address  `json:"addresses"`
+	Quotas    []scenario.Quota    `json:"quotas"`
+	// Cost is the list price of every resource since the start.
+	Cost resource.USD `json:"cost_usd"`
+	// Usage has every instance and volume, deleted ones too.
+	Usage map[resource.ID]Usage `json:"-"`
+}
+
+// Summary reads the account without going through any function's rights.
+func (a *Account) Summary() Summary {
+	s := Summary{
+		Instances: []Instance{}, Volumes: []Volume{}, Snapshots: []scenario.Snapshot{}, Images: []scenario.Image{},
+		Addresses: []scenario.Address{}, Quotas: append([]scenario.Quota{}, a.scenario.Quotas...), Usage: map[resource.ID]Usage{},
+	}
+	count := func(id resource.ID, used Usage) Usage {
+		s.Cost += used.Cost
+		used.Cost = rounded(used.Cost)
+		s.Usage[id] = used
+		return used
+	}
+	for _, in := range a.instances {
+		used := in.usage.report(&in.cpuDemand, &in.netIn, &in.netOut)
+		used.Cost += in.surplusPrice(in.cpu.Surplus())
+		if used = count(in.id, used); !in.state.Gone() {
+			s.Instances = append(s.Instances, Instance{a.instanceNow(in), in.publicIP, used})
+		}
+	}
+	for _, v := range a.volumes {
+		if used := count(v.id, v.usage.report(&v.demand)); !v.deleted {
+			s.Volumes = append(s.Volumes, Volume{a.volumeNow(v), v.state(), used})
+		}
+	}
+	a.summarizeHeld(&s)
+	s.Cost = rounded(s.Cost)
+	return s
+}
+
+// rounded drops the noise that adding up minutes leaves.
+func rounded[T ~float64](value T) T { return T(math.Round(float64(value)*1e6) / 1e6) }
+
+func (a *Account) instanceNow(in *instance) scenario.Instance {
+	now := *in.spec
+	now.Type, now.State, now.Tags = in.kind.Name, in.state, copyTags(in.tags)
+	now.ENA, now.EBSOptimized = new(in.ena), new(in.ebsOptimized)
+	now.PlacementGroup, now.PlacementStrategy = in.placement, a.strategyOf(in.placement)
+	now.CreditMode, now.CreditBalance, now.Weighting = "", nil, ""
+	if in.cpu.Burstable() {
+		now.CreditMode, now.CreditBalance = in.mode, new(rounded(in.cpu.Balance()))
+	}
+	if len(in.kind.Weightings) > 0 {
+		now.Weighting = in.weighting
+	}
+	return now
+}
+
+func (a *Account) volumeNow(v *volume) scenario.Volume {
+	now := *v.spec
+	now.Type, now.Size, now.IOPS, now.Throughput = v.current.Type, v.current.Size, v.current.IOPS, v.current.Throughput
+	now.AttachedTo, now.Root, now.Tags, now.BurstBalance = v.hostID(), v.root, copyTags(v.tags), nil
+	now.Age = scenario.Duration(a.now.Sub(v.createdAt))
+	if percent, bursts := v.disk.Balance(); bursts {
+		now.BurstBalance = new(rounded(percent))
+	}
+	return now
+}
+
+func (a *Account) summarizeHeld(s *Summary) {
+	elapsed := a.now.Sub(a.start.Time())
+	hours := resource.USD(elapsed) / resource.USD(time.Hour)
+	for _, snapshot := range a.scenario.Snapshots {
+		snapshot.Age, snapshot.Tags = snapshot.Age+scenario.Duration(elapsed), copyTags(a.heldTags[snapshot.ID])
+		s.Snapshots = append(s.Snapshots, snapshot)
+		s.Cost += snapshotGiBMonthly * resource.USD(snapshot.Size) * hours / resource.HoursPerMonth
+	}
+	for _, image := range a.scenario.Images {
+		image.Age, image.Tags = image.Age+scenario.Duration(elapsed), copyTags(a.heldTags[image.ID])
+		image.State, image.Snapshots = cmp.Or(image.State, scenario.ImageAvailable), append([]resource.ID{}, image.Snapshots...)
+		s.Images = append(s.Images, image)
+	}
+	for _, address := range a.scenario.Addresses {
+		address.Tags = copyTags(a.heldTags[address.ID])
+		if in := a.instancesByID[address.AttachedTo]; in != nil && !in.elasticIP {
+			address.AttachedTo = ""
+		}
+		s.Addresses = append(s.Addresses, address)
+		s.Cost += addressHourly * hours
+	}
+}

@@ -1,0 +1,175 @@
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/metrics"
+	"github.com/burstguard/burstguard/shared/internal/sim/physics"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+)
+
+const rootDevice = "/dev/xvda"
+
+type volume struct {
+	id        resource.ID
+	spec      *scenario.Volume
+	tags      resource.Tags
+	createdAt time.Time
+	deleted   bool
+
+	current resource.VolumeSpec
+	monthly resource.USD
+	// latest is nil until the first modification.
+	latest     *modification
+	modifiedAt []time.Time
+
+	host       *instance
+	root       bool
+	device     string
+	attachedAt time.Time
+
+	disk               *physics.Volume
+	demand             demand
+	ioBytes, readShare float64
+
+	series volumeSeries
+	usage  usage
+}
+
+type volumeSeries struct {
+	balance, readOps, writeOps, readBytes, writeBytes, idle, overIOPS, overBytes *metrics.Series
+}
+
+func (a *Account) addVolume(spec *scenario.Volume) {
+	v := &volume{
+		id: spec.ID, spec: spec, tags: copyTags(spec.Tags), createdAt: a.createdAt(spec.Age), root: spec.Root,
+		current: spec.Spec(), monthly: listPrices.Monthly(spec.Spec()), disk: physics.NewVolume(spec.Spec()), readShare: 0.5,
+	}
+	if spec.BurstBalance != nil {
+		v.disk.SetBalance(*spec.BurstBalance)
+	}
+	load := &spec.Load
+	if load.ReadPct != nil {
+		v.readShare = *load.ReadPct / 100
+	}
+	if len(load.Throughput.Steps) == 0 {
+		v.ioBytes = 1024 * cmp.Or(load.IOKiB, 16)
+		v.demand = a.newDemand(v.id, "io", &load.IOPS, load.Texture, 60)
+	} else {
+		largest := 256.0
+		if spec.Type.HDD() {
+			largest = 1024
+		}
+		v.ioBytes = 1024 * cmp.Or(load.IOKiB, largest)
+		v.demand = a.newDemand(v.id, "io", &load.Throughput, load.Texture, 60*(1<<20)/v.ioBytes)
+	}
+	a.volumes = append(a.volumes, v)
+	a.volumesByID[v.id] = v
+	if spec.AttachedTo != "" {
+		a.attach(v, a.instancesByID[spec.AttachedTo])
+	}
+}
+
+func (a *Account) attach(v *volume, in *instance) {
+	v.device = rootDevice
+	for n := 0; !v.root && (n == 0 || slices.ContainsFunc(in.volumes, func(other *volume) bool { return other.device == v.device })); n++ {
+		v.device = fmt.Sprintf("/dev/xvd%c%c", 'b'+n/26, 'a'+n%26)
+	}
+	v.host, v.attachedAt = in, a.now
+	in.volumes, in.disks = append(in.volumes, v), append(in.disks, v.disk)
+	open := func(name string) *metrics.Series {
+		return a.metrics.Open(metrics.Of(name, v.id, in.id), metrics.Detailed)
+	}
+	v.series = volumeSeries{
+		balance: open(metrics.BurstBalance), idle: open(metrics.VolumeIdleTime),
+		readOps: open(metrics.VolumeReadOps), writeOps: open(metrics.VolumeWriteOps),
+		readBytes: open(metrics.VolumeReadBytes), writeBytes: open(metrics.VolumeWriteBytes),
+		overIOPS: open(metrics.VolumeIOPSExceeded), overBytes: open(metrics.VolumeThroughputExceeded),
+	}
+}
+
+func (v *volume) detach() {
+	in := v.host
+	i := slices.Index(in.volumes, v)
+	in.volumes, in.disks = slices.Delete(in.volumes, i, i+1), slices.Delete(in.disks, i, i+1)
+	v.host, v.root = nil, false
+}
+
+func (v *volume) state() resource.VolumeState {
+	if v.host == nil {
+		return resource.Available
+	}
+	return resource.InUse
+}
+
+func (v *volume) hostID() resource.ID {
+	if v.host == nil {
+		return ""
+	}
+	return v.host.id
+}
+
+// stepVolume follows stepInstance, which has done the I/O of every volume on a running instance.
+func (a *Account) stepVolume(v *volume) {
+	if v.deleted {
+		return
+	}
+	now := a.minute
+	if v.host != nil && v.host.state == resource.Running {
+		v.demand.Serve(v.disk.Last.Requests)
+		v.usage.throttle(now, v.disk.Last.Limit)
+		v.publish(now)
+	} else {
+		v.demand.want(now)
+		v.disk.Rest()
+	}
+	if v.latest != nil && v.latest.state == resource.Optimizing {
+		v.disk.Optimize(v.latest.progress(a.now))
+	}
+	v.usage.cost += v.monthly / (resource.HoursPerMonth * 60)
+	if now < a.start {
+		return
+	}
+	minute, traces := int(now-a.start), &v.usage.traces
+	if !v.demand.idle() {
+		traces.add(IOPSDemand, minute, v.demand.arrived/60)
+		traces.add(IOPSServed, minute, v.disk.Last.Requests/60)
+	}
+	if minute%traceMinutes == traceMinutes-1 {
+		traces.level(VolumeBurstLevel, minute, v.disk.Balance)
+	}
+}
+
+func (v *volume) publish(now metrics.Minute) {
+	s, did, xen := &v.series, &v.disk.Last, v.host.kind.Xen()
+	s.readOps.Put(now, did.Ops*v.readShare)
+	s.writeOps.Put(now, did.Ops*(1-v.readShare))
+	s.idle.Put(now, did.IdleSeconds)
+	if !xen || did.Ops > 0 {
+		s.readBytes.Put(now, did.Bytes*v.readShare)
+		s.writeBytes.Put(now, did.Bytes*(1-v.readShare))
+	}
+	if !xen && v.current.Type != resource.Magnetic {
+		s.overIOPS.Put(now, flag(did.OverIOPS))
+		s.overBytes.Put(now, flag(did.OverThroughput))
+	}
+	if percent, bursts := v.disk.Balance(); bursts {
+		s.balance.Put(now, percent)
+	} else if xen && (v.current.Type == resource.GP2 || v.current.Type.HDD()) {
+		s.balance.Put(now, 100)
+	}
+}
+
+func (a *Account) findVolume(id string) (*volume, error) {
+	if v := a.volumesByID[resource.ID(id)]; v != nil && !v.deleted {
+		return v, nil
+	}
+	if parsed, err := resource.ParseID(id); err != nil || parsed.Kind() != resource.KindVolume {
+		return nil, refuse("InvalidVolumeID.Malformed", "Invalid id: %q", id)
+	}
+	return nil, refuse("InvalidVolume.NotFound", "The volume '%s' does not exist.", id)
+}

@@ -1,0 +1,121 @@
+package scenario
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Patterns match instance types, with * as a wildcard.
+type Patterns []string
+
+// Match reports whether any pattern matches the type.
+func (p Patterns) Match(name resource.TypeName) bool {
+	return slices.ContainsFunc(p, func(pattern string) bool {
+		matched, _ := path.Match(pattern, string(name)) // Validate refuses a malformed pattern
+		return matched
+	})
+}
+
+// Alarm is one of the user's own alarms: on one metric of a resource, or a composite of earlier ones.
+type Alarm struct {
+	Name     string      `yaml:"name"`
+	Resource resource.ID `yaml:"resource"`
+	Metric   string      `yaml:"metric"`
+	// Statistic is empty for Average.
+	Statistic string `yaml:"statistic"`
+	// Period is zero for five minutes.
+	Period Duration `yaml:"period"`
+	// Datapoints of Periods must breach. Periods is zero for one, and Datapoints for all.
+	Periods    int      `yaml:"evaluation_periods"`
+	Datapoints int      `yaml:"datapoints_to_alarm"`
+	Below      *float64 `yaml:"below"`
+	Above      *float64 `yaml:"above"`
+	// TreatMissingData is empty for missing.
+	TreatMissingData string `yaml:"treat_missing_data"`
+	// ActionsEnabled is nil for true.
+	ActionsEnabled *bool `yaml:"actions_enabled"`
+
+	AnyOf []string `yaml:"any_of"`
+	AllOf []string `yaml:"all_of"`
+}
+
+// Composite reports whether the alarm is made of others.
+func (a *Alarm) Composite() bool { return len(a.AnyOf)+len(a.AllOf) > 0 }
+
+// Fault makes calls fail.
+type Fault struct {
+	// Action is an IAM action such as ec2:StartInstances. It takes * as a wildcard.
+	Action string `yaml:"action"`
+	// Error is the error code.
+	Error string `yaml:"error"`
+	// Times is how many calls fail. Zero is all.
+	Times    int         `yaml:"times"`
+	Resource resource.ID `yaml:"resource"`
+	// InstanceType is a pattern for the type that the instance has, or that the call gives it.
+	InstanceType string `yaml:"instance_type"`
+	// From and Until count from the start. A zero Until is never.
+	From  Duration `yaml:"from"`
+	Until Duration `yaml:"until"`
+	// Accepted lets the call succeed and the change fail: see AcceptedFaultActions.
+	Accepted bool `yaml:"accepted"`
+}
+
+// AcceptedFaultActions are the calls whose success does not prove that the change happens.
+var AcceptedFaultActions = []string{"ec2:StartInstances", "ec2:ModifyVolume", "ec2:ModifyInstanceCreditSpecification"}
+
+// Entry is one thing that a person does. It has a time and exactly one verb.
+type Entry struct {
+	At Duration `yaml:"at"`
+
+	Attach    resource.ID `yaml:"attach"` // with To
+	Detach    resource.ID `yaml:"detach"`
+	Tag       resource.ID `yaml:"tag"`   // with Key and Value
+	Untag     resource.ID `yaml:"untag"` // with Key
+	Launch    *Instance   `yaml:"launch"`
+	Stop      resource.ID `yaml:"stop"`
+	Start     resource.ID `yaml:"start"`
+	Terminate resource.ID `yaml:"terminate"`
+	SetType   resource.ID `yaml:"set_type"` // with To
+
+	Approve resource.ID `yaml:"approve"`
+	Reject  resource.ID `yaml:"reject"`
+	Undo    resource.ID `yaml:"undo"`
+	Pause   *bool       `yaml:"pause"` // false resumes
+	Event   Event       `yaml:"event"`
+	// Mute is an alarm's name, or a resource id for every alarm on it. With For, zero being for ever.
+	Mute string `yaml:"mute"`
+	// Settings redeploys the stack. They replace the old ones.
+	Settings *settings.Settings `yaml:"settings"`
+
+	To    string   `yaml:"to"`
+	Key   string   `yaml:"key"`
+	Value string   `yaml:"value"`
+	For   Duration `yaml:"for"`
+}
+
+// Event is an EventBridge event as JSON. The bus fills in its id, time, account and region if they are missing.
+type Event []byte
+
+// UnmarshalYAML implements yaml.Unmarshaler.
+func (e *Event) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return errors.New("expected an event such as {source: burstguard.manual, detail-type: Sweep, detail: {}}")
+	}
+	var fields map[string]any
+	err := node.Decode(&fields)
+	if err == nil {
+		*e, err = json.Marshal(fields)
+	}
+	if err != nil {
+		return fmt.Errorf("the event cannot be written as JSON; use text for its keys and finite numbers: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,120 @@
+package scenario
+
+import (
+	"math"
+	"sort"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/burstguard/burstguard/shared/internal/yamlfile"
+)
+
+// InstanceLoad is the demand on an instance. Percentages are of the type that it starts with.
+type InstanceLoad struct {
+	CPU        Curve `yaml:"cpu_pct"`
+	Memory     Curve `yaml:"memory_pct"`
+	NetworkIn  Curve `yaml:"network_in_gbps"`
+	NetworkOut Curve `yaml:"network_out_gbps"`
+	// Packets are per second, both ways together.
+	Packets     Curve `yaml:"packets"`
+	Connections Curve `yaml:"connections"`
+	// Flow sends all traffic in a single flow, and Gateway through an internet gateway.
+	Flow    bool `yaml:"network_flow"`
+	Gateway bool `yaml:"network_gateway"`
+	Texture `yaml:",inline"`
+}
+
+// VolumeLoad is the demand on a volume, as either IOPS or Throughput.
+type VolumeLoad struct {
+	IOPS       Curve `yaml:"iops"`
+	Throughput Curve `yaml:"throughput_mibps"`
+	// IOKiB is the size of a request. Zero is 16, or with Throughput the largest that counts as one I/O.
+	IOKiB float64 `yaml:"io_kib"`
+	// ReadPct is nil for half.
+	ReadPct *float64 `yaml:"read_pct"`
+	// Burstiness is the share of each minute in which the I/O happens. Zero is all of it.
+	Burstiness float64 `yaml:"burstiness"`
+	Texture    `yaml:",inline"`
+}
+
+// Texture is how demand behaves. On a load it applies to all its curves.
+type Texture struct {
+	// Queued makes unmet demand wait rather than be dropped.
+	Queued bool `yaml:"queued"`
+	// Noise is the standard deviation of each minute's demand, as a share of it.
+	Noise float64 `yaml:"noise"`
+}
+
+// Step is a value that holds from a time on.
+type Step struct {
+	At    Duration `yaml:"at"`
+	Value float64  `yaml:"value"`
+}
+
+// Curve is demand over time. The zero value is idle.
+type Curve struct {
+	// Steps are in order, and demand is zero before the first.
+	Steps []Step `yaml:"steps"`
+	// Every repeats the steps, before the start too.
+	Every Duration `yaml:"every"`
+	// CSV names the series file that Parse read the steps from.
+	CSV     string `yaml:"csv"`
+	Texture `yaml:",inline"`
+}
+
+// Constant is demand that never changes.
+func Constant(value float64) Curve { return Curve{Steps: []Step{{Value: value}}} }
+
+// UnmarshalYAML implements yaml.Unmarshaler, for a number, a list of steps or the full form.
+func (c *Curve) UnmarshalYAML(node *yaml.Node) error {
+	switch node.Kind {
+	case yaml.ScalarNode:
+		*c = Constant(0)
+		return yamlfile.DecodeNode(node, &c.Steps[0].Value)
+	case yaml.SequenceNode:
+		return yamlfile.DecodeNode(node, &c.Steps)
+	default:
+		type fullForm Curve
+		return yamlfile.DecodeNode(node, (*fullForm)(c))
+	}
+}
+
+// At returns the demand at a time counted from the start, and a later time before which it does not change. Before
+// the start, a curve that does not repeat has its value at the start.
+func (c *Curve) At(t time.Duration) (value float64, until time.Duration) {
+	var cycle time.Duration
+	until = math.MaxInt64
+	if every := time.Duration(c.Every); every > 0 {
+		cycle = t - (t%every+every)%every
+		until = cycle + every
+	}
+	within := Duration(max(t-cycle, 0))
+	next := sort.Search(len(c.Steps), func(i int) bool { return c.Steps[i].At > within })
+	if next > 0 {
+		value = c.Steps[next-1].Value
+	}
+	if next < len(c.Steps) {
+		until = cycle + time.Duration(c.Steps[next].At)
+	}
+	return value, until
+}
+
+// namedCurve is a curve with its key and the most that it may hold.
+type namedCurve struct {
+	key   string
+	curve *Curve
+	most  float64
+}
+
+func (l *InstanceLoad) curves() []namedCurve {
+	return []namedCurve{
+		{"cpu_pct", &l.CPU, 1e5}, {"memory_pct", &l.Memory, 100},
+		{"network_in_gbps", &l.NetworkIn, 1e4}, {"network_out_gbps", &l.NetworkOut, 1e4},
+		{"packets", &l.Packets, 1e10}, {"connections", &l.Connections, 1e10},
+	}
+}
+
+func (l *VolumeLoad) curves() []namedCurve {
+	return []namedCurve{{"iops", &l.IOPS, 1e8}, {"throughput_mibps", &l.Throughput, 1e6}}
+}

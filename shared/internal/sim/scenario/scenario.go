@@ -1,0 +1,183 @@
+// Package scenario describes a simulated account and what happens to it. A scenario is read from YAML or JSON, or
+// built in Go; in both, the zero value of a field is the ordinary case.
+package scenario
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Duration is a span of time, written with the units s, m, h and d.
+type Duration = settings.Duration
+
+// Scenario is one run of the simulator. Running it does not change it.
+type Scenario struct {
+	// Name and Description are for people.
+	Name        string    `yaml:"name"`
+	Description string    `yaml:"description"`
+	Start       time.Time `yaml:"start"`
+	Duration    Duration  `yaml:"duration"`
+	// History is how long the loads run before Start, with no burstguard, to leave metrics behind.
+	History Duration `yaml:"history"`
+	// Settings is nil for the defaults.
+	Settings *settings.Settings `yaml:"settings"`
+	// MetricGaps is the share of datapoints that never arrive.
+	MetricGaps float64 `yaml:"metric_gaps"`
+	// NotOffered are patterns of the instance types that the zone lacks.
+	NotOffered Patterns `yaml:"not_offered"`
+
+	PlacementGroups []PlacementGroup `yaml:"placement_groups"`
+	Instances       []Instance       `yaml:"instances"`
+	Volumes         []Volume         `yaml:"volumes"`
+	Snapshots       []Snapshot       `yaml:"snapshots"`
+	Images          []Image          `yaml:"images"`
+	Addresses       []Address        `yaml:"addresses"`
+	Quotas          []Quota          `yaml:"quotas"`
+	Alarms          []Alarm          `yaml:"alarms"`
+	Faults          []Fault          `yaml:"faults"`
+	Timeline        []Entry          `yaml:"timeline"`
+}
+
+var defaultStart = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
+
+// StartTime is Start in UTC, or a fixed Monday if there is none.
+func (s *Scenario) StartTime() time.Time {
+	if s.Start.IsZero() {
+		return defaultStart
+	}
+	return s.Start.UTC()
+}
+
+// EndTime is when the run ends.
+func (s *Scenario) EndTime() time.Time { return s.StartTime().Add(time.Duration(s.Duration)) }
+
+// Instance is an EC2 instance. The fields with JSON names also describe it at the end of a run.
+type Instance struct {
+	ID         resource.ID         `yaml:"id" json:"id"`
+	Type       resource.TypeName   `yaml:"type" json:"type"`
+	State      resource.RunState   `yaml:"state" json:"state"`
+	CreditMode resource.CreditMode `yaml:"credit_mode" json:"credit_mode,omitempty"`
+	// CreditBalance is nil for a full bucket.
+	CreditBalance *float64 `yaml:"credit_balance" json:"credit_balance,omitempty"`
+	// ENA is nil for on.
+	ENA *bool `yaml:"ena" json:"ena"`
+	// EBSOptimized is nil for on wherever the type has it by default.
+	EBSOptimized       *bool                      `yaml:"ebs_optimized" json:"ebs_optimized"`
+	Spot               bool                       `yaml:"spot" json:"spot"`
+	Group              string                     `yaml:"group" json:"group,omitempty"`
+	PublicIP           bool                       `yaml:"public_ip" json:"public_ip"`
+	StopProtection     bool                       `yaml:"stop_protection" json:"stop_protection"`
+	InstanceStoreRoot  bool                       `yaml:"instance_store_root" json:"instance_store_root,omitempty"`
+	Platform           resource.Platform          `yaml:"platform" json:"platform,omitempty"`
+	DetailedMonitoring bool                       `yaml:"detailed_monitoring" json:"detailed_monitoring,omitempty"`
+	Agent              bool                       `yaml:"agent" json:"agent,omitempty"`
+	PlacementGroup     string                     `yaml:"placement_group" json:"placement_group,omitempty"`
+	PlacementStrategy  resource.PlacementStrategy `yaml:"placement_strategy" json:"placement_strategy,omitempty"`
+	Weighting          resource.Weighting         `yaml:"weighting" json:"weighting,omitempty"`
+	ENAExpress         bool                       `yaml:"ena_express" json:"ena_express,omitempty"`
+	Tags               resource.Tags              `yaml:"tags" json:"tags"`
+
+	// Age is the time since launch, at the scenario's start.
+	Age Duration `yaml:"age" json:"-"`
+	// The instance's own EBS buckets, in percent. Nil is full.
+	EBSIOBalance   *float64 `yaml:"ebs_io_balance" json:"-"`
+	EBSByteBalance *float64 `yaml:"ebs_byte_balance" json:"-"`
+	// NetworkBucket sizes each network bucket as this long at baseline. Zero is an hour.
+	NetworkBucket Duration `yaml:"network_bucket" json:"-"`
+	// The allowances of the first type, which scale with vCPUs. Zero takes the simulator's assumption.
+	PacketAllowance     float64 `yaml:"packet_allowance" json:"-"`
+	ConnectionAllowance float64 `yaml:"connection_allowance" json:"-"`
+	// FailsStatusChecksOn are the types on which the instance starts but never becomes healthy.
+	FailsStatusChecksOn Patterns     `yaml:"fails_status_checks_on" json:"-"`
+	Load                InstanceLoad `yaml:"load" json:"-"`
+}
+
+// Volume is an EBS volume. The fields with JSON names also describe it at the end of a run.
+type Volume struct {
+	ID         resource.ID         `yaml:"id" json:"id"`
+	Type       resource.VolumeType `yaml:"type" json:"type"`
+	Size       resource.GiB        `yaml:"size_gib" json:"size_gib"`
+	IOPS       resource.IOPS       `yaml:"iops" json:"iops,omitempty"`
+	Throughput resource.MiBps      `yaml:"throughput_mibps" json:"throughput_mibps,omitempty"`
+	AttachedTo resource.ID         `yaml:"attached_to" json:"attached_to,omitempty"`
+	Root       bool                `yaml:"root" json:"root,omitempty"`
+	// BurstBalance is in percent. Nil is full.
+	BurstBalance *float64      `yaml:"burst_balance" json:"burst_balance,omitempty"`
+	Age          Duration      `yaml:"age" json:"age"`
+	Tags         resource.Tags `yaml:"tags" json:"tags"`
+
+	// OptimizeFor is how long a modification optimizes. Zero goes by size.
+	OptimizeFor Duration   `yaml:"optimize_for" json:"-"`
+	Load        VolumeLoad `yaml:"load" json:"-"`
+}
+
+// Spec is the volume's specification, with what gp3 includes filled in.
+func (v *Volume) Spec() resource.VolumeSpec {
+	spec := resource.VolumeSpec{Type: v.Type, Size: v.Size, IOPS: v.IOPS, Throughput: v.Throughput}
+	if v.Type == resource.GP3 {
+		spec.IOPS, spec.Throughput = cmp.Or(v.IOPS, 3000), cmp.Or(v.Throughput, 125)
+	}
+	return spec
+}
+
+// PlacementGroup is a placement group. One that an instance names exists without being listed.
+type PlacementGroup struct {
+	Name string `yaml:"name"`
+	// Strategy is empty for cluster.
+	Strategy resource.PlacementStrategy `yaml:"strategy"`
+}
+
+// Snapshot is an EBS snapshot. Its volume need not exist.
+type Snapshot struct {
+	ID     resource.ID   `yaml:"id" json:"id"`
+	Volume resource.ID   `yaml:"volume" json:"volume,omitempty"`
+	Size   resource.GiB  `yaml:"size_gib" json:"size_gib"`
+	Age    Duration      `yaml:"age" json:"age"`
+	Tags   resource.Tags `yaml:"tags" json:"tags"`
+}
+
+// ImageState is an AMI's state.
+type ImageState string
+
+// The image states. Empty is available.
+const (
+	ImageAvailable ImageState = "available"
+	ImageDisabled  ImageState = "disabled"
+)
+
+// Image is an AMI.
+type Image struct {
+	ID        resource.ID   `yaml:"id" json:"id"`
+	Snapshots []resource.ID `yaml:"snapshots" json:"snapshots"`
+	State     ImageState    `yaml:"state" json:"state"`
+	Age       Duration      `yaml:"age" json:"age"`
+	Tags      resource.Tags `yaml:"tags" json:"tags"`
+}
+
+// Address is an Elastic IP.
+type Address struct {
+	ID         resource.ID   `yaml:"id" json:"id"`
+	AttachedTo resource.ID   `yaml:"attached_to" json:"attached_to,omitempty"`
+	Tags       resource.Tags `yaml:"tags" json:"tags"`
+}
+
+// Answer is what AWS says to a request for more quota.
+type Answer string
+
+// The answers. Empty is approve.
+const (
+	AnswerApprove Answer = "approve"
+	AnswerDeny    Answer = "deny"
+	AnswerPending Answer = "pending"
+)
+
+// Quota is a service quota.
+type Quota struct {
+	Service string  `yaml:"service" json:"service"`
+	Code    string  `yaml:"code" json:"code"`
+	Value   float64 `yaml:"value" json:"value"`
+	Answer  Answer  `yaml:"answer" json:"answer,omitempty"`
+}
