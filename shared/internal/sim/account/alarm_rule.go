@@ -85,7 +85,7 @@ func comparison(operator types.ComparisonOperator, threshold float64) func(float
 	}
 }
 
-// addTerms takes the one query that returns data: a metric, or a sum of metrics.
+// addTerms takes the one query that returns data: a metric, a sum of metrics, or the DIFF of either.
 func addTerms(rule *metrics.Rule, queries []types.MetricDataQuery) error {
 	if err := checkQueries(queries, maxAlarmQueries); err != nil {
 		return err
@@ -111,10 +111,14 @@ func addTerms(rule *metrics.Rule, queries []types.MetricDataQuery) error {
 	if len(returned) != 1 {
 		return refuse(codeValidation, "Exactly one element of the metrics list should return data.")
 	}
-	for id := range strings.SplitSeq(returned[0], "+") {
+	sum := returned[0]
+	if strings.HasPrefix(sum, "DIFF(") && strings.HasSuffix(sum, ")") {
+		sum, rule.Diff = sum[len("DIFF("):len(sum)-1], true
+	}
+	for id := range strings.SplitSeq(sum, "+") {
 		term, known := terms[strings.TrimSpace(id)]
 		if !known {
-			return notModelled("any expression but a sum of the alarm's metrics, such as m1+m2: " + returned[0])
+			return notModelled("any expression but a sum of the alarm's metrics, such as m1+m2, or the DIFF of one: " + returned[0])
 		}
 		rule.Terms = append(rule.Terms, term)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
+	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 )
 
@@ -54,4 +55,16 @@ alarms: [{name: low, resource: i-00000001, metric: CPUCreditBalance, below: 50, 
 	equal(t, strings.Contains(events[1], "triggeringAlarms"), true)
 	equal(t, must(f.api.Muted(t.Context(), "low")), true)
 	equal(t, f.Summary().Instances[0].ThrottledMinutes, 230)
+}
+
+func TestAlarmOnTheRiseOfAnAgentCounter(t *testing.T) {
+	f, ctx := open(t, "instances: [{id: i-00000001, type: m5.large, agent: true, load: {packets: [{at: 1h, value: 900000}, {at: 2h, value: 0}]}}]"), t.Context()
+	f.wait(10 * time.Minute)
+	probes := must(f.api.AgentProbes(ctx, web, resource.Metric{Namespace: "CWAgent", Name: "ethtool_pps_allowance_exceeded", Statistic: "Maximum"}))
+	rule := resource.AlarmRule{Name: "packets", Probes: probes, Increase: true, Period: 5 * time.Minute, Periods: 3, Breaches: 2, Threshold: 1}
+	equal(t, f.api.PutAlarm(ctx, rule, false), nil)
+	for _, firing := range []int{0, 1, 1, 0} {
+		f.wait(40 * time.Minute)
+		equal(t, len(must(f.api.FiringAlarms(ctx))), firing)
+	}
 }

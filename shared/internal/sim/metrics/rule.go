@@ -34,7 +34,9 @@ type Term struct {
 
 // Rule is an alarm's test: that Datapoints of the last Periods breach.
 type Rule struct {
-	Terms               []Term
+	Terms []Term
+	// Diff tests the change since the period before, rather than the value.
+	Diff                bool
 	Period              Minute
 	Periods, Datapoints int
 	Breaches            func(value float64) bool
@@ -76,6 +78,9 @@ func (w *Watch) Evaluate(now Minute, state State) State {
 		for i := kept; i < len(w.window); i++ {
 			from := end - Minute(len(w.window)-i)*period
 			w.window[i] = w.read(from, from+period, now)
+			if w.rule.Diff {
+				w.window[i] -= w.read(from-period, from, now)
+			}
 		}
 		w.end = end
 	}
