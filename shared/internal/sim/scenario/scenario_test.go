@@ -23,10 +23,10 @@ func TestLoad(t *testing.T) {
 	cpu, iops := &s.Instances[0].Load.CPU, &s.Volumes[0].Load.IOPS
 	for _, c := range []struct {
 		curve     *scenario.Curve
-		at, until time.Duration // hours
+		at, until int // hours
 		value     float64
 	}{{cpu, -5, 3, 20}, {cpu, 2, 3, 20}, {iops, 0, 1, 0}, {iops, 25, 26, 2000}, {iops, -23, -22, 2000}, {iops, 2, 24, 0}} {
-		if value, until := c.curve.At(c.at * time.Hour); value != c.value || until != c.until*time.Hour {
+		if value, until := c.curve.At(time.Duration(c.at) * time.Hour); value != c.value || until != time.Duration(c.until)*time.Hour {
 			t.Errorf("at hour %d: %v until %v", c.at, value, until)
 		}
 	}
