@@ -60,9 +60,10 @@ func (g *gaps) modifyCredits(c call) (reply, error) {
 	return ec2Reply(c, "<successfulInstanceCreditSpecificationSet><item><instanceId>"+id+"</instanceId></item></successfulInstanceCreditSpecificationSet>")
 }
 
-// describeInstances adds the ENA attribute, which every current image has and moto leaves out.
+// describeInstances makes instances look launched from a current image: moto's are paravirtual and lack ENA.
 func (g *gaps) describeInstances(c call) (reply, error) {
 	answer, err := g.backdated(c)
+	answer.body = bytes.ReplaceAll(answer.body, []byte(">paravirtual<"), []byte(">hvm<"))
 	answer.body = bytes.ReplaceAll(answer.body, []byte("<instanceType>"), []byte("<enaSupport>true</enaSupport><instanceType>"))
 	return answer, err
 }

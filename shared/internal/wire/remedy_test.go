@@ -3,17 +3,18 @@ package wire
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
-	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
-	dynamotypes "github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -106,7 +107,7 @@ func (a *account) runCase() {
 	var start struct{ StateMachineArn, Input string }
 	check(t, json.Unmarshal(started[0].body, &start))
 	a.template.Find(t, "AWS::StepFunctions::StateMachine", start.StateMachineArn)
-	var input struct{ Case string }
+	var input struct{ Case casefile.ID }
 	check(t, json.Unmarshal([]byte(start.Input), &input))
 
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
@@ -117,34 +118,31 @@ func (a *account) runCase() {
 		close(ended)
 	}()
 	defer func() { cancel(); <-ended }()
-	landed := func() bool { return slices.Contains([]string{"verifying", "resolved"}, a.cases()[input.Case].State) }
+	landed := func() bool {
+		c, err := ledger.New(a.store).Case(t.Context(), input.Case)
+		check(t, err)
+		return c.State == casefile.Verifying || c.State == casefile.Resolved
+	}
 	for !landed() {
 		select {
 		case <-ended:
 			if !landed() {
-				t.Fatalf("the execution ended (%v) with its case at %v", failure, a.cases()[input.Case])
+				t.Fatalf("the execution ended (%v) before the change landed; the ledger has %v", failure, a.cases())
 			}
 		case <-time.After(300 * time.Millisecond):
 		}
 	}
 }
 
-type caseRecord struct{ ID, State, Action, Reason string }
-
-// cases reads the table as an operator would, without the code that wrote it.
-func (a *account) cases() map[string]caseRecord {
-	cases := map[string]caseRecord{}
-	for pages := dynamodb.NewScanPaginator(dynamodb.NewFromConfig(a.config), &dynamodb.ScanInput{TableName: new(stack.Table())}); pages.HasMorePages(); {
-		page, err := pages.NextPage(a.t.Context())
-		check(a.t, err)
-		for _, row := range page.Items {
-			var record caseRecord
-			if body, ok := row["body"].(*dynamotypes.AttributeValueMemberS); ok && json.Unmarshal([]byte(body.Value), &record) == nil && record.State != "" {
-				cases[record.ID] = record
-			}
-		}
+// cases describes the ledger, for a failure's message.
+func (a *account) cases() []string {
+	all, err := ledger.New(a.store).Cases(a.t.Context())
+	check(a.t, err)
+	var lines []string
+	for _, c := range all {
+		lines = append(lines, fmt.Sprintf("%s %s at step %q: %s", c.Action, c.State, c.Step, c.Reason))
 	}
-	return cases
+	return lines
 }
 
 // wantChanges checks every call to EC2 by a function that is neither a read nor a dry run.
