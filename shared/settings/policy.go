@@ -34,6 +34,8 @@ type Policy struct {
 	Floor   Floor    `yaml:"floor,omitempty"`
 	// PlacementGroup is a cluster placement group that an instance at the single-flow cap may be moved into.
 	PlacementGroup string `yaml:"placement_group,omitempty"`
+	// ClusterTag names a tag: of the instances that share a value of it, only one is stopped at a time.
+	ClusterTag string `yaml:"cluster_tag,omitempty"`
 }
 
 // Floor is the least that a resource may be left with.
@@ -55,6 +57,10 @@ type Terms struct {
 	RunTime        time.Duration
 	Floor          Floor
 	PlacementGroup string
+	// WorkloadStated means that a policy names the workload, and it is not just the default.
+	WorkloadStated bool
+	// Cluster is the tag and value that the instance shares with those it must not be stopped with.
+	Cluster string
 
 	actions map[Action]Mode
 }
@@ -74,7 +80,7 @@ func (s *Settings) TermsFor(tags map[string]string) Terms {
 	terms.Mode, terms.TagProblem = s.taggedMode(tags)
 	for _, policy := range s.Policies {
 		if policy.selects(tags) {
-			terms.apply(policy)
+			terms.apply(policy, tags)
 		}
 	}
 	return terms
@@ -106,7 +112,7 @@ func (p Policy) selects(tags map[string]string) bool {
 	return true
 }
 
-func (t *Terms) apply(p Policy) {
+func (t *Terms) apply(p Policy, tags map[string]string) {
 	if len(p.Actions) > 0 {
 		ceilings := make(map[Action]Mode, len(t.actions)+len(p.Actions))
 		maps.Copy(ceilings, t.actions)
@@ -118,7 +124,10 @@ func (t *Terms) apply(p Policy) {
 	if p.Windows != nil {
 		t.Windows = *p.Windows
 	}
-	t.Workload = cmp.Or(p.Workload, t.Workload)
+	if value, ok := tags[p.ClusterTag]; ok {
+		t.Cluster = p.ClusterTag + "=" + value
+	}
+	t.Workload, t.WorkloadStated = cmp.Or(p.Workload, t.Workload), t.WorkloadStated || p.Workload != ""
 	t.RunTime = cmp.Or(time.Duration(p.RunTime), t.RunTime)
 	t.PlacementGroup = cmp.Or(p.PlacementGroup, t.PlacementGroup)
 	t.Floor = Floor{

@@ -59,21 +59,22 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 	return nil
 }
 
-// reads are calls that change nothing and that IAM cannot scope to a resource.
+// reads change nothing, and IAM cannot scope most of them. Every function diagnoses, because a plan is checked again
+// before it is applied and a fix is verified afterwards.
 func reads(function Function) []string {
 	actions := []string{
-		"cloudwatch:GetMetricData", "cloudwatch:ListMetrics",
+		"cloudwatch:GetMetricData", "cloudwatch:ListMetrics", "pricing:GetProducts",
 		"ec2:DescribeInstances", "ec2:DescribeInstanceCreditSpecifications", "ec2:DescribeInstanceTypes",
-		"ec2:DescribePlacementGroups", "ec2:DescribeVolumes", "ec2:DescribeVolumesModifications",
+		"ec2:DescribeInstanceTypeOfferings", "ec2:DescribePlacementGroups", "ec2:DescribeVolumes",
 	}
-	if function == VolumeFunction {
-		return actions
+	switch function {
+	case VolumeFunction:
+		return append(actions, "ec2:DescribeVolumesModifications")
+	case InstanceFunction:
+		return append(actions, "cloudwatch:DescribeAlarms", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstanceStatus")
+	default:
+		return append(actions, "cloudwatch:DescribeAlarms", "cloudwatch:ListAlarmMuteRules")
 	}
-	actions = append(actions, "cloudwatch:DescribeAlarms", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstanceTypeOfferings")
-	if function == InstanceFunction {
-		return append(actions, "ec2:DescribeInstanceStatus")
-	}
-	return append(actions, "cloudwatch:ListAlarmMuteRules", "pricing:GetProducts")
 }
 
 func startCases(stack Stack) Statement {

@@ -66,8 +66,6 @@ const (
 	FromPatrol Origin = "patrol"
 	FromManual Origin = "manual"
 	FromUndo   Origin = "undo"
-	// FromRecovery is an instance found with the recovering tag and no case that this version can run.
-	FromRecovery Origin = "recovery"
 )
 
 // Step names the next thing that a case's runner does.
@@ -93,7 +91,9 @@ type Case struct {
 	Follows  ID          `json:"follows,omitempty"` // the first aid that this cures, or the case that it undoes
 	OpenedAt time.Time   `json:"opened_at"`
 	Settings string      `json:"settings"` // their hash
-	Build    string      `json:"build"`
+	// Ordered means that a person chose the change, so it does not rest on the finding.
+	Ordered bool   `json:"ordered,omitempty"`
+	Build   string `json:"build"`
 	// Topic keeps the same conclusion from being reached, and announced, over and over.
 	Topic string `json:"topic,omitempty"`
 
@@ -159,10 +159,12 @@ type Progress struct {
 	Set resource.Config `json:"set,omitzero"`
 
 	// Target indexes Plan.Targets. Past the end it means the way back.
-	Target     int       `json:"target,omitempty"`
-	WasRunning bool      `json:"was_running,omitempty"`
-	StoppedAt  time.Time `json:"stopped_at,omitzero"`
-	StartedAt  time.Time `json:"started_at,omitzero"`
+	Target     int  `json:"target,omitempty"`
+	WasRunning bool `json:"was_running,omitempty"`
+	// DownAt is the first stop; StoppedAt and StartedAt are the latest of each.
+	DownAt    time.Time `json:"down_at,omitzero"`
+	StoppedAt time.Time `json:"stopped_at,omitzero"`
+	StartedAt time.Time `json:"started_at,omitzero"`
 	// DowntimeSeconds runs from the first stop until the status checks pass.
 	DowntimeSeconds int  `json:"downtime_seconds,omitempty"`
 	Paged           bool `json:"paged,omitempty"`
@@ -236,4 +238,11 @@ type Turn struct {
 	WaitSeconds int               `json:"wait_seconds"`
 	// Steps counts turns, so that an execution hands over before it reaches Step Functions' history limit.
 	Steps int `json:"steps,omitempty"`
+	// Recover, in place of a case, is an instance that has the recovering tag and no case to account for it.
+	Recover resource.ID `json:"recover,omitempty"`
+}
+
+// Undoable reports whether the case left a change in place that can be taken back.
+func (c *Case) Undoable() bool {
+	return !c.Progress.LandedAt.IsZero() && c.Origin != FromUndo && c.State != Failed
 }

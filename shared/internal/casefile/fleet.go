@@ -40,6 +40,8 @@ type Halt struct {
 	At     time.Time `json:"at"`
 	By     string    `json:"by,omitempty"`
 	Reason string    `json:"reason,omitempty"`
+	// Told means that people have been notified.
+	Told bool `json:"told,omitempty"`
 }
 
 // Lock gives the case its subject's lock and counts the change against the hourly limit.
@@ -77,4 +79,14 @@ func (f *Fleet) Release(record *Record) {
 // Within returns the times that are less than span before now.
 func Within(times []time.Time, now time.Time, span time.Duration) []time.Time {
 	return slices.DeleteFunc(slices.Clone(times), func(at time.Time) bool { return now.Sub(at) >= span })
+}
+
+// Revert notes that a person took a change back, and frees its share of the budget.
+func (f *Fleet) Revert(record *Record, id ID, now time.Time) {
+	f.Reserve(record, id, 0)
+	for i := range record.Changes {
+		if record.Changes[i].Case == id {
+			record.Changes[i].RevertedAt = now
+		}
+	}
 }

@@ -63,6 +63,16 @@ func (r *Record) LastChange() Change {
 	return r.Changes[len(r.Changes)-1]
 }
 
+// LastChangeInPlace is the newest fix that nobody has taken back, or the zero Change.
+func (r *Record) LastChangeInPlace() Change {
+	for _, change := range slices.Backward(r.Changes) {
+		if !change.Undo && change.RevertedAt.IsZero() {
+			return change
+		}
+	}
+	return Change{}
+}
+
 // Hush keeps a topic from being raised for a while.
 func (r *Record) Hush(topic string, now time.Time, span time.Duration) {
 	maps.DeleteFunc(r.Quiet, func(_ string, until time.Time) bool { return until.Before(now) })
@@ -105,6 +115,8 @@ type Watch struct {
 	LookAt      time.Time `json:"look_at,omitzero"`
 	AlarmLookAt time.Time `json:"alarm_look_at,omitzero"`
 	LookedAt    time.Time `json:"looked_at,omitzero"`
+	// AlarmedAt is when an alarm last brought the subject to triage.
+	AlarmedAt time.Time `json:"alarmed_at,omitzero"`
 	// Idle counts looks in a row that found nothing to do, to back off by.
 	Idle int `json:"idle,omitempty"`
 	// Terms sums up the settings and modes at the last look; when they change, so may its conclusion.

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -177,31 +176,4 @@ func (tx *Tx) Watch(subject resource.ID) (*casefile.Watch, error) {
 func (tx *Tx) Fleet() (*casefile.Fleet, error) {
 	fleet, _, err := load(tx, Key{fleets, "state"}, casefile.Fleet{Format: casefile.Format})
 	return fleet, err
-}
-
-// receipt is proof that a command was handled.
-type receipt struct {
-	Format int       `json:"format"`
-	At     time.Time `json:"at,omitzero"`
-	Answer string    `json:"answer,omitempty"`
-}
-
-// Receive marks a command as handled, with the answer that its sender can read back. It reports false, and changes
-// nothing, if the command was handled before.
-func (tx *Tx) Receive(id string, now time.Time, answer string) (bool, error) {
-	r, revision, err := load(tx, Key{commands, id}, receipt{Format: casefile.Format})
-	if err != nil || revision > 0 {
-		return false, err
-	}
-	r.At, r.Answer = now, answer
-	return true, nil
-}
-
-// Answer returns what Receive recorded for a command, and whether it has been handled.
-func (l *Ledger) Answer(ctx context.Context, id string) (string, bool, error) {
-	r, revision, err := load(l.begin(ctx), Key{commands, id}, receipt{})
-	if err != nil {
-		return "", false, err
-	}
-	return r.Answer, revision > 0, nil
 }

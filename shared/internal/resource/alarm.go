@@ -1,6 +1,10 @@
 package resource
 
-import "time"
+import (
+	"hash/crc32"
+	"strconv"
+	"time"
+)
 
 // AlarmRule is what an alarm watches: the sum of its probes, against a threshold.
 type AlarmRule struct {
@@ -14,6 +18,22 @@ type AlarmRule struct {
 	Breaches, Periods int
 	Below             bool
 	Threshold         float64
+}
+
+// Fingerprint changes whenever anything that the alarm evaluates does, its threshold apart.
+func (r AlarmRule) Fingerprint() string {
+	text := make([]byte, 0, 256)
+	for _, n := range []int{int(r.Period.Seconds()), r.Breaches, r.Periods} {
+		text = append(strconv.AppendInt(text, int64(n), 10), ' ')
+	}
+	text = strconv.AppendBool(strconv.AppendBool(text, r.Increase), r.Below)
+	for _, probe := range r.Probes {
+		text = append(append(text, probe.Metric.Name...), probe.Metric.Statistic...)
+		for _, d := range probe.Dimensions {
+			text = append(append(text, d.Name...), d.Value...)
+		}
+	}
+	return strconv.FormatUint(uint64(crc32.ChecksumIEEE(text)), 16)
 }
 
 // Alarm is a CloudWatch alarm as last read.

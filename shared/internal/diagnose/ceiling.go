@@ -1,0 +1,59 @@
+package diagnose
+
+import (
+	"math"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+const (
+	// atCeiling is the share of a ceiling from which the load counts as held by it.
+	atCeiling = 0.98
+	// plateauSpan at a limit tells a plateau from a spike, and plateauBand is how far a plateau strays from it.
+	plateauSpan = 15 * time.Minute
+	plateauBand = 0.025
+	// nearCeiling is where ceiling alarms fire.
+	nearCeiling = 0.9
+)
+
+// ceiling reads the bucket's peak as a fixed limit.
+func (g gauge) ceiling() Reading {
+	rate := g.use.current(g.now)
+	if math.IsNaN(rate) {
+		return g.unknown()
+	}
+	r, peak := g.reading(), g.bucket.Peak
+	// Use well above the ceiling dates from before somebody lowered it.
+	pinned := func(v float64) bool { return v >= peak*atCeiling && v <= peak*1.1 }
+	history := flags(g.use.History, func(_ int, v float64) bool { return pinned(v) })
+	before, lasting := g.recurrence(history, lastingSpan)
+	r.Wanted, r.Lasting = peak*hiddenFactor, lasting
+	r.Pressed = mostly(g.use.Finest(), plateauSpan, 0.66, pinned)
+	switch {
+	case r.Pressed:
+		r.conclude(casefile.Throttled, casefile.High, "%s is at its ceiling of %s", g.name, g.unit.Format(peak))
+		r.note("use averaged %s over the last %s; the ceiling hides how much more is wanted",
+			g.unit.Format(g.use.Finest().Last(plateauSpan).Mean()), resource.Span(plateauSpan))
+	case before != "":
+		r.conclude(casefile.WillThrottle, casefile.Medium, "%s was at its ceiling of %s %s", g.name, g.unit.Format(peak), before)
+	default:
+		r.conclude(casefile.Fine, casefile.High, "%s is %s of %s", g.name, g.unit.Format(rate), g.unit.Format(peak))
+		if rate >= peak*nearCeiling {
+			r.AgainInAlarm = time.Hour
+		}
+		if pinned(rate) {
+			r.Again = shortestWait
+		}
+	}
+	return r
+}
+
+// read reads a bucket and its peak together, or only the ceiling if it cannot burst.
+func (g gauge) read() Reading {
+	if !g.bucket.Bursts() {
+		return g.ceiling()
+	}
+	return worse(g.balance(), g.ceiling())
+}

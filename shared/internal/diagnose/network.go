@@ -1,0 +1,226 @@
+package diagnose
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	// A plateau at the baseline is throttling if it follows a burst of burstShare of the estimated bucket.
+	burstShare = 0.25
+	// estimateSpan above baseline is needed before a stop is planned on an estimated bucket alone.
+	estimateSpan = 3 * time.Hour
+)
+
+func networkReadings(o Observation) Diagnosis {
+	link, since := catalog.LimitsOfInstance(o.Type, o.Instance.Weighting).Network, o.limitsSince()
+	in, out := o.Network()
+	g := gauge{now: o.Now, id: o.Instance.ID, bucket: link, unit: InGbps}
+	inbound, outbound := g, g
+	inbound.limit, inbound.name, inbound.use = settings.NetworkIn, "inbound bandwidth", in.since(since)
+	outbound.limit, outbound.name, outbound.use = settings.NetworkOut, "outbound bandwidth", out.since(since)
+
+	var readings Diagnosis
+	if link.Peak > 0 {
+		readings = Diagnosis{bandwidth(o, inbound, resource.DroppedIn), bandwidth(o, outbound, resource.DroppedOut)}
+		for _, direction := range []gauge{outbound, inbound} {
+			if r, capped := flowCap(o, direction); capped {
+				readings = append(readings, r)
+				break
+			}
+		}
+	}
+	return slices.Concat(readings,
+		allowance(o, settings.NetworkPackets, resource.DroppedPackets, "packets per second"),
+		allowance(o, settings.NetworkConnections, resource.DroppedConnections, "tracked connections"))
+}
+
+// bandwidth reads one direction, and lets the ENA driver's counter confirm or overrule what the shape suggests.
+func bandwidth(o Observation, g gauge, counter resource.Metric) Reading {
+	r := g.ceiling()
+	if r.Binds() {
+		r.Confidence = casefile.Medium
+	}
+	if g.bucket.Bursts() && r.Status != casefile.Unknown {
+		r = worse(g.link(o.Instance.StartedAt), r)
+	}
+	switch rising, known := o.rising(counter); {
+	case rising && r.Status == casefile.Throttled:
+		r.Confidence = casefile.High
+		r.note("%s is rising", counter.Name)
+	case rising && r.Status == casefile.Fine && r.Pressed:
+		r.Lasting = g.timePressed() >= lastingSpan
+		r.conclude(casefile.Throttled, casefile.High, "%s is held to its baseline of %s", g.name, g.unit.Format(g.bucket.Refill))
+		r.note("%s is rising", counter.Name)
+	case rising && r.Status == casefile.Fine:
+		r.conclude(casefile.Throttled, casefile.Low, "%s averages %s, but bursts too short for CloudWatch to show pass the allowance",
+			g.name, g.unit.Format(g.use.current(g.now)))
+		r.note("%s is rising", counter.Name)
+	case known && !rising && r.Status == casefile.Throttled:
+		r.Evidence, r.AgainInAlarm = nil, time.Hour
+		r.conclude(casefile.Fine, casefile.High, "%s is flat, but %s is not rising, so that is all the demand", g.name, counter.Name)
+	}
+	return r
+}
+
+// link reads a bucket whose level AWS does not report, from the shape of the traffic.
+func (g gauge) link(fullAt time.Time) Reading {
+	r, baseline := g.reading(), g.bucket.Refill
+	past := g.replayLink()
+	rate := g.use.current(g.now)
+	flat := mostly(g.use.Finest(), plateauSpan, 0.8, around(baseline))
+	r.Wanted, r.Pressed, r.Estimated = wanted(g.use, g.bucket), rate >= baseline*pressing, true
+	before, lasting := g.recurrence(past.held, lastingSpan)
+	r.Lasting = lasting
+	percent := math.Round(max(1-past.debt/past.capacity, 0) * 100)
+	r.LevelPct = &percent
+
+	switch {
+	case flat && past.debt >= g.bucket.Capacity*burstShare:
+		percent, r.Estimated, r.Lasting = 0, false, lasting || g.timePressed() >= lastingSpan
+		r.conclude(casefile.Throttled, casefile.High, "%s burst to %s, then fell to its baseline of %s and stayed there",
+			g.name, g.unit.Format(r.Wanted), g.unit.Format(baseline))
+	case flat && past.flatThroughout && g.use.History.Start.Sub(fullAt) > time.Hour && g.use.History.Length() > HistorySpan-resource.Day:
+		r.conclude(casefile.Throttled, casefile.Low, "%s has been flat at its baseline of %s for as long as the metrics go back", g.name, g.unit.Format(baseline))
+	case flat:
+		r.AgainInAlarm = time.Hour
+		r.conclude(casefile.Fine, casefile.Medium, "%s is flat near its baseline of %s, but no burst came first, so that is the demand", g.name, g.unit.Format(baseline))
+	case before != "":
+		r.conclude(casefile.WillThrottle, casefile.Medium, "%s burst and was then held to its baseline of %s %s", g.name, g.unit.Format(baseline), before)
+	case rate > baseline*(1+plateauBand) && past.debt > 0:
+		g.forecastLink(&r, past, rate)
+	default:
+		r.conclude(casefile.Fine, casefile.High, "%s is %s against a baseline of %s", g.name, g.unit.Format(rate), g.unit.Format(baseline))
+		if rate >= baseline*nearCeiling {
+			r.AgainInAlarm = time.Hour
+		}
+	}
+	return r
+}
+
+func (g gauge) forecastLink(r *Reading, past linkHistory, rate float64) {
+	estimate := g.bucket
+	estimate.Capacity = past.capacity
+	left, _ := estimate.TimeToEmpty(past.capacity-past.debt, rate)
+	status := casefile.Draining
+	if past.debt >= past.capacity*(1-lowShare) {
+		status, r.Lasting = casefile.WillThrottle, g.timePressed() >= estimateSpan
+	}
+	r.EmptyAt, r.Again = g.now.Add(min(left, deficitHorizon)).Truncate(time.Minute), min(max(left/2, 2*shortestWait), slowLead)
+	r.conclude(status, casefile.Medium, "%s is %s against a baseline of %s; the burst allowance lasts an estimated %s more",
+		g.name, g.unit.Format(rate), g.unit.Format(g.bucket.Refill), resource.Span(left))
+	r.note("AWS publishes no size for this bucket; the estimate is %s of baseline", resource.Span(time.Duration(past.capacity/g.bucket.Refill)*time.Second))
+}
+
+// linkHistory is what the traffic so far says of a network bucket.
+type linkHistory struct {
+	// debt is how far below full the bucket is, and capacity the estimate of its size.
+	debt, capacity float64
+	// held is 1 where the traffic sat at the baseline after a burst.
+	held           resource.Series
+	flatThroughout bool
+}
+
+// replayLink raises the estimated capacity to any burst that the link is known to have carried without throttling.
+func (g gauge) replayLink() linkHistory {
+	h := linkHistory{capacity: g.bucket.Capacity, flatThroughout: true}
+	atBaseline, seconds := around(g.bucket.Refill), g.use.History.Period.Seconds()
+	var deepest, previous float64
+	flatFor, wasHeld := 0, false
+	h.held = g.use.History.Map(func(_ int, v float64) float64 {
+		if math.IsNaN(v) {
+			v = previous // a burst is a few datapoints long, so a lost one must not erase it
+		}
+		previous = v
+		if atBaseline(v) {
+			if flatFor++; flatFor >= 3 && h.debt >= g.bucket.Capacity*burstShare {
+				wasHeld = true
+				return 1
+			}
+			return 0
+		}
+		flatFor, h.flatThroughout = 0, false
+		h.debt = max(h.debt+(v-g.bucket.Refill)*seconds, 0)
+		if deepest = max(deepest, h.debt); h.debt == 0 {
+			if !wasHeld {
+				h.capacity = max(h.capacity, deepest/(1-lowShare)*1.1)
+			}
+			deepest, wasHeld = 0, false
+		}
+		return 0
+	})
+	return h
+}
+
+// flowCap recognises a plateau at a cap that is not the instance's own, and that a larger size would not lift.
+func flowCap(o Observation, g gauge) (Reading, bool) {
+	if _, fresh := g.use.latest(o.Now); !fresh {
+		return Reading{}, false
+	}
+	single := catalog.FlowCap
+	switch {
+	case o.Instance.ENAExpress:
+		single = catalog.ExpressFlowCap
+	case o.Instance.PlacementStrategy == resource.Cluster:
+		single = catalog.ClusterFlowCap
+	}
+	gateway := catalog.GatewayCap(o.Type)
+	for _, limit := range []resource.Gbps{single, gateway} {
+		rate := limit.BytesPerSecond()
+		own := rate >= g.bucket.Peak*(1-plateauBand) || around(g.bucket.Refill)(rate)
+		if own || !mostly(g.use.Finest(), 2*plateauSpan, 0.8, around(rate)) {
+			continue
+		}
+		g.limit = settings.NetworkFlow
+		r := g.reading()
+		r.Bucket.Refill, r.Bucket.Peak, r.Pressed = rate, rate, true
+		r.Lasting = g.lastDay(g.use.History).TimeWhere(around(rate)) >= lastingSpan
+		cause := "the most that one flow carries"
+		if limit != single {
+			cause = "the most that passes an internet gateway"
+		} else if limit == gateway {
+			cause += ", and that passes an internet gateway"
+		}
+		r.conclude(casefile.Throttled, casefile.Medium, "%s is flat at %s, %s, although the instance can reach %s",
+			g.name, g.unit.Format(rate), cause, g.unit.Format(g.bucket.Peak))
+		return r, true
+	}
+	return Reading{}, false
+}
+
+// allowance reads a limit that only the ENA driver's counter shows.
+func allowance(o Observation, limit settings.Limit, counter resource.Metric, what string) Diagnosis {
+	rising, known := o.rising(counter)
+	if !known {
+		return nil
+	}
+	r := Reading{Finding: casefile.Finding{Resource: o.Instance.ID, Limit: limit, Lasting: rising}, Pressed: rising}
+	r.conclude(casefile.Fine, casefile.High, "%s is not rising", counter.Name)
+	if rising {
+		r.conclude(casefile.Throttled, casefile.High, "the instance is over its allowance of %s, whatever its bandwidth", what)
+		r.note("%s is rising", counter.Name)
+	}
+	return Diagnosis{r}
+}
+
+// rising reports whether a cumulative counter has kept growing. A fall is a restart of the driver.
+func (o Observation) rising(counter resource.Metric) (rising, known bool) {
+	signal := o.signal(o.Instance.ID, counter)
+	counts := slices.DeleteFunc(slices.Clone(signal.Finest().Last(staleAfter).Values), math.IsNaN)
+	if _, fresh := signal.latest(o.Now); !fresh || len(counts) < 3 {
+		return false, false
+	}
+	rises := 0
+	for i := 1; i < len(counts); i++ {
+		if counts[i] > counts[i-1] {
+			rises++
+		}
+	}
+	return 2*rises >= len(counts)-1, true
+}

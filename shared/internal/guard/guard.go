@@ -1,0 +1,122 @@
+// Package guard decides whether a planned change may be made now. It is given facts and makes no calls.
+package guard
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Facts are what the guards judge, read just before the change.
+type Facts struct {
+	Now      time.Time
+	Settings *settings.Settings
+	Case     *casefile.Case
+	Record   *casefile.Record
+	Fleet    *casefile.Fleet
+
+	// Tags and Config are the resource's, and Gone means that it no longer exists.
+	Tags   resource.Tags
+	Config resource.Config
+	Gone   bool
+	// Outdated says why a fresh diagnosis no longer supports the plan.
+	Outdated string
+
+	Instance *InstanceFacts
+	Volume   *VolumeFacts
+}
+
+// Terms are the settings as they apply to the resource.
+func (f Facts) Terms() settings.Terms { return f.Settings.TermsFor(f.Tags) }
+
+// rule is one guard. It returns the zero Verdict to pass.
+type rule struct {
+	name  casefile.Rule
+	check func(Facts) casefile.Verdict
+}
+
+// Check gives the verdict of every guard that bears on the case.
+func Check(f Facts) []casefile.Verdict {
+	verdicts := judge(f, []rule{{"current", stillCurrent}})
+	if verdicts[0].Ruling != casefile.Pass {
+		return verdicts
+	}
+	rules := slices.Clone(controlRules)
+	if f.Instance != nil {
+		rules = append(rules, instanceRules...)
+	}
+	if f.Case.Stops() {
+		rules = slices.Concat(rules, stopRules, timingRules)
+	}
+	if f.Volume != nil {
+		rules = append(rules, volumeRules...)
+	}
+	return slices.Concat(verdicts, judge(f, rules), Shared(f))
+}
+
+// Shared gives the verdicts that depend on the fleet's record. They are taken again inside the transaction that
+// begins a change.
+func Shared(f Facts) []casefile.Verdict { return judge(f, sharedRules) }
+
+func judge(f Facts, rules []rule) []casefile.Verdict {
+	verdicts := make([]casefile.Verdict, len(rules))
+	for i, rule := range rules {
+		verdicts[i] = rule.check(f)
+		if verdicts[i].Rule = rule.name; verdicts[i].Ruling == "" {
+			verdicts[i].Ruling = casefile.Pass
+		}
+	}
+	return verdicts
+}
+
+var strictness = []casefile.Ruling{casefile.Pass, casefile.Wait, casefile.NeedsApproval, casefile.Refuse, casefile.AdviseOnly, casefile.Lapse}
+
+// Strictest returns the verdict that decides. Of several waits it is the longest.
+func Strictest(verdicts []casefile.Verdict) casefile.Verdict {
+	deciding := casefile.Verdict{Ruling: casefile.Pass}
+	for _, v := range verdicts {
+		order := slices.Index(strictness, v.Ruling) - slices.Index(strictness, deciding.Ruling)
+		if order > 0 || (order == 0 && v.Until.After(deciding.Until)) {
+			deciding = v
+		}
+	}
+	return deciding
+}
+
+var pass casefile.Verdict
+
+func verdict(ruling casefile.Ruling, format string, args ...any) casefile.Verdict {
+	return casefile.Verdict{Ruling: ruling, Reason: fmt.Sprintf(format, args...)}
+}
+
+func refuse(format string, args ...any) casefile.Verdict {
+	return verdict(casefile.Refuse, format, args...)
+}
+
+func waitUntil(until time.Time, format string, args ...any) casefile.Verdict {
+	v := verdict(casefile.Wait, format, args...)
+	v.Until = until
+	return v
+}
+
+// ask needs a person's consent, and passes once the case has it.
+func (f Facts) ask(format string, args ...any) casefile.Verdict {
+	if f.approved() {
+		return pass
+	}
+	return verdict(casefile.NeedsApproval, format, args...)
+}
+
+func (f Facts) approved() bool {
+	approval := f.Case.Approval
+	return approval != nil && approval.Plan == f.Case.PlanHash() && f.Now.Sub(approval.At) < time.Duration(f.Settings.Approvals.ExpireAfter)
+}
+
+// begun reports whether the case already holds its lock and budget, and is only being checked again.
+func (f Facts) begun() bool { return !f.Case.Progress.BegunAt.IsZero() }
+
+func (f Facts) undoing() bool { return f.Case.Origin == casefile.FromUndo }

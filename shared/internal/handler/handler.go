@@ -1,0 +1,70 @@
+// Package handler builds each function's handler from its dependencies, for AWS and for the simulator alike.
+package handler
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/patrol"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/triage"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Deps are all that a handler touches.
+type Deps struct {
+	Settings *settings.Settings
+	Stack    settings.Stack
+	Clients  cloud.Clients
+	Store    ledger.Store
+	Now      func() time.Time
+	Log      *slog.Logger
+	Version  string
+}
+
+// Account is the view of the account that the workflows share.
+func (d Deps) Account() *observe.Account {
+	return &observe.Account{
+		Settings: d.Settings, Stack: d.Stack, Cloud: d.Clients, Ledger: ledger.New(d.Store),
+		Now: func() time.Time { return d.Now().UTC() }, Log: d.Log, Version: d.Version,
+	}
+}
+
+// Handler takes an invocation's payload and returns its reply.
+type Handler func(ctx context.Context, payload []byte) ([]byte, error)
+
+// New returns a function's handler.
+func New(function settings.Function, deps Deps) Handler {
+	account := deps.Account()
+	switch function {
+	case settings.TriageFunction:
+		return func(ctx context.Context, payload []byte) ([]byte, error) {
+			return encode(triage.Triage{Account: account}.Handle(ctx, payload))
+		}
+	case settings.PatrolFunction:
+		return func(ctx context.Context, payload []byte) ([]byte, error) {
+			return encode(struct{}{}, patrol.Patrol{Account: account}.Handle(ctx, payload))
+		}
+	}
+	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		var turn casefile.Turn
+		if err := json.Unmarshal(payload, &turn); err != nil {
+			return nil, fmt.Errorf("the input is not a turn of the state machine: %w", err)
+		}
+		return encode(remedy.Runner{Account: account, Function: function}.Turn(ctx, turn))
+	}
+}
+
+func encode[Reply any](reply Reply, err error) ([]byte, error) {
+	if err != nil {
+		return nil, err
+	}
+	return json.Marshal(reply)
+}

@@ -1,0 +1,82 @@
+package patrol
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// keepAlarms makes own, the stack's alarms for these subjects, what the subjects need. With only set, it is a visit
+// to that one subject. Throttling ends the work without an error, since the next round takes it up.
+func (p Patrol) keepAlarms(ctx context.Context, subjects fleet, own []resource.Alarm, only resource.ID) error {
+	wanted, err := p.wantedAlarms(ctx, subjects, only)
+	if err != nil {
+		return err
+	}
+	existing := make(map[string]resource.Alarm, len(own))
+	for _, alarm := range own {
+		existing[alarm.Name] = alarm
+	}
+	for _, rule := range wanted {
+		rule.Name = p.Stack.AlarmPrefix() + rule.Name
+		rule.Description += " " + ownership + rule.Fingerprint()
+		alarm, exists := existing[rule.Name]
+		delete(existing, rule.Name)
+		if exists && alarm.Description == rule.Description && alarm.Threshold == rule.Threshold {
+			continue
+		}
+		if outOfTime(ctx) {
+			return nil
+		}
+		if failed := p.Cloud.PutAlarm(ctx, rule, alarm.Disabled); failed != nil && cloud.Classify(failed) == cloud.Throttled {
+			return err
+		} else if failed != nil {
+			err = errors.Join(err, failed)
+		}
+	}
+	// Somebody's own alarm may share the prefix; only the description proves that one is ours.
+	maps.DeleteFunc(existing, func(_ string, alarm resource.Alarm) bool { return !strings.Contains(alarm.Description, ownership) })
+	if failed := p.Cloud.DeleteAlarms(ctx, slices.Sorted(maps.Keys(existing))); failed != nil && cloud.Classify(failed) != cloud.Throttled {
+		err = errors.Join(err, failed)
+	}
+	return err
+}
+
+const ownership = "Kept by burstguard, which overwrites edits; disable its actions to mute it. Rule "
+
+func (p Patrol) wantedAlarms(ctx context.Context, subjects fleet, only resource.ID) ([]resource.AlarmRule, error) {
+	if p.Settings.Alarms != settings.AlarmsManaged {
+		return nil, nil
+	}
+	thresholds, instances := diagnose.Thresholds(p.Settings.Thresholds), map[resource.ID]bool{}
+	var rules []resource.AlarmRule
+	for _, o := range subjects {
+		if o.Instance != nil && p.Watched(o, o.Subject) {
+			instances[o.Subject] = true
+			rules = append(rules, thresholds.InstanceAlarms(*o.Instance, o.Type, o.Volumes)...)
+		}
+		for _, volume := range o.Volumes {
+			if p.Watched(o, volume.ID) {
+				rules = append(rules, thresholds.VolumeAlarms(volume)...)
+			}
+		}
+	}
+	if len(instances) == 0 {
+		return rules, nil
+	}
+	for _, counter := range diagnose.Counters() {
+		probes, err := p.Cloud.AgentProbes(ctx, only, counter)
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, diagnose.CounterAlarms(slices.DeleteFunc(probes, func(probe resource.Probe) bool { return !instances[probe.Resource] }))...)
+	}
+	return rules, nil
+}

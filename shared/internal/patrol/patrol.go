@@ -1,0 +1,111 @@
+// Package patrol does what no event asks for: it wakes cases that are due, keeps alarms right, and looks again at
+// resources that are still in ALARM or have not been forecast for a day.
+package patrol
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/trigger"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// deadlineMargin is kept back from the Lambda timeout. What is left undone is still undone at the next patrol.
+const deadlineMargin = 30 * time.Second
+
+// Patrol makes the rounds.
+type Patrol struct {
+	*observe.Account
+}
+
+// Handle makes a full round on a schedule, and a round of one subject when it is launched, tagged or changed.
+func (p Patrol) Handle(ctx context.Context, payload []byte) error {
+	triggers, err := trigger.Decode(payload)
+	if err != nil {
+		return err
+	}
+	for _, event := range triggers {
+		switch event.Kind {
+		case trigger.Schedule:
+			err = errors.Join(err, p.round(ctx))
+		case trigger.Change:
+			for _, id := range event.Resources {
+				err = errors.Join(err, p.visit(ctx, id))
+			}
+		default:
+			p.Log.InfoContext(ctx, "dropping an event", "kind", event.Kind, "reason", event.Reason)
+		}
+	}
+	return err
+}
+
+// round goes on past a part that fails, since the others may be what an instance needs in order to start again.
+func (p Patrol) round(ctx context.Context) error {
+	woke := p.wake(ctx)
+	fleet, recovering, err := p.survey(ctx)
+	if err != nil {
+		return errors.Join(woke, err)
+	}
+	errs := []error{woke}
+	for _, instance := range recovering {
+		errs = append(errs, remedy.Rescue(ctx, p.Account, instance))
+	}
+	own, err := p.Cloud.AlarmsUnder(ctx, p.Stack.AlarmPrefix())
+	if err != nil {
+		return errors.Join(append(errs, err)...)
+	}
+	return errors.Join(append(errs, p.lookAround(ctx, fleet, own), p.keepAlarms(ctx, fleet, own, ""))...)
+}
+
+func (p Patrol) wake(ctx context.Context) error {
+	due, err := p.Ledger.DueCases(ctx, p.Now())
+	for _, id := range due {
+		woke := remedy.Wake(ctx, p.Account, id, func(c *casefile.Case) bool { return !c.DueAt.After(p.Now()) })
+		if errors.Is(woke, ledger.ErrFormat) {
+			p.Log.WarnContext(ctx, "leaving a case of a later version", "case", id)
+		} else {
+			err = errors.Join(err, woke)
+		}
+	}
+	return err
+}
+
+// visit sets one subject's alarms right at once. Everything else waits for the next round.
+func (p Patrol) visit(ctx context.Context, id resource.ID) error {
+	if p.Settings.Alarms != settings.AlarmsManaged {
+		return nil
+	}
+	o, err := p.Locate(ctx, id)
+	var subjects fleet
+	ids := []resource.ID{id}
+	switch {
+	case err == nil:
+		subjects, ids = fleet{o}, o.Resources()
+	case !errors.Is(err, observe.ErrGone):
+		return err
+	}
+	if !slices.Contains(ids, id) {
+		ids = append(ids, id)
+	}
+	var own []resource.Alarm
+	for _, id := range ids {
+		found, err := p.Cloud.AlarmsUnder(ctx, p.Stack.AlarmPrefix()+string(id)+"/")
+		if err != nil {
+			return err
+		}
+		own = append(own, found...)
+	}
+	return p.keepAlarms(ctx, subjects, own, o.Subject)
+}
+
+func outOfTime(ctx context.Context) bool {
+	deadline, set := ctx.Deadline()
+	return set && time.Until(deadline) < deadlineMargin
+}

@@ -1,0 +1,84 @@
+package patrol
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// fleet is every subject that has a watched resource, without metrics or credit modes, sorted by id.
+type fleet []diagnose.Observation
+
+// survey lists the fleet, and the instances with the recovering tag whether enrolled or not. It fails rather than
+// return part of either, since what is missing from the fleet loses its alarms.
+func (p Patrol) survey(ctx context.Context) (subjects fleet, recovering []resource.Instance, err error) {
+	instanceKeys, volumeKeys := []string{settings.TagMode, settings.TagRecovering}, []string{settings.TagMode}
+	if p.Settings.Scope == settings.ScopeAll {
+		instanceKeys, volumeKeys = nil, nil
+	}
+	instances, err := p.Cloud.InstancesTagged(ctx, instanceKeys...)
+	if err != nil {
+		return nil, nil, err
+	}
+	tagged, err := p.Cloud.VolumesTagged(ctx, volumeKeys...)
+	if err != nil {
+		return nil, nil, err
+	}
+	known := make(map[resource.ID]bool, len(instances))
+	for _, instance := range instances {
+		known[instance.ID] = true
+	}
+	var hosts []resource.ID
+	for _, volume := range tagged {
+		if volume.AttachedTo == "" {
+			subjects = append(subjects, diagnose.Observation{Now: p.Now(), Subject: volume.ID, Volumes: []resource.Volume{volume}})
+		} else if !known[volume.AttachedTo] {
+			known[volume.AttachedTo], hosts = true, append(hosts, volume.AttachedTo)
+		}
+	}
+	unenrolled, err := p.Cloud.Instances(ctx, hosts...)
+	if err != nil {
+		return nil, nil, err
+	}
+	instances = slices.DeleteFunc(append(instances, unenrolled...), func(i resource.Instance) bool { return i.State.Gone() })
+	attached, err := p.attached(ctx, instances, tagged)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range instances {
+		instance := &instances[i]
+		if _, marked := instance.Tags[settings.TagRecovering]; marked {
+			recovering = append(recovering, *instance)
+		}
+		spec, err := p.Type(ctx, instance.Type)
+		if err != nil {
+			return nil, nil, err
+		}
+		subjects = append(subjects, diagnose.Observation{Now: p.Now(), Subject: instance.ID, Instance: instance, Type: spec, Volumes: attached[instance.ID]})
+	}
+	subjects = slices.DeleteFunc(subjects, func(o diagnose.Observation) bool { return !p.WatchesAny(o) })
+	slices.SortFunc(subjects, func(a, b diagnose.Observation) int { return cmp.Compare(a.Subject, b.Subject) })
+	return subjects, recovering, nil
+}
+
+func (p Patrol) attached(ctx context.Context, instances []resource.Instance, all []resource.Volume) (map[resource.ID][]resource.Volume, error) {
+	if p.Settings.Scope != settings.ScopeAll {
+		ids := make([]resource.ID, len(instances))
+		for i, instance := range instances {
+			ids[i] = instance.ID
+		}
+		var err error
+		if all, err = p.Cloud.VolumesOf(ctx, ids...); err != nil {
+			return nil, err
+		}
+	}
+	byInstance := map[resource.ID][]resource.Volume{}
+	for _, volume := range all {
+		byInstance[volume.AttachedTo] = append(byInstance[volume.AttachedTo], volume)
+	}
+	return byInstance, nil
+}

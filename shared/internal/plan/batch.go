@@ -1,0 +1,139 @@
+package plan
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// A batch job fills any ceiling, so raises are counted: maxRaises in all, and fewer while no run is seen to end.
+const (
+	maxRaises      = 3
+	maxBlindRaises = 2
+)
+
+// job is one run of a batch workload through one limit.
+type job struct {
+	work             float64
+	every, tolerated time.Duration
+}
+
+// run is a stretch of time in which a limit was busy.
+type run struct {
+	start time.Time
+	took  time.Duration
+	work  float64
+	ended bool
+}
+
+// batchTerms are the resource's own terms if they name a workload, or else its instance's.
+func (in Input) batchTerms(id resource.ID) settings.Terms {
+	if terms := in.terms(id); terms.WorkloadStated || in.Instance == nil {
+		return terms
+	}
+	return in.terms(in.Instance.ID)
+}
+
+func (in Input) isBatch(id resource.ID) bool { return in.batchTerms(id).Workload == settings.Batch }
+
+// job sizes the next run from the last. It returns a result instead if runs end in time, or raising has not helped.
+func (in Input) job(r diagnose.Reading, before casefile.Option, action settings.Action) (*job, *Result) {
+	j := &job{every: resource.Day, tolerated: in.batchTerms(r.Resource).RunTime}
+	all := runs(r.Use.History, r.Bucket.Refill/2)
+	if n := len(all); n >= 2 {
+		j.every = all[n-1].start.Sub(all[n-2].start)
+	}
+	var longest time.Duration
+	ended := false
+	for _, run := range slices.Backward(all) {
+		longest, j.work = max(longest, run.took), max(j.work, run.work)
+		if ended = run.ended; ended {
+			break
+		}
+	}
+	raises := 0
+	for _, change := range in.Record(r.Resource).Changes {
+		if change.Action == action && !change.Undo {
+			raises++
+		}
+	}
+	var instead Result
+	switch {
+	case longest <= j.tolerated && !in.Forced:
+		instead = watching(before, max(j.tolerated-longest, watchAgain), "it is a batch job, and its run of %s is within the tolerated %s",
+			resource.Span(longest), resource.Span(j.tolerated))
+	case (raises >= maxRaises || (!ended && raises >= maxBlindRaises)) && !in.Forced:
+		instead = advice(before, "after %d raises a run still takes over %s, so the job may fill whatever it is given; "+
+			"raise run_time in its policy, or send a Remediate event", raises, resource.Span(j.tolerated))
+	default:
+		if !ended {
+			j.work *= 2 // the run's end is not in sight
+		}
+		return j, nil
+	}
+	return j, &instead
+}
+
+// runs finds the stretches at or above a rate that last at least a quarter of an hour, or are still going.
+func runs(use resource.Series, busy float64) []run {
+	var all []run
+	var current *run
+	var rate float64
+	for i, v := range use.Values {
+		if !math.IsNaN(v) {
+			rate = v
+		}
+		switch {
+		case rate >= busy && current == nil:
+			current = &run{start: use.TimeOf(i)}
+			fallthrough
+		case rate >= busy:
+			current.took += use.Period
+			current.work += rate * use.Period.Seconds()
+		case current != nil:
+			if current.ended = true; current.took >= watchAgain {
+				all = append(all, *current)
+			}
+			current = nil
+		}
+	}
+	if current != nil {
+		all = append(all, *current)
+	}
+	return all
+}
+
+// takes is the run time through a limit, which has had the time between runs to refill.
+func (j *job) takes(b bucket.Bucket) time.Duration {
+	took, ends := b.TimeToServe(min(b.Capacity, b.Refill*j.every.Seconds()), j.work)
+	if !ends {
+		return math.MaxInt64
+	}
+	return took
+}
+
+// rate is what ends a run in time, with headroom.
+func (j *job) rate() float64 { return j.work / j.tolerated.Seconds() * headroom }
+
+// describe adds the run time and the cost per run to every option of a plan.
+func (j *job) describe(p *casefile.Plan, limitOf func(resource.Config) bucket.Bucket) {
+	describe := func(option *casefile.Option) {
+		if limit := limitOf(option.Config); limit.Peak > 0 {
+			option.RunMinutes = math.Round(j.takes(limit).Minutes())
+			option.RunUSD = (option.MonthlyUSD * resource.USD(j.every.Hours()/resource.HoursPerMonth)).Cents()
+		}
+	}
+	describe(&p.Before)
+	describe(&p.After)
+	for _, options := range [][]casefile.Option{p.Fallbacks, p.Others} {
+		for i := range options {
+			describe(&options[i])
+		}
+	}
+}

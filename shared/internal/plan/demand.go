@@ -1,0 +1,145 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// memoryEvidence is how long the agent must have reported memory before a type with less is considered.
+const memoryEvidence = 7 * resource.Day
+
+// demand is what a workload asks of an instance, through every one of its limits at once.
+type demand struct {
+	cpu, ebsIOPS, ebsBytes, networkIn, networkOut need
+	vcpus                                         int
+	memory                                        resource.MiB
+	current                                       catalog.InstanceLimits
+}
+
+// Loads are a workload's demands in vCPUs, I/Os and bytes per second. An empty one is unknown.
+type Loads struct {
+	CPU, EBSIOPS, EBSBytes, NetworkIn, NetworkOut bucket.Load
+}
+
+func newDemand(loads Loads, spec resource.InstanceType, weighting resource.Weighting) *demand {
+	return &demand{
+		cpu:        newNeed("CPU", diagnose.InVCPUs, 1, loads.CPU),
+		ebsIOPS:    newNeed("EBS I/O", diagnose.InIOPS, headroom, loads.EBSIOPS),
+		ebsBytes:   newNeed("EBS throughput", diagnose.InMBps, headroom, loads.EBSBytes),
+		networkIn:  newNeed("inbound bandwidth", diagnose.InGbps, 1, loads.NetworkIn),
+		networkOut: newNeed("outbound bandwidth", diagnose.InGbps, 1, loads.NetworkOut),
+		vcpus:      spec.VCPUs, memory: spec.Memory, current: catalog.LimitsOfInstance(spec, weighting),
+	}
+}
+
+func (d *demand) of(limit settings.Limit) *need {
+	switch limit {
+	case settings.CPUCeiling:
+		return &d.cpu
+	case settings.InstanceEBSIOPS:
+		return &d.ebsIOPS
+	case settings.InstanceEBSThroughput:
+		return &d.ebsBytes
+	case settings.NetworkIn:
+		return &d.networkIn
+	case settings.NetworkOut:
+		return &d.networkOut
+	}
+	return nil
+}
+
+// demand takes in every limit that is in lasting trouble, not only the one being answered, so that one stop does for all.
+func (in Input) demand(answering diagnose.Reading) *demand {
+	inbound, outbound := in.Network()
+	d := newDemand(Loads{
+		CPU: in.CPU().History.Load(), EBSIOPS: in.EBSIOPS().History.Load(), EBSBytes: in.EBSBytes().History.Load(),
+		NetworkIn: inbound.History.Load(), NetworkOut: outbound.History.Load(),
+	}, in.Type, in.Instance.Weighting)
+	if memory := in.Memory(); memory.Covered() >= memoryEvidence {
+		d.memory = min(d.memory, resource.MiB(float64(d.memory)*memory.Max()/100*headroom))
+	}
+	batch := in.isBatch(in.Instance.ID)
+	for _, r := range in.Diagnosis {
+		n := d.of(r.Limit)
+		lasting := r.Lasting && r.Confidence != casefile.Low && (r.Binds() || r.Status == casefile.Draining) && !batch
+		if n == nil || (r.Limit != answering.Limit && !lasting) {
+			continue
+		}
+		n.reveal(r)
+		if r.Status == casefile.Throttled && !batch {
+			in.revealTwin(d, r)
+		}
+	}
+	return d
+}
+
+// revealTwin scales the other EBS limit's demand too, since holding back I/Os holds back their bytes and the reverse.
+func (in Input) revealTwin(d *demand, r diagnose.Reading) {
+	switch r.Limit {
+	case settings.InstanceEBSIOPS:
+		d.ebsBytes.demand(r.Wanted * ratio(in.EBSBytes(), r))
+	case settings.InstanceEBSThroughput:
+		d.ebsIOPS.demand(r.Wanted * ratio(in.EBSIOPS(), r))
+	}
+}
+
+// ratio is how much of another signal went with each token of the reading's, while that was pushing at its limit.
+func ratio(other diagnose.Signal, r diagnose.Reading) float64 {
+	var own, theirs float64
+	use := r.Use.History
+	for i, beside := range use.Beside(other.History) {
+		if use.Values[i] >= r.Bucket.Refill*0.9 && beside >= 0 {
+			own, theirs = own+use.Values[i], theirs+beside
+		}
+	}
+	if own == 0 {
+		return 0
+	}
+	return theirs / own
+}
+
+// tooSmall reports whether a type is ruled out by its size alone.
+func (d *demand) tooSmall(t *resource.InstanceType) bool {
+	return t.VCPUs < d.vcpus || t.Memory < d.memory
+}
+
+// shortfall says why the load would not hold on a type, or nothing if it would.
+func (d *demand) shortfall(t *resource.InstanceType, weighting resource.Weighting) string {
+	if reason := d.cpuShortfall(t); reason != "" {
+		return reason
+	}
+	limits := catalog.LimitsOfInstance(*t, weighting)
+	for _, check := range []struct {
+		*need
+		candidate, current bucket.Bucket
+	}{
+		{&d.ebsIOPS, limits.EBSIOPS, d.current.EBSIOPS}, {&d.ebsBytes, limits.EBSBytes, d.current.EBSBytes},
+		{&d.networkIn, limits.Network, d.current.Network}, {&d.networkOut, limits.Network, d.current.Network},
+	} {
+		if reason := check.shortfall(check.candidate, check.current); reason != "" {
+			return reason
+		}
+	}
+	return ""
+}
+
+// cpuShortfall takes today's vCPUs as enough unless the CPU itself is the limit. A burstable type runs unlimited.
+func (d *demand) cpuShortfall(t *resource.InstanceType) string {
+	all := float64(t.VCPUs)
+	if t.Name.Flex() && (len(d.cpu.load) == 0 || d.cpu.sustain*headroom > all*catalog.FlexBaseline) {
+		return fmt.Sprintf("is sure of only %.0f%% of its CPU", catalog.FlexBaseline*100)
+	}
+	switch {
+	case d.cpu.job != nil:
+		return d.cpu.shortfall(bucket.Ceiling(all), d.current.CPU)
+	case d.cpu.binding && d.cpu.peak > all*1.01:
+		return fmt.Sprintf("has %d vCPUs; the load may want %.0f", t.VCPUs, d.cpu.peak)
+	}
+	return ""
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// need is what a workload asks of one limit.
+type need struct {
+	name string
+	unit diagnose.Unit
+	// peakMargin is the headroom kept on the peak rate; baselines always get it.
+	peakMargin float64
+	load       bucket.Load
+	// peak is the load's highest rate, and sustain the rate that a baseline must carry for ever.
+	peak, sustain float64
+	// binding means that today's limit does not do, so matching it is not enough.
+	binding bool
+	// job, for a batch workload, replaces the replay: its work only has to end in time.
+	job *job
+}
+
+func newNeed(name string, unit diagnose.Unit, peakMargin float64, load bucket.Load) need {
+	return need{name: name, unit: unit, peakMargin: peakMargin, load: load, peak: load.Peak(), sustain: busiestDay(load)}
+}
+
+// busiestDay is the highest daily mean, counting days back from the end.
+func busiestDay(load bucket.Load) float64 {
+	busiest := load.Last(resource.Day).Mean()
+	for len(load) > 0 {
+		day := load.Last(resource.Day)
+		if day.Duration() >= resource.Day {
+			busiest = max(busiest, day.Mean())
+		}
+		load = load[:len(load)-len(day)]
+	}
+	return busiest
+}
+
+// reveal puts the estimated demand where the limit hid it. Trouble that has not ended is assumed to go on.
+func (n *need) reveal(r diagnose.Reading) {
+	revealed := make(bucket.Load, len(n.load))
+	for i, span := range n.load {
+		if math.Abs(span.Rate-r.Bucket.Refill) <= r.Bucket.Refill*0.05 {
+			span.Rate = max(span.Rate, r.Wanted)
+		}
+		revealed[i] = span
+	}
+	*n = newNeed(n.name, n.unit, n.peakMargin, revealed)
+	n.binding = true
+	if r.Pressed {
+		n.demand(r.Wanted)
+	}
+}
+
+func (n *need) demand(rate float64) {
+	if rate > n.sustain {
+		n.sustain, n.peak = rate, max(n.peak, rate)
+	}
+}
+
+// shortfall says why a candidate's limit would not do, or nothing if it would.
+func (n *need) shortfall(candidate, current bucket.Bucket) string {
+	switch {
+	case !n.binding && candidate.Refill >= current.Refill && candidate.Peak >= current.Peak && (current.Peak > 0 || candidate.Peak == 0):
+		return ""
+	case candidate.Peak == 0:
+		return "has no published figure for " + n.name
+	case len(n.load) == 0 && current.Peak > 0:
+		return fmt.Sprintf("has less %s, and there are no metrics to show that it would do", n.name)
+	case n.job != nil:
+		if took := n.job.takes(candidate); float64(took)*headroom > float64(n.job.tolerated) {
+			return fmt.Sprintf("would take %s a run, which leaves no margin on the tolerated %s", resource.Span(took), resource.Span(n.job.tolerated))
+		}
+		return ""
+	}
+	safe := bucket.Bucket{Capacity: candidate.Capacity, Refill: candidate.Refill / headroom, Peak: candidate.Peak / n.peakMargin}
+	switch {
+	case n.sustain > safe.Refill:
+		return fmt.Sprintf("sustains %s of %s; the load needs %s with headroom", n.unit.Format(candidate.Refill), n.name, n.unit.Format(n.sustain*headroom))
+	case n.peak > safe.Peak && (n.binding || candidate.Peak < current.Peak || current.Peak == 0):
+		return fmt.Sprintf("peaks at %s of %s; the load needs %s", n.unit.Format(candidate.Peak), n.name, n.unit.Format(n.peak*n.peakMargin))
+	case n.peak <= safe.Refill:
+		return ""
+	}
+	safe.Peak = math.Inf(1)
+	if throttled := safe.Replay(safe.Capacity, n.load).Throttled; throttled > 0 {
+		return fmt.Sprintf("would run out of %s for %s of the replay", n.name, resource.Span(max(throttled, time.Minute)))
+	}
+	return ""
+}

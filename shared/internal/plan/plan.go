@@ -1,0 +1,98 @@
+// Package plan finds the cheapest fix that survives a replay of the load.
+package plan
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// headroom is the margin kept on baselines and I/O ceilings.
+const headroom = 1.2
+
+// Market is what can be bought, and at what price.
+type Market struct {
+	Types []resource.InstanceType
+	// Offered are the types sold in the instance's zone, sorted.
+	Offered []resource.TypeName
+	Prices  catalog.Prices
+}
+
+// Input is all that a plan rests on.
+type Input struct {
+	diagnose.Observation
+	Market
+	Diagnosis diagnose.Diagnosis
+	Settings  *settings.Settings
+	// Forced means that a person asked, so the trouble need not have lasted.
+	Forced bool
+	// Standing is a target decided earlier, which is kept if it still holds.
+	Standing resource.Config
+}
+
+// Result is a plan, and whether it is time for it.
+type Result struct {
+	Plan casefile.Plan
+	// Ready is false while the right thing is to keep watching. The plan's summary then says why.
+	Ready bool
+	// Again, if set, is when the answer may have changed.
+	Again time.Duration
+}
+
+// For answers one actionable reading.
+func For(in Input, r diagnose.Reading) Result {
+	var result Result
+	switch r.Limit {
+	case settings.CPUCredits:
+		result = in.forCredits(r)
+	case settings.CPUSurplus:
+		result = in.forSurplus(r)
+	case settings.VolumeBurst, settings.VolumeIOPS, settings.VolumeThroughput:
+		result = in.forVolume(r)
+	case settings.NetworkFlow:
+		result = in.forFlow(r)
+	case settings.NetworkPackets, settings.NetworkConnections, settings.NetworkGateway:
+		result = in.forAllowance(r)
+	default:
+		result = in.forInstanceLimit(r)
+	}
+	if r.Confidence == casefile.Low && result.Plan.Action != casefile.Advise && !in.Forced {
+		result.Plan.Action, result.Plan.Fallbacks = casefile.Advise, nil
+		result.Plan.Summary = "the evidence is too weak to act on; if it is right, " + result.Plan.Summary
+	}
+	in.disclosePrices(&result.Plan)
+	return result
+}
+
+func (in Input) disclosePrices(p *casefile.Plan) {
+	if in.Prices.Fallback {
+		p.Notes = append(p.Notes, "prices are the built-in us-east-1 Linux list prices, not live ones")
+	}
+}
+
+func (in Input) terms(id resource.ID) settings.Terms { return in.Settings.TermsFor(in.Tags(id)) }
+
+func advice(before casefile.Option, format string, args ...any) Result {
+	return Result{Ready: true, Plan: casefile.Plan{Action: casefile.Advise, Before: before, Summary: fmt.Sprintf(format, args...)}}
+}
+
+func watching(before casefile.Option, again time.Duration, format string, args ...any) Result {
+	result := advice(before, format, args...)
+	result.Ready, result.Again = false, again
+	return result
+}
+
+func priceChange(before, after casefile.Option) string {
+	switch change := (after.MonthlyUSD - before.MonthlyUSD).Cents(); {
+	case change < 0:
+		return fmt.Sprintf("saving %s a month", -change)
+	case change > 0:
+		return fmt.Sprintf("adding %s a month", change)
+	}
+	return "at the same price"
+}

@@ -1,0 +1,91 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const watchAgain = 15 * time.Minute
+
+// forInstanceLimit answers a limit of the instance itself, which nothing online lifts.
+func (in Input) forInstanceLimit(r diagnose.Reading) Result {
+	d := in.demand(r)
+	s := in.search(d)
+	before := s.option(in.Instance.Config())
+	var batch *job
+	if in.isBatch(r.Resource) {
+		var instead *Result
+		if batch, instead = in.job(r, before, settings.Resize); instead != nil {
+			return *instead
+		}
+		d.of(r.Limit).job = batch
+	}
+	if r.Limit == settings.CPUCeiling && r.Pressed {
+		s.pricing = bucket.Load{{Duration: resource.Day, Rate: r.Wanted}}
+	}
+	holding, lost := s.cheapest()
+	if len(holding) == 0 {
+		result := advice(before, "no compatible type carries this load; spread it over more instances")
+		result.Plan.Others = lost
+		return result
+	}
+	p := s.resize(in.standingFirst(s, holding), lost, holding[0].MonthlyUSD*fallbackPremium)
+	p.Summary = fmt.Sprintf("resize to %s, the cheapest that carries the load, %s", p.After.Config, priceChange(p.Before, p.After))
+	if p.After.Config.Type == in.Instance.Type {
+		p.Summary = fmt.Sprintf("stop and reweight the bandwidth as %s, %s", p.After.Config, priceChange(p.Before, p.After))
+	}
+	if r.Estimated {
+		p.Notes = append(p.Notes, "the size of the network bucket is an estimate")
+	}
+	if batch != nil {
+		batch.describe(&p, func(config resource.Config) bucket.Bucket { return in.limitOf(config, r.Limit) })
+	}
+	if !r.Lasting && !in.Forced && batch == nil {
+		p.Summary = "it has not gone on long enough to be worth a stop; if it does, " + p.Summary
+		return Result{Plan: p, Again: watchAgain}
+	}
+	return Result{Plan: p, Ready: true}
+}
+
+// standingFirst keeps an earlier choice that still holds, so that an approval does not lapse over a few cents.
+func (in Input) standingFirst(s search, holding []casefile.Option) []casefile.Option {
+	spec, known := in.spec(in.Standing.Type)
+	if !known || s.demand.tooSmall(&spec) || s.demand.shortfall(&spec, in.Standing.Weighting) != "" {
+		return holding
+	}
+	others := slices.DeleteFunc(slices.Clone(holding), func(o casefile.Option) bool { return o.Config == in.Standing })
+	return append([]casefile.Option{s.option(in.Standing)}, others...)
+}
+
+func (m Market) spec(name resource.TypeName) (resource.InstanceType, bool) {
+	i := slices.IndexFunc(m.Types, func(t resource.InstanceType) bool { return t.Name == name })
+	if i < 0 {
+		return resource.InstanceType{}, false
+	}
+	return m.Types[i], true
+}
+
+func (m Market) limitOf(config resource.Config, limit settings.Limit) bucket.Bucket {
+	spec, _ := m.spec(config.Type)
+	limits := catalog.LimitsOfInstance(spec, config.Weighting)
+	switch limit {
+	case settings.InstanceEBSIOPS:
+		return limits.EBSIOPS
+	case settings.InstanceEBSThroughput:
+		return limits.EBSBytes
+	case settings.NetworkIn, settings.NetworkOut:
+		return limits.Network
+	}
+	if cpu, ok := bucket.CPUFor(string(config.Type)); ok && config.CreditMode == resource.Standard {
+		return cpu.Bucket()
+	}
+	return limits.CPU
+}

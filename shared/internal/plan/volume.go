@@ -1,0 +1,85 @@
+package plan
+
+import (
+	"fmt"
+
+	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// forVolume raises the limit that binds, and the other only as far as the same I/Os need it.
+func (in Input) forVolume(r diagnose.Reading) Result {
+	volume, _ := in.Volume(r.Resource)
+	shop := in.shop(volume)
+	shop.onBytes = r.Limit == settings.VolumeThroughput || volume.Spec.Type.HDD()
+	want := r.Wanted
+	if r.Limit == settings.VolumeBurst {
+		if want *= headroom; r.Wanted >= r.Bucket.Peak*0.98 && !volume.Spec.Type.HDD() {
+			want = r.Bucket.Peak * 2 // the burst itself ran at its ceiling
+		}
+	}
+	var batch *job
+	if in.isBatch(r.Resource) {
+		var instead *Result
+		batch, instead = in.job(r, shop.option(volume.Spec), settings.ModifyVolume)
+		if want = batch.rate(); instead != nil {
+			if volume.Spec.Type != resource.GP2 || in.Prices.Monthly(shop.gp3(rates{}, volume.Spec.Size)) > in.Prices.Monthly(volume.Spec) {
+				return *instead
+			}
+			want = 0 // a like-for-like gp3 that is no dearer needs no justifying
+		}
+	} else {
+		shop.replay = r.Use.History.Load()
+	}
+
+	wanted := rates{iops: want, bytes: want * ratio(in.VolumeBytes(volume.ID), r)}
+	if shop.onBytes {
+		wanted = rates{iops: want * ratio(in.VolumeIOPS(volume.ID), r), bytes: want}
+	}
+	usable := wanted.within(shop.reach)
+	p, found := shop.plan(usable)
+	if usable != wanted {
+		p.Notes = append(p.Notes, fmt.Sprintf("it is held to what %s can use", in.Instance.Type))
+	}
+	if batch != nil {
+		batch.describe(&p, func(config resource.Config) bucket.Bucket { return shop.limit(config.Volume) })
+	}
+	if !found && usable != wanted && shop.binding(usable) <= shop.limit(volume.Spec).Refill*leastGain {
+		p.Summary = fmt.Sprintf("buy nothing on the volume: %s cannot use more, so the instance is the limit", in.Instance.Type)
+	}
+	return Result{Plan: p, Ready: true}
+}
+
+// shop prepares to choose a volume's spec. While one of the instance's own EBS buckets binds, what it can use is
+// its baseline.
+func (in Input) shop(volume resource.Volume) volumeShop {
+	shop := volumeShop{volume: volume, prices: in.Prices, growTo: resource.GiB(in.Settings.Volumes.GrowToGiB)}
+	if in.Instance == nil {
+		return shop
+	}
+	limits := catalog.LimitsOfInstance(in.Type, in.Instance.Weighting)
+	usable := func(limit settings.Limit, b bucket.Bucket) float64 {
+		if r, found := in.Diagnosis.Of(in.Instance.ID, limit); found && r.Binds() {
+			return b.Refill
+		}
+		return b.Peak
+	}
+	shop.reach = rates{usable(settings.InstanceEBSIOPS, limits.EBSIOPS), usable(settings.InstanceEBSThroughput, limits.EBSBytes)}
+	if most := float64(catalog.XenMaxIOPS); in.Type.Xen() && (shop.reach.iops == 0 || shop.reach.iops > most) {
+		shop.reach.iops = most
+	}
+	return shop
+}
+
+func volumeSummary(p casefile.Plan) string {
+	from, to := p.Before.Config.Volume, p.After.Config.Volume
+	verb := "raise"
+	if from.Type != to.Type {
+		verb = "convert"
+	}
+	return fmt.Sprintf("%s to %s with no downtime, %s", verb, to, priceChange(p.Before, p.After))
+}

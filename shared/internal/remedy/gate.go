@@ -1,0 +1,172 @@
+package remedy
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/guard"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+const (
+	// evidenceLife is how old a diagnosis may be when its change is made.
+	evidenceLife = 10 * time.Minute
+	// reviewEvery is how often a waiting case is guarded again, in case the resource or the settings have changed.
+	reviewEvery = 6 * time.Hour
+	// notableWait is long enough for people to want to hear of it.
+	notableWait = 30 * time.Minute
+)
+
+// errHeld rolls back the transaction that would begin a change.
+var errHeld = errors.New("held back by a shared limit")
+
+// guarded is the gate of a case's first call: every guard, on fresh facts. A dry run ends here.
+func (r *run) guarded() (bool, error) {
+	verdict, err := r.judge()
+	if err != nil {
+		return false, err
+	}
+	if verdict.Ruling == casefile.Pass && !r.c.DryRun {
+		return true, nil
+	}
+	r.standDown()
+	return false, r.obey(verdict)
+}
+
+func (r *run) judge() (casefile.Verdict, error) {
+	facts, err := r.readFacts()
+	if err != nil {
+		return casefile.Verdict{}, err
+	}
+	verdicts := guard.Check(facts)
+	// Metrics cost money, so the diagnosis is repeated only when nothing else stands in the way.
+	if guard.Strictest(verdicts).Ruling == casefile.Pass && r.c.Progress.BegunAt.IsZero() {
+		if facts.Outdated, err = r.outdated(); err != nil {
+			return casefile.Verdict{}, err
+		}
+		verdicts = guard.Check(facts)
+	}
+	r.facts, r.c.Verdicts = facts, verdicts
+	return guard.Strictest(verdicts), nil
+}
+
+// outdated says why a fresh diagnosis would no longer lead to the case's plan.
+func (r *run) outdated() (string, error) {
+	c := r.c
+	if c.Ordered || r.now.Sub(c.OpenedAt) < evidenceLife {
+		return "", nil
+	}
+	in, err := r.Examine(r.ctx, c.Resource)
+	if errors.Is(err, observe.ErrGone) {
+		return err.Error(), nil
+	}
+	if err != nil {
+		return "", err
+	}
+	reading, found := in.Diagnosis.Of(c.Resource, c.Limit)
+	if !found {
+		return "the finding no longer stands: " + in.Diagnosis.Summary(), nil
+	}
+	// A cost finding is judged by its saving, which a quiet night does not undo.
+	if !reading.Actionable() && (c.Finding.Status != casefile.Costly || reading.Status == casefile.Unknown) && c.Origin != casefile.FromManual {
+		return "the finding no longer stands: " + reading.Summary, nil
+	}
+	if err := r.Shop(r.ctx, &in); err != nil {
+		return "", err
+	}
+	in.Standing, in.Forced = c.Plan.After.Config, c.Origin == casefile.FromManual
+	fresh := plan.For(in, reading)
+	if !fresh.Ready || fresh.Plan.Action != c.Action || (c.Stops() && fresh.Plan.After.Config != c.Plan.After.Config) {
+		return "the plan has changed: " + fresh.Plan.Summary, nil
+	}
+	return "", nil
+}
+
+// obey does what a verdict that does not let the change go ahead asks for.
+func (r *run) obey(v casefile.Verdict) error {
+	c, because := r.c, fmt.Sprintf("%s (%s)", v.Reason, v.Rule)
+	switch {
+	case v.Ruling == casefile.Lapse:
+		r.finish(casefile.Expired, v.Reason)
+	case v.Ruling == casefile.Refuse:
+		r.finish(casefile.Refused, fmt.Sprintf("would %s, but %s", c.Plan.Summary, because))
+	case v.Ruling == casefile.AdviseOnly || c.DryRun:
+		r.finish(casefile.Advised, r.advice(v))
+	case v.Ruling == casefile.NeedsApproval:
+		c.Approval = nil
+		r.enter(casefile.AwaitingApproval, because)
+		left := c.EnteredAt().Add(time.Duration(r.Settings.Approvals.ExpireAfter)).Sub(r.now)
+		if left > 0 {
+			return r.wait(max(min(left, reviewEvery), longestWait+time.Second))
+		}
+		r.finish(casefile.Expired, "nobody approved it within "+resource.Span(time.Duration(r.Settings.Approvals.ExpireAfter)))
+	default:
+		news := because != c.Reason
+		c.Move(r.now, casefile.Waiting, because)
+		if news && v.Until.Sub(r.now) >= notableWait {
+			r.announce()
+		}
+		return r.wait(min(v.Until.Sub(r.now), reviewEvery))
+	}
+	return nil
+}
+
+func (r *run) advice(v casefile.Verdict) string {
+	text := "would " + r.c.Plan.Summary
+	if v.Ruling != casefile.Pass {
+		text += ", but " + v.Reason
+	}
+	if i := slices.IndexFunc(r.c.Verdicts, func(v casefile.Verdict) bool { return v.Ruling == casefile.Refuse }); i >= 0 {
+		text += "; also, " + r.c.Verdicts[i].Reason
+	}
+	return text
+}
+
+// begin takes the lock, the budget and the intent in one transaction, in which the shared limits are judged again.
+func (r *run) begin(intent *casefile.Intent) (bool, error) {
+	facts, before := r.facts, *r.c
+	facts.Case = &before
+	r.c.Intent, r.c.Progress.BegunAt, r.c.Progress.Set = intent, r.now, r.c.Plan.Before.Config
+	r.c.Move(r.now, casefile.Applying, r.c.Plan.Summary)
+	var held casefile.Verdict
+	err := r.Ledger.Save(r.ctx, r.c, func(tx *ledger.Tx) error {
+		err := book(tx, r.c, func(record *casefile.Record, fleet *casefile.Fleet) {
+			facts.Fleet = fleet
+			held = guard.Strictest(guard.Shared(facts))
+			fleet.Lock(r.c, facts.Terms().Cluster, r.now)
+			fleet.Reserve(record, r.c.ID, max(r.c.Plan.AddedUSD(), 0))
+		})
+		if err == nil && held.Ruling != casefile.Pass {
+			return errHeld
+		}
+		return err
+	})
+	if errors.Is(err, errHeld) {
+		*r.c = before
+		return false, r.obey(held)
+	}
+	return err == nil, err
+}
+
+// refusedByAWS handles the failure of a case's first call, before anything has changed.
+func (r *run) refusedByAWS(err error) error {
+	switch failure := cloud.Classify(err); {
+	case failure == cloud.Gone:
+		r.finish(casefile.Expired, cloud.Cause(err))
+	case (failure == cloud.WrongState || failure == cloud.NoCapacity) && r.c.Tries < maxTries:
+		r.c.Tries++
+		r.standDown()
+		r.c.Move(r.now, casefile.Waiting, "AWS cannot make the change yet: "+cloud.Cause(err))
+		return r.wait(longestWait)
+	default:
+		r.finish(casefile.Failed, "AWS refused the change: "+cloud.Cause(err))
+	}
+	return nil
+}

@@ -1,0 +1,144 @@
+package remedy
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/guard"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// quiet is how long a conclusion stands before the same topic may open another case.
+var quiet = map[casefile.State]time.Duration{
+	casefile.Advised:    7 * resource.Day,
+	casefile.Rejected:   7 * resource.Day,
+	casefile.Refused:    resource.Day,
+	casefile.RolledBack: resource.Day,
+	casefile.Failed:     resource.Day,
+	casefile.Expired:    15 * time.Minute,
+}
+
+// retryOnline is sooner, since a failed change that stopped nothing did no harm.
+const retryOnline = time.Hour
+
+// Open adds a case to the ledger, unless one for the same action is open or its topic was concluded lately.
+// It returns what stood in the way. Start the case once the transaction is committed.
+func Open(a *observe.Account, tx *ledger.Tx, c *casefile.Case) (obstacle string, err error) {
+	now := a.Now()
+	record, err := tx.Record(c.Resource)
+	if err != nil {
+		return "", err
+	}
+	changes := !c.DryRun && c.Action != casefile.Advise
+	if open, busy := record.Open[c.Action]; busy && changes {
+		return fmt.Sprintf("case %s is already open for %s", open, c.Action), nil
+	}
+	if now.Before(record.Quiet[c.Topic]) {
+		return "the same conclusion was reached lately", nil
+	}
+	record.Cases++
+	c.Format, c.ID, c.OpenedAt = casefile.Format, casefile.NewID(c.Resource, record.Cases, now), now
+	c.Settings, c.Build = a.SettingsHash(), a.Version
+	c.Step, c.StepAt, c.Attempt, c.DueAt = casefile.FirstStep, now, 1, now.Add(wakeMargin)
+	c.State, c.History, c.Revision = "", nil, 0
+	c.Move(now, casefile.Waiting, "opened to "+c.Plan.Summary)
+	if changes {
+		record.Admit(c)
+	} else {
+		record.Hush(c.Topic, now, quiet[casefile.Advised])
+	}
+	tx.Create(c)
+	return "", nil
+}
+
+// Close does the bookkeeping for a case that has reached a final state.
+func Close(tx *ledger.Tx, c *casefile.Case, now time.Time) error {
+	setback := c.State == casefile.Failed || c.State == casefile.RolledBack
+	err := book(tx, c, func(record *casefile.Record, fleet *casefile.Fleet) {
+		fleet.Unlock(c)
+		record.Dismiss(c)
+		if c.Progress.LandedAt.IsZero() {
+			fleet.Reserve(record, c.ID, 0)
+		}
+		span := quiet[c.State]
+		if setback && c.Progress.DownAt.IsZero() {
+			span = retryOnline
+		}
+		record.Hush(c.Topic, now, span)
+		if setback {
+			fleet.Failures = append(casefile.Within(fleet.Failures, now, guard.BreakerSpan), now)
+			if len(fleet.Failures) >= guard.BreakerFailures && fleet.Tripped == nil {
+				fleet.Tripped = &casefile.Halt{At: now, Reason: fmt.Sprintf("%d changes failed or were rolled back within %s, the last in case %s",
+					len(fleet.Failures), resource.Span(guard.BreakerSpan), c.ID)}
+			}
+		}
+	})
+	if err != nil || c.DryRun || c.State == casefile.Advised {
+		return err
+	}
+	// Look for the next limit, or try again, as soon as that can lead anywhere.
+	watch, err := tx.Watch(c.Subject)
+	if err != nil {
+		return err
+	}
+	record, err := tx.Record(c.Resource)
+	if err != nil {
+		return err
+	}
+	next := now
+	if until := record.Quiet[c.Topic]; until.After(now) {
+		next = until
+	}
+	if next.Before(watch.LookAt) {
+		watch.LookAt = next
+	}
+	return nil
+}
+
+// Summon gives a case a new attempt, which supersedes any execution that it still has. Start it afterwards.
+func Summon(c *casefile.Case, now time.Time) {
+	c.Attempt++
+	c.DueAt = now.Add(wakeMargin)
+}
+
+// Start begins the execution of a case's latest attempt. If this fails or never runs, patrol finds the case due.
+func Start(ctx context.Context, a *observe.Account, c *casefile.Case) error {
+	turn := casefile.Turn{Format: casefile.Format, Function: c.Function(), Case: c.ID, Attempt: c.Attempt}
+	return start(ctx, a, fmt.Sprintf("%s-%d", c.ID, c.Attempt), turn)
+}
+
+func start(ctx context.Context, a *observe.Account, name string, turn casefile.Turn) error {
+	input, err := json.Marshal(turn)
+	if err != nil {
+		return err
+	}
+	return a.Cloud.StartExecution(ctx, a.Stack.ARN("states", "stateMachine:"+a.Stack.StateMachine()), name, input)
+}
+
+// Wake starts a new execution for a case that nobody is running, if wanted says so.
+func Wake(ctx context.Context, a *observe.Account, id casefile.ID, wanted func(*casefile.Case) bool) error {
+	var woken *casefile.Case
+	err := a.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+		woken = nil
+		c, err := tx.Case(id)
+		if err == nil && !c.DueAt.IsZero() && !a.Now().Before(c.LeaseUntil) && wanted(c) {
+			Summon(c, a.Now())
+			woken = c
+		}
+		return err
+	})
+	if err != nil || woken == nil {
+		return err
+	}
+	return Start(ctx, a, woken)
+}
+
+// Parked reports whether a case is waiting for its guards to let it begin.
+func Parked(c *casefile.Case) bool {
+	return c.State == casefile.Waiting || c.State == casefile.AwaitingApproval
+}

@@ -1,0 +1,141 @@
+package remedy
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/guard"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// run is one turn of one case, under its lease. A step reads, makes at most one change, and says what comes next.
+type run struct {
+	*observe.Account
+	ctx context.Context
+	c   *casefile.Case
+	now time.Time
+
+	// facts are those of the latest guarding.
+	facts guard.Facts
+	// also is committed with the case's next write.
+	also   []func(*ledger.Tx) error
+	delay  time.Duration
+	parked bool
+}
+
+func (r *run) save() error {
+	err := r.Ledger.Save(r.ctx, r.c, func(tx *ledger.Tx) error {
+		for _, change := range r.also {
+			if err := change(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	r.also = nil
+	return err
+}
+
+// book changes the resource's record and the fleet's along with the case.
+func (r *run) book(change func(*casefile.Record, *casefile.Fleet)) {
+	r.also = append(r.also, func(tx *ledger.Tx) error { return book(tx, r.c, change) })
+}
+
+func book(tx *ledger.Tx, c *casefile.Case, change func(*casefile.Record, *casefile.Fleet)) error {
+	record, err := tx.Record(c.Resource)
+	if err != nil {
+		return err
+	}
+	fleet, err := tx.Fleet()
+	if err == nil {
+		change(record, fleet)
+	}
+	return err
+}
+
+// wait runs the same step again later.
+func (r *run) wait(d time.Duration) error {
+	r.delay = d
+	return nil
+}
+
+// goTo moves on to another step.
+func (r *run) goTo(step casefile.Step, after time.Duration) error {
+	r.c.Step, r.c.StepAt, r.c.Tries = step, r.now, 0
+	return r.wait(after)
+}
+
+// inStep is how long the case has been at its step.
+func (r *run) inStep() time.Duration { return r.now.Sub(r.c.StepAt) }
+
+func (r *run) note(format string, args ...any) { r.c.Note(r.now, fmt.Sprintf(format, args...), "") }
+
+// enter changes the case's state and tells people if it is a new one.
+func (r *run) enter(state casefile.State, reason string) {
+	if r.c.Move(r.now, state, reason) {
+		r.announce()
+	}
+}
+
+func (r *run) announce() {
+	r.c.Outbox = append(r.c.Outbox, notify.OfCase(r.c))
+	r.Log.InfoContext(r.ctx, "case moved", "case", r.c.ID, "resource", r.c.Resource, "action", r.c.Action, "state", r.c.State, "reason", r.c.Reason)
+}
+
+// page wakes somebody, once for each case.
+func (r *run) page(subject, text string) {
+	if !r.c.Progress.Paged {
+		r.c.Progress.Paged = true
+		r.note("paged: %s", text)
+		r.c.Outbox = append(r.c.Outbox, notify.Page(r.c.Resource, subject, fmt.Sprintf("%s\nDetails: burstguard show %s", text, r.c.ID)))
+	}
+}
+
+// land records that the resource now has a new configuration. That ends the lock and settles the budget.
+func (r *run) land(config resource.Config) {
+	c := r.c
+	c.Progress.LandedAt, c.Progress.Set = r.now, config
+	var added resource.USD
+	for _, target := range c.Plan.Targets() {
+		if target.Config == config {
+			added = target.WorstCaseUSD - c.Plan.Before.WorstCaseUSD
+		}
+	}
+	undo := c.Origin == casefile.FromUndo
+	r.book(func(record *casefile.Record, fleet *casefile.Fleet) {
+		fleet.Unlock(c)
+		if undo {
+			fleet.Reserve(record, c.ID, 0)
+			fleet.Revert(record, c.Follows, r.now)
+		} else {
+			fleet.Reserve(record, c.ID, added)
+		}
+		record.Remember(casefile.Change{Case: c.ID, At: r.now, Action: c.Action, Limit: c.Limit, Before: c.Plan.Before.Config, After: config, Undo: undo})
+	})
+}
+
+// standDown gives back the lock and the budget of a change that was begun and not made.
+func (r *run) standDown() {
+	if c := r.c; !c.Progress.BegunAt.IsZero() && c.Progress.LandedAt.IsZero() {
+		c.Progress = casefile.Progress{}
+		r.book(func(record *casefile.Record, fleet *casefile.Fleet) {
+			fleet.Unlock(c)
+			fleet.Reserve(record, c.ID, 0)
+		})
+	}
+}
+
+// finish ends the case.
+func (r *run) finish(state casefile.State, reason string) {
+	if r.c.DryRun {
+		reason = "dry run: " + reason
+	}
+	r.enter(state, reason)
+	r.c.Step, r.c.Intent = "", nil
+	r.also = append(r.also, func(tx *ledger.Tx) error { return Close(tx, r.c, r.now) })
+}

@@ -1,0 +1,76 @@
+package remedy
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	stepVerify casefile.Step = "verify"
+
+	// firstVerify allows for half an hour of metrics and their lag.
+	firstVerify    = 40 * time.Minute
+	verifyAgain    = 10 * time.Minute
+	verifyPatience = 6 * time.Hour
+)
+
+func (r *run) startVerifying(landed string) error {
+	if r.c.Origin == casefile.FromUndo {
+		r.finish(casefile.Resolved, fmt.Sprintf("undid case %s: %s", r.c.Follows, landed))
+		return nil
+	}
+	r.enter(casefile.Verifying, landed)
+	return r.goTo(stepVerify, firstVerify)
+}
+
+// config reads how the instance is set up now. One that is gone has the zero Config.
+func (r *run) config() (resource.Config, error) {
+	instance, _, err := r.Instance(r.ctx, r.c.Resource)
+	if errors.Is(err, observe.ErrGone) {
+		return resource.Config{}, nil
+	}
+	return instance.Config(), err
+}
+
+// verify judges the fix from the metrics reported since it took full effect.
+func verify(r *run) error {
+	c := r.c
+	in, err := r.Examine(r.ctx, c.Resource)
+	if errors.Is(err, observe.ErrGone) {
+		r.finish(casefile.Expired, "the resource was gone before the change could be verified")
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	made, now := "changed to "+c.Progress.Set.String(), in.Config(c.Resource)
+	if later := in.Record(c.Resource).LastChange(); later.Case != c.ID && later.Case != "" {
+		r.finish(casefile.Resolved, fmt.Sprintf("%s; case %s has changed it again since", made, later.Case))
+		return nil
+	}
+	if _, resizing := in.Record(c.Resource).Open[settings.Resize]; now != c.Progress.Set && (c.Stops() || !resizing) {
+		r.finish(casefile.Ineffective, fmt.Sprintf("%s, but it is now %s: somebody else has changed it", made, now))
+		return nil
+	}
+	silent := in.Instance == nil || in.Instance.State == resource.Stopped
+	switch effect, seen := diagnose.Verify(in.Observation, c, c.StepAt); {
+	case effect == diagnose.Worked:
+		r.finish(casefile.Resolved, made+"; "+seen)
+	case effect == diagnose.StillBound:
+		r.finish(casefile.Ineffective, made+"; "+seen)
+	case silent && c.Ordered:
+		r.finish(casefile.Resolved, made+" as asked; it is not in use, so there are no metrics to check")
+	case r.inStep() > verifyPatience:
+		r.finish(casefile.Ineffective, fmt.Sprintf("%s, but no metrics came in %s to show that it helped", made, resource.Span(verifyPatience)))
+	default:
+		return r.wait(max(verifyAgain, r.inStep()/4))
+	}
+	return nil
+}

@@ -1,0 +1,169 @@
+package triage
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/command"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/trigger"
+)
+
+// order is one operator's command inside the transaction that carries it out.
+type order struct {
+	Triage
+	command.Command
+	tx *ledger.Tx
+	// message has the sender and the time as SQS recorded them, not as the client claims.
+	message trigger.Message
+	// moved is a case to start afterwards.
+	moved *casefile.Case
+}
+
+// refusal is a command that was understood and cannot be carried out.
+type refusal string
+
+func (r refusal) Error() string { return string(r) }
+
+func (t Triage) command(ctx context.Context, message trigger.Message) error {
+	o := order{Triage: t, message: message}
+	decoder := json.NewDecoder(bytes.NewReader(message.Body))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(&o.Command); err != nil {
+		return t.deadLetter(ctx, message, fmt.Errorf("not a command: %w", err))
+	}
+	var fresh bool
+	var answer string
+	err := t.Ledger.Update(ctx, func(tx *ledger.Tx) (err error) {
+		if fresh, err = tx.Unreceived(message.ID); !fresh || err != nil {
+			return err
+		}
+		o.tx, o.moved = tx, nil
+		answer, err = o.carryOut()
+		if declined := refusal(""); errors.As(err, &declined) || errors.Is(err, ledger.ErrNoCase) {
+			answer, err = command.Declined+err.Error(), nil
+		}
+		if err != nil {
+			return err
+		}
+		return tx.Receive(message.ID, t.Now(), answer)
+	})
+	if err != nil || !fresh {
+		return err
+	}
+	t.Log.InfoContext(ctx, "handled a command", "verb", o.Verb, "case", o.Case, "by", message.SenderID, "answer", answer)
+	if o.moved != nil {
+		t.launch(ctx, o.moved)
+		return nil
+	}
+	return t.Tell(ctx, notify.About("", string(o.Verb), fmt.Sprintf("%s by %s: %s", o.Verb, message.SenderID, answer)))
+}
+
+func (o *order) carryOut() (string, error) {
+	if age := o.Now().Sub(o.message.SentAt); age > commandLife && o.Verb != command.Pause {
+		return "", refusal(fmt.Sprintf("the command is %s old and has expired", resource.Span(age)))
+	}
+	switch o.Verb {
+	case command.Approve, command.Reject:
+		return o.decide()
+	case command.Undo:
+		return o.undo()
+	case command.Pause, command.Resume:
+		return o.pauseOrResume()
+	}
+	return "", refusal(fmt.Sprintf("%q is not a command", o.Verb))
+}
+
+func (o *order) decide() (string, error) {
+	c, err := o.tx.Case(o.Case)
+	switch now := o.Now(); {
+	case err != nil:
+		return "", err
+	case !remedy.Parked(c):
+		return "", refusal(fmt.Sprintf("case %s is %s, so there is nothing to %s", c.ID, c.State, o.Verb))
+	case o.Verb == command.Reject:
+		c.Move(now, casefile.Rejected, "rejected by "+o.signature())
+		c.Step, c.Outbox = "", append(c.Outbox, notify.OfCase(c))
+		err = remedy.Close(o.tx, c, now)
+	case o.Plan != c.PlanHash():
+		return "", refusal(fmt.Sprintf("case %s has another plan than the one approved; read it again", c.ID))
+	default:
+		c.Approval = &casefile.Approval{By: o.message.SenderID, At: o.message.SentAt, Plan: o.Plan}
+		c.Move(now, casefile.Waiting, "approved by "+o.signature())
+	}
+	remedy.Summon(c, o.Now())
+	o.moved = c
+	return fmt.Sprintf("case %s was %s", c.ID, c.Reason), err
+}
+
+func (o *order) signature() string {
+	if o.Reason == "" {
+		return o.message.SenderID
+	}
+	return o.message.SenderID + ": " + o.Reason
+}
+
+// undo opens the opposite case. Asking for it is its approval; every other guard still applies.
+func (o *order) undo() (string, error) {
+	done, err := o.tx.Case(o.Case)
+	if err != nil {
+		return "", err
+	}
+	record, err := o.tx.Record(done.Resource)
+	if err != nil {
+		return "", err
+	}
+	switch last := record.LastChangeInPlace(); {
+	case !done.Undoable():
+		return "", refusal(fmt.Sprintf("case %s is %s and left no change to undo", done.ID, done.State))
+	case last.Case == "" || last.At.Before(done.Progress.LandedAt):
+		return "", refusal(fmt.Sprintf("case %s has already been taken back", done.ID))
+	case last.Case != done.ID:
+		return "", refusal(fmt.Sprintf("case %s has changed %s since; undo that first", last.Case, done.Resource))
+	}
+	c := &casefile.Case{
+		Resource: done.Resource, Subject: done.Subject, Limit: done.Limit, Action: done.Action, Origin: casefile.FromUndo,
+		Follows: done.ID, Ordered: true, Plan: plan.Undo(done.Plan, done.Progress.Set),
+	}
+	c.Approval = &casefile.Approval{By: o.message.SenderID, At: o.message.SentAt, Plan: c.PlanHash()}
+	if done.State == casefile.Verifying {
+		done.Move(o.Now(), casefile.RolledBack, "undone before it was verified, by "+o.signature())
+		done.Step, done.DueAt = "", o.Now()
+		record.Dismiss(done)
+	}
+	obstacle, err := remedy.Open(o.Account, o.tx, c)
+	if err == nil && obstacle != "" {
+		err = refusal(obstacle)
+	}
+	if err != nil {
+		return "", err
+	}
+	c.Note(o.Now(), "asked for by "+o.signature(), "")
+	o.moved = c
+	return fmt.Sprintf("opened case %s to %s", c.ID, c.Plan.Summary), nil
+}
+
+func (o *order) pauseOrResume() (string, error) {
+	fleet, err := o.tx.Fleet()
+	if err != nil {
+		return "", err
+	}
+	if o.message.SentAt.Before(fleet.CommandAt) {
+		return "", refusal("a later pause or resume has overtaken it")
+	}
+	fleet.CommandAt = o.message.SentAt
+	if o.Verb == command.Pause {
+		fleet.Paused = &casefile.Halt{At: o.Now(), By: o.message.SenderID, Reason: o.Reason}
+		return "paused: nothing but recovery runs until `burstguard resume`", nil
+	}
+	fleet.Paused, fleet.Tripped, fleet.Failures = nil, nil, nil
+	return "resumed, with the breaker reset", nil
+}

@@ -1,0 +1,138 @@
+package triage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	// forecastEvery is how often a subject is looked at with no alarm, to catch a slow deficit.
+	forecastEvery = resource.Day
+	// While an alarm fires and nothing comes of it, looks back off from firstBackoff to lastBackoff.
+	firstBackoff = 5 * time.Minute
+	lastBackoff  = 6 * time.Hour
+	// patrolSlack keeps a look that is due a moment after a patrol from waiting for the next one.
+	patrolSlack = time.Minute
+)
+
+func (t Triage) hint(ctx context.Context, id resource.ID, seen looks) error {
+	if err, done := seen[id]; done {
+		return err
+	}
+	o, err := t.Locate(ctx, id)
+	switch {
+	case errors.Is(err, observe.ErrGone) || (err == nil && !t.WatchesAny(o)):
+		t.Log.InfoContext(ctx, "dropping an event", "resource", id, "reason", "the resource is gone or not enrolled")
+		err = nil
+	case err == nil:
+		err = t.Look(ctx, o, casefile.FromAlarm, nil)
+	}
+	for _, examined := range append(o.Resources(), id) {
+		seen[examined] = err
+	}
+	return err
+}
+
+// Look diagnoses a subject, opens a case for whatever calls for one, and sets when it is next looked at. Nothing is
+// opened on the resources in muted.
+func (t Triage) Look(ctx context.Context, o diagnose.Observation, origin casefile.Origin, muted []resource.ID) error {
+	in, err := t.Diagnose(ctx, o)
+	if err != nil {
+		return err
+	}
+	t.Log.InfoContext(ctx, "diagnosed", "resource", in.Subject, "diagnosis", in.Diagnosis.Summary())
+	if err := t.review(ctx, in.Observation); err != nil {
+		return err
+	}
+	var again, againInAlarm time.Duration
+	for _, reading := range in.Diagnosis {
+		if !t.Watched(in.Observation, reading.Resource) || slices.Contains(muted, reading.Resource) {
+			continue
+		}
+		if reading.Actionable() {
+			if reading.Again, err = t.answer(ctx, &in, reading, origin); err != nil {
+				return err
+			}
+		}
+		again, againInAlarm = diagnose.Sooner(again, reading.Again), diagnose.Sooner(againInAlarm, reading.AgainInAlarm)
+	}
+	return t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+		watch, err := tx.Watch(in.Subject)
+		if err != nil {
+			return err
+		}
+		if watch.Idle++; origin == casefile.FromAlarm {
+			watch.Idle, watch.AlarmedAt = 0, in.Now
+		}
+		backoff := min(firstBackoff<<min(watch.Idle, 10), lastBackoff)
+		watch.LookedAt, watch.Terms, watch.Volumes, watch.Retired = in.Now, t.Terms(in.Observation), in.Resources()[1:], false
+		watch.LookAt = in.Now.Add(diagnose.Sooner(again, forecastEvery) - patrolSlack)
+		watch.AlarmLookAt = in.Now.Add(diagnose.Sooner(againInAlarm, backoff) - patrolSlack)
+		return nil
+	})
+}
+
+// Terms sums up the settings and mode tags that a look's conclusions depend on.
+func (t Triage) Terms(o diagnose.Observation) string {
+	terms := t.SettingsHash()
+	for _, id := range o.Resources() {
+		terms += " " + cmp.Or(o.Tags(id)[settings.TagMode], "-")
+	}
+	return terms
+}
+
+// answer plans for one reading and opens a case if it is time. It returns when to look again.
+func (t Triage) answer(ctx context.Context, in *plan.Input, reading diagnose.Reading, origin casefile.Origin) (time.Duration, error) {
+	if err := t.Shop(ctx, in); err != nil {
+		return 0, err
+	}
+	result := plan.For(*in, reading)
+	if !result.Ready {
+		return result.Again, nil
+	}
+	c := newCase(*in, reading.Resource, reading.Finding, result.Plan, origin)
+	mode := t.Settings.TermsFor(in.Tags(c.Resource)).ModeFor(c.Action)
+	c.Topic = fmt.Sprintf("%s %s from %s in %s under %s", c.Action, c.Limit, c.Plan.Before.Config, mode, t.SettingsHash())
+	if c.Action != casefile.Advise { // two limits of one resource often lead to the same change
+		c.Topic = fmt.Sprintf("%s from %s in %s under %s", c.Action, c.Plan.Before.Config, mode, t.SettingsHash())
+	}
+	var obstacle string
+	err := t.Ledger.Update(ctx, func(tx *ledger.Tx) (err error) {
+		obstacle, err = remedy.Open(t.Account, tx, c)
+		return err
+	})
+	if err != nil || obstacle != "" {
+		return result.Again, err
+	}
+	t.launch(ctx, c)
+	return result.Again, nil
+}
+
+func newCase(in plan.Input, id resource.ID, finding casefile.Finding, p casefile.Plan, origin casefile.Origin) *casefile.Case {
+	c := &casefile.Case{Resource: id, Subject: in.Subject, Limit: finding.Limit, Action: p.Action, Origin: origin, Finding: finding, Plan: p}
+	if last := in.Record(id).LastChange(); !last.Undo && last.After == p.Before.Config {
+		c.Follows = last.Case
+	}
+	return c
+}
+
+// launch starts a case that is safely in the ledger, so a failure here costs only the wait for patrol.
+func (t Triage) launch(ctx context.Context, c *casefile.Case) {
+	t.Log.InfoContext(ctx, "starting a case", "case", c.ID, "resource", c.Resource, "action", c.Action, "attempt", c.Attempt)
+	if err := remedy.Start(ctx, t.Account, c); err != nil {
+		t.Log.ErrorContext(ctx, "leaving a case for patrol to start", "case", c.ID, "error", err)
+	}
+}

@@ -1,0 +1,125 @@
+package triage
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/trigger"
+)
+
+// commandLife is how long a person's request stays good. One that arrives later may no longer be wanted.
+const commandLife = time.Hour
+
+// manual handles a manual event once, however often it is delivered, and always says what came of it.
+func (t Triage) manual(ctx context.Context, event trigger.Trigger, message trigger.Message) error {
+	c, nothing, err := t.requested(ctx, event)
+	if err != nil {
+		return err
+	}
+	fresh, answer := true, nothing
+	err = t.Ledger.Update(ctx, func(tx *ledger.Tx) (err error) {
+		id := cmp.Or(event.ID, message.ID)
+		if id != "" {
+			if fresh, err = tx.Unreceived(id); !fresh || err != nil {
+				return err
+			}
+		}
+		if answer = nothing; c != nil {
+			if answer, err = remedy.Open(t.Account, tx, c); err != nil {
+				return err
+			}
+		}
+		if id == "" {
+			return nil
+		}
+		if answer == "" {
+			return tx.Receive(id, t.Now(), "opened case "+string(c.ID))
+		}
+		return tx.Receive(id, t.Now(), answer)
+	})
+	switch {
+	case err != nil || !fresh:
+		return err
+	case answer == "":
+		t.launch(ctx, c)
+		return nil
+	case event.DryRun:
+		answer = "dry run: " + answer
+	}
+	var about resource.ID
+	if len(event.Resources) > 0 {
+		about = event.Resources[0]
+	}
+	return t.Tell(ctx, notify.About(about, "manual event changed nothing", answer))
+}
+
+// requested returns the case that a manual event asks for, or else why there is none.
+func (t Triage) requested(ctx context.Context, event trigger.Trigger) (*casefile.Case, string, error) {
+	if age := t.Now().Sub(event.Time); !event.Time.IsZero() && age > commandLife && !event.DryRun {
+		return nil, fmt.Sprintf("the event is %s old and has expired; send it again if it is still wanted", resource.Span(age)), nil
+	}
+	if event.Kind != trigger.Remediate {
+		return nil, fmt.Sprintf("this version of burstguard does not act on %s events", event.Kind), nil
+	}
+	id := event.Resources[0]
+	in, err := t.Examine(ctx, id)
+	if errors.Is(err, observe.ErrGone) {
+		return nil, "it does not exist in this account and region", nil
+	}
+	if err == nil {
+		err = t.Shop(ctx, &in)
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	in.Forced = true
+	c, nothing := chosen(in, event)
+	if c != nil {
+		c.DryRun = event.DryRun
+	}
+	return c, nothing, nil
+}
+
+// chosen prefers the plan for a finding, and falls back on the event's own action and target.
+func chosen(in plan.Input, event trigger.Trigger) (*casefile.Case, string) {
+	id, target := event.Resources[0], resource.Config{Type: event.Target.InstanceType, Volume: event.Target.Volume}
+	var advice *casefile.Case
+	for _, reading := range in.Diagnosis {
+		// An event on an instance covers its volumes, unless it names an action.
+		inScope := reading.Resource == id || (id == in.Subject && event.Action == "")
+		if target != (resource.Config{}) || !inScope || (!reading.Actionable() && reading.Status != casefile.Draining) {
+			continue
+		}
+		p := plan.For(in, reading).Plan
+		c := newCase(in, reading.Resource, reading.Finding, p, casefile.FromManual)
+		switch {
+		case p.Action == casefile.Advise && advice == nil:
+			advice = c
+		case p.Action != casefile.Advise && p.Action == cmp.Or(event.Action, p.Action):
+			return c, ""
+		}
+	}
+	switch {
+	case event.Action == "" && advice != nil:
+		return advice, ""
+	case event.Action == "":
+		return nil, in.Diagnosis.Summary()
+	}
+	p, err := plan.Order(in, id, event.Action, target)
+	if err != nil {
+		return nil, err.Error()
+	}
+	c := newCase(in, id, casefile.Finding{}, p, casefile.FromManual)
+	c.Ordered = true
+	return c, ""
+}
