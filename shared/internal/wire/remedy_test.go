@@ -25,6 +25,10 @@ func TestAnAlarmResizesAnInstanceThatOverpaysForCredits(t *testing.T) {
 	for name, value := range map[string]float64{"CPUUtilization": 90, "CPUCreditUsage": 9, "CPUCreditBalance": 0, "CPUSurplusCreditBalance": 864} {
 		a.report(instanceMetric(id, name), history, period, steady(value))
 	}
+	// The cheaper types have lower EBS baselines, so a move needs evidence of little I/O.
+	for name, value := range map[string]float64{"EBSReadOps": 3000, "EBSWriteOps": 3000, "EBSReadBytes": 50e6, "EBSWriteBytes": 50e6} {
+		a.report(instanceMetric(id, name), history, period, steady(value))
+	}
 
 	a.deliver(alarmEvent(instanceMetric(id, "CPUCreditBalance")))
 	a.runCase()
@@ -140,7 +144,7 @@ func (a *account) cases() []string {
 	check(a.t, err)
 	var lines []string
 	for _, c := range all {
-		lines = append(lines, fmt.Sprintf("%s %s at step %q: %s", c.Action, c.State, c.Step, c.Reason))
+		lines = append(lines, fmt.Sprintf("%s %s at step %q: %s; plan: %s", c.Action, c.State, c.Step, c.Reason, encode(a.t, c.Plan)))
 	}
 	return lines
 }
