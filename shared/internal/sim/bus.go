@@ -1,0 +1,78 @@
+package sim
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	patrolEvery   = 5 * time.Minute
+	deliveryTakes = time.Second
+	// asyncRetries is how often Lambda retries a failed event, after one minute and then two.
+	asyncRetries = 2
+)
+
+// patterned is the part of an event's detail that the stack's rules look at.
+type patterned struct {
+	State        json.RawMessage `json:"state"`
+	Event        string          `json:"event"`
+	ResourceType resource.Kind   `json:"resource-type"`
+	ChangedKeys  []string        `json:"changed-tag-keys"`
+}
+
+// PutEvent puts an event on the bus. One that matches none of the stack's rules goes nowhere.
+func (w *World) PutEvent(event account.Event) {
+	var detail patterned
+	_ = json.Unmarshal(event.Detail, &detail) // a field of another shape just matches no pattern
+	switch {
+	case w.options.Without:
+	case event.Source == "burstguard.manual" || rings(event, detail):
+		w.After(deliveryTakes, func() { w.SendEvent(event.JSON()) })
+	case concernsPatrol(event, detail):
+		w.After(deliveryTakes, func() { w.invokePatrol(event.JSON(), 0) })
+	}
+}
+
+func rings(event account.Event, detail patterned) bool {
+	var state struct {
+		Value string `json:"value"`
+	}
+	return event.Source == "aws.cloudwatch" &&
+		(event.DetailType == account.AlarmStateChange || event.DetailType == "CloudWatch Alarm Contributor State Change") &&
+		json.Unmarshal(detail.State, &state) == nil && state.Value == "ALARM"
+}
+
+func concernsPatrol(event account.Event, detail patterned) bool {
+	switch event.DetailType {
+	case account.InstanceStateChange:
+		return event.Source == "aws.ec2" && (string(detail.State) == `"running"` || string(detail.State) == `"terminated"`)
+	case account.VolumeNotification:
+		return event.Source == "aws.ec2" && slices.Contains([]string{"createVolume", "attachVolume", "deleteVolume", "modifyVolume"}, detail.Event)
+	case account.TagChange:
+		return event.Source == "aws.tag" && slices.Contains(detail.ChangedKeys, settings.TagMode) &&
+			(detail.ResourceType == resource.KindInstance || detail.ResourceType == resource.KindVolume)
+	default:
+		return false
+	}
+}
+
+func (w *World) schedule() {
+	w.After(patrolEvery, w.schedule)
+	rule := account.Stack.ARN("events", "rule/"+account.Stack.Name+"-schedule")
+	w.invokePatrol(w.NewEvent("aws.events", "Scheduled Event", rule).JSON(), 0)
+}
+
+func (w *World) invokePatrol(payload []byte, retries int) {
+	switch _, err := w.Invoke(w.ctx, settings.PatrolFunction, payload); {
+	case err == nil:
+	case retries < asyncRetries:
+		w.After(time.Duration(retries+1)*time.Minute, func() { w.invokePatrol(payload, retries+1) })
+	default:
+		w.DeadLetter(string(payload))
+	}
+}

@@ -1,0 +1,92 @@
+package sim
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Result is the account at the end of a run, and what burstguard did in it. Its JSON is a public format, in which
+// no list is null.
+type Result struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+	account.Summary
+	Cases []Case `json:"cases"`
+	// Calls is the account's own log of every attempt to change it.
+	Calls       []account.Call    `json:"calls"`
+	Notices     []account.Notice  `json:"notices"`
+	DeadLetters []account.Message `json:"dead_letters"`
+	Failures    []Failure         `json:"failures"`
+	Warnings    []Warning         `json:"warnings"`
+
+	// Casefiles are the Cases in full, in the same order.
+	Casefiles []*casefile.Case `json:"-"`
+	// CallCounts has every call by action, reads included.
+	CallCounts  map[string]int            `json:"-"`
+	Invocations map[settings.Function]int `json:"-"`
+	// Steps counts the state machine's invocations.
+	Steps int `json:"-"`
+}
+
+// Case is a case in brief.
+type Case struct {
+	ID       casefile.ID     `json:"id"`
+	Resource resource.ID     `json:"resource"`
+	Limit    settings.Limit  `json:"limit"`
+	Action   settings.Action `json:"action"`
+	State    casefile.State  `json:"state"`
+	Reason   string          `json:"reason"`
+}
+
+// Failure is an invocation that returned an error, or an execution that failed.
+type Failure struct {
+	At       time.Time         `json:"at"`
+	Function settings.Function `json:"function"`
+	Error    string            `json:"error"`
+}
+
+// Warning is a part of the scenario that could not be played.
+type Warning struct {
+	At   time.Time `json:"at"`
+	Text string    `json:"text"`
+}
+
+// Cases reads every case from the ledger, oldest first.
+func (w *World) Cases(ctx context.Context) ([]*casefile.Case, error) {
+	cases, err := ledger.New(w.Ledger()).Cases(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the simulated ledger: %w", err)
+	}
+	slices.SortStableFunc(cases, func(a, b *casefile.Case) int { return a.OpenedAt.Compare(b.OpenedAt) })
+	return cases, nil
+}
+
+// Result sums up the run so far.
+func (w *World) Result(ctx context.Context) (*Result, error) {
+	cases, err := w.Cases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	result := &Result{
+		Start: w.scenario.StartTime(), End: w.Now(), Summary: w.Summary(), Cases: []Case{}, Casefiles: cases,
+		Calls: list(w.Changes()), Notices: list(w.Notices()), DeadLetters: list(w.DeadLetters()),
+		Failures: list(w.failures), Warnings: list(w.warnings),
+		CallCounts: w.CallCounts(), Invocations: maps.Clone(w.invocations), Steps: w.transitions,
+	}
+	for _, c := range cases {
+		result.Cases = append(result.Cases, Case{c.ID, c.Resource, c.Limit, c.Action, c.State, c.Reason})
+	}
+	return result, nil
+}
+
+// list is a copy that is never nil.
+func list[T any](items []T) []T { return append([]T{}, items...) }

@@ -1,0 +1,103 @@
+package sim
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/command"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+)
+
+// play does what a timeline entry says. What cannot be done depends on how the run has gone, so it is a warning.
+func (w *World) play(e *scenario.Entry) {
+	warn := func(err error) {
+		if err != nil {
+			w.warnings = append(w.warnings, Warning{At: w.Now(), Text: fmt.Sprintf("the timeline entry at %s had no effect: %v", e.At, err)})
+		}
+	}
+	switch {
+	case e.Attach != "":
+		warn(w.Attach(e.Attach, resource.ID(e.To)))
+	case e.Detach != "":
+		warn(w.Detach(e.Detach))
+	case e.Tag != "":
+		warn(w.Tag(e.Tag, e.Key, e.Value))
+	case e.Untag != "":
+		warn(w.Untag(e.Untag, e.Key))
+	case e.Launch != nil:
+		w.Launch(e.Launch)
+	case e.Stop != "":
+		warn(w.Stop(e.Stop))
+	case e.Start != "":
+		warn(w.Start(e.Start))
+	case e.Terminate != "":
+		warn(w.Terminate(e.Terminate))
+	case e.SetType != "":
+		w.SetType(e.SetType, resource.TypeName(e.To), warn)
+	case e.Mute != "":
+		w.Mute(e.Mute, time.Duration(e.For))
+	case !w.options.Without:
+		warn(w.operate(e))
+	}
+}
+
+// operate plays the entries that need a deployed stack.
+func (w *World) operate(e *scenario.Entry) error {
+	switch {
+	case e.Approve != "":
+		return w.answer(command.Approve, e.Approve)
+	case e.Reject != "":
+		return w.answer(command.Reject, e.Reject)
+	case e.Undo != "":
+		return w.undo(e.Undo)
+	case e.Pause != nil && *e.Pause:
+		w.SendCommand(command.Command{Verb: command.Pause})
+	case e.Pause != nil:
+		w.SendCommand(command.Command{Verb: command.Resume})
+	case e.Settings != nil:
+		w.Deploy(e.Settings)
+	case e.Event != nil:
+		event := w.NewEvent("", "")
+		if err := json.Unmarshal(e.Event, &event); err != nil {
+			return fmt.Errorf("EventBridge would not take the event: %w", err)
+		}
+		w.PutEvent(event)
+	}
+	return nil
+}
+
+func (w *World) answer(verb command.Verb, id resource.ID) error {
+	cases, err := w.Cases(w.ctx)
+	if err != nil {
+		return err
+	}
+	cases = slices.DeleteFunc(cases, func(c *casefile.Case) bool { return c.Resource != id || c.State != casefile.AwaitingApproval })
+	if len(cases) == 0 {
+		return fmt.Errorf("nothing on %s awaits approval", id)
+	}
+	for _, c := range cases {
+		w.SendCommand(command.Command{Verb: verb, Case: c.ID, Plan: c.PlanHash()})
+	}
+	return nil
+}
+
+// undo takes back the latest change that is still in place.
+func (w *World) undo(id resource.ID) error {
+	cases, err := w.Cases(w.ctx)
+	if err != nil {
+		return err
+	}
+	cases = slices.DeleteFunc(cases, func(c *casefile.Case) bool {
+		return c.Resource != id || !slices.Contains([]casefile.State{casefile.Verifying, casefile.Resolved, casefile.Ineffective}, c.State)
+	})
+	if len(cases) == 0 {
+		return fmt.Errorf("%s has no change to undo", id)
+	}
+	latest := slices.MaxFunc(cases, func(a, b *casefile.Case) int { return a.OpenedAt.Compare(b.OpenedAt) })
+	w.SendCommand(command.Command{Verb: command.Undo, Case: latest.ID, Plan: latest.PlanHash()})
+	return nil
+}

@@ -1,0 +1,134 @@
+// Package sim runs burstguard's shipped handlers against a simulated account, on a virtual clock. The same scenario
+// and seed give the same result. It shows agreement with our reading of AWS, not with AWS.
+package sim
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/handler"
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Options vary a run.
+type Options struct {
+	// Seed decides noise, metric gaps and ids.
+	Seed uint64
+	// Without leaves burstguard undeployed, for comparison.
+	Without bool
+	// Log receives the functions' own logs. Nil discards them.
+	Log *slog.Logger
+	// NewHandler is nil for the shipped handlers. Tests may wrap or replace them.
+	NewHandler func(settings.Function, handler.Deps) handler.Handler
+}
+
+// World is an account with burstguard's stack wired to it. Its Clients, Store, Now and Hooks are the account's.
+type World struct {
+	*account.Account
+
+	scenario *scenario.Scenario
+	options  Options
+	// ctx is that of the AdvanceTo under way, for the work that it runs.
+	ctx      context.Context
+	handlers map[settings.Function]handler.Handler
+
+	events, commands queue
+	failures         []Failure
+	warnings         []Warning
+	invocations      map[settings.Function]int
+	transitions      int
+}
+
+// Run plays a scenario from start to end.
+func Run(ctx context.Context, s *scenario.Scenario, options Options) (*Result, error) {
+	w, err := NewWorld(s, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := w.AdvanceTo(ctx, s.EndTime()); err != nil {
+		return nil, err
+	}
+	return w.Result(ctx)
+}
+
+// NewWorld returns a scenario's world at its start, with the stack deployed and nothing yet invoked.
+func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	if options.NewHandler == nil {
+		options.NewHandler = handler.New
+	}
+	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	w := &World{
+		Account: account.New(s, options.Seed), scenario: s, options: options,
+		ctx: context.Background(), invocations: map[settings.Function]int{},
+		events:   queue{name: account.Stack.EventQueue(), window: eventBatchWindow},
+		commands: queue{name: account.Stack.CommandQueue()},
+	}
+	for i := range s.Timeline {
+		entry := &s.Timeline[i]
+		w.At(s.StartTime().Add(time.Duration(entry.At)), func() { w.play(entry) })
+	}
+	if !options.Without {
+		w.Deploy(cmp.Or(s.Settings, settings.Default()))
+		w.OnEvent, w.OnExecution = w.PutEvent, w.execute
+		w.After(0, w.schedule)
+	}
+	return w, nil
+}
+
+// Deploy gives the functions new settings and rights, and cold starts. Executions under way carry on.
+func (w *World) Deploy(s *settings.Settings) {
+	w.Grant(s)
+	w.handlers = map[settings.Function]handler.Handler{}
+	for _, function := range settings.Functions() {
+		w.handlers[function] = w.options.NewHandler(function, handler.Deps{
+			Settings: s, Stack: account.Stack, Clients: w.Clients(function), Store: w.Store(function),
+			Now: w.Now, Log: w.options.Log, Version: "simulated",
+		})
+	}
+}
+
+// AdvanceTo runs everything up to and including a time. It fails only if the context ends.
+func (w *World) AdvanceTo(ctx context.Context, target time.Time) error {
+	w.ctx = ctx
+	for {
+		next := w.Now().Add(time.Hour)
+		if next.After(target) {
+			next = target
+		}
+		w.Account.AdvanceTo(next)
+		if err := ctx.Err(); err != nil || next.Equal(target) {
+			return err
+		}
+	}
+}
+
+// Crash is what a hook panics with to end an invocation on the spot. Any other panic is a bug, and is not caught.
+type Crash struct{}
+
+// Invoke runs a function now, as a synchronous call to Lambda does. An error is also kept for the result.
+func (w *World) Invoke(ctx context.Context, function settings.Function, payload []byte) (reply []byte, err error) {
+	defer func() {
+		if cause := recover(); cause == (Crash{}) {
+			reply, err = nil, fmt.Errorf("%s crashed", function)
+		} else if cause != nil {
+			panic(cause)
+		}
+		if err != nil {
+			w.failures = append(w.failures, Failure{At: w.Now(), Function: function, Error: err.Error()})
+		}
+	}()
+	handle := w.handlers[function]
+	if handle == nil {
+		return nil, fmt.Errorf("no function %q is deployed", function)
+	}
+	w.invocations[function]++
+	return handle(ctx, payload)
+}
