@@ -50,10 +50,12 @@ func (in Input) job(r diagnose.Reading, before casefile.Option, action settings.
 		j.every = all[n-1].start.Sub(all[n-2].start)
 	}
 	var longest time.Duration
-	ended := false
+	ended := false // whether the longest run did
 	for _, run := range slices.Backward(all) {
-		longest, j.work = max(longest, run.took), max(j.work, run.work)
-		if ended = run.ended; ended {
+		if j.work = max(j.work, run.work); run.took >= longest {
+			longest, ended = run.took, run.ended
+		}
+		if run.ended {
 			break
 		}
 	}
@@ -63,6 +65,7 @@ func (in Input) job(r diagnose.Reading, before casefile.Option, action settings.
 			raises++
 		}
 	}
+	before.RunMinutes, before.RunUSD = math.Round(longest.Minutes()), j.cost(before)
 	var instead Result
 	switch {
 	case longest <= j.tolerated && !in.Forced:
@@ -121,12 +124,17 @@ func (j *job) takes(b bucket.Bucket) time.Duration {
 // rate is what ends a run in time, with headroom.
 func (j *job) rate() float64 { return j.work / j.tolerated.Seconds() * headroom }
 
+// cost is what an option costs from the start of one run to the start of the next.
+func (j *job) cost(option casefile.Option) resource.USD {
+	return (option.MonthlyUSD * resource.USD(j.every.Hours()/resource.HoursPerMonth)).Cents()
+}
+
 // describe adds the run time and the cost per run to every option of a plan.
 func (j *job) describe(p *casefile.Plan, limitOf func(resource.Config) bucket.Bucket) {
 	describe := func(option *casefile.Option) {
 		if limit := limitOf(option.Config); limit.Peak > 0 {
 			option.RunMinutes = math.Round(j.takes(limit).Minutes())
-			option.RunUSD = (option.MonthlyUSD * resource.USD(j.every.Hours()/resource.HoursPerMonth)).Cents()
+			option.RunUSD = j.cost(*option)
 		}
 	}
 	describe(&p.Before)

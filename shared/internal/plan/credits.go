@@ -8,18 +8,19 @@ import (
 
 	"github.com/burstguard/burstguard/shared/bucket"
 	"github.com/burstguard/burstguard/shared/internal/casefile"
-	"github.com/burstguard/burstguard/shared/internal/catalog"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// regretUSD is how much an instance overpays against one candidate before a resize has earned its stop. Waiting
-// costs at most this, and it keeps a busy day or two from buying a type that the rest of the month does not need.
-const regretUSD resource.USD = 2
+// wrongFor is how long a resize is taken to be a mistake for, when weighing what it puts at stake.
+const wrongFor = 2 * resource.Day
 
 // forCredits gives first aid. Throttling hides the demand, so the lasting fix is sized later, from what then appears.
 func (in Input) forCredits(r diagnose.Reading) Result {
+	if terms := in.terms(r.Resource); terms.ModeFor(settings.Unlimited) == settings.Off && terms.ModeFor(settings.Resize) != settings.Off {
+		return in.forInstanceLimit(r)
+	}
 	s := in.search(in.demand(r))
 	if r.Pressed {
 		s.pricing = bucket.Load{{Duration: resource.Day, Rate: r.Wanted}}
@@ -62,7 +63,8 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 	s := in.search(in.demand(r))
 	s.pricing = s.demand.cpu.load.Last(resource.Day)
 	before := s.option(in.Instance.Config())
-	rivals, lost := in.rivals(s, r, before)
+	past := in.past(r)
+	rivals, lost := s.rivals(past, before)
 	worthwhile := slices.DeleteFunc(slices.Clone(rivals), func(rival rival) bool {
 		least := resource.USD(in.Settings.Limits.MinSavingUSD)
 		return !(rival.saving >= least && rival.saving > 0) && (rival.Config != in.Standing || rival.weekSaving < least)
@@ -79,15 +81,25 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 	}
 	p := s.resize(holding, lost, before.MonthlyUSD)
 	p.Summary = fmt.Sprintf("resize to %s, %s; staying has already cost %s more", best.Config, priceChange(p.Before, p.After), best.regret)
-	if in.Forced || best.Config == in.Standing || (best.regret >= regretUSD && r.Pressed) {
+	stake, borrowing := s.stake(best.Config), past.borrowingFor()
+	if in.Forced || best.Config == in.Standing || (best.regret >= stake && borrowing > resource.Day && r.Pressed) {
 		return Result{Plan: p, Ready: true}
 	}
 	p.Action, p.Fallbacks, p.Others = casefile.Advise, nil, append(p.Fallbacks, p.Others...)
-	p.Summary = fmt.Sprintf("stay on unlimited for now; %s would be %s, and is worth a stop once staying has cost %s more (so far %s)",
-		best.Config, priceChange(p.Before, p.After), regretUSD, best.regret)
+	p.Summary = fmt.Sprintf("stay on unlimited for now; a resize to %s, %s, is worth a stop if the load outlasts a day of surplus "+
+		"and staying has cost %s more (so far %s)", best.Config, priceChange(p.Before, p.After), stake, best.regret)
 	fastest := (before.WorstCaseUSD - best.MonthlyUSD) / resource.HoursPerMonth
-	again := time.Duration(float64((regretUSD-best.regret)/fastest) * float64(time.Hour))
+	again := max(time.Duration(float64((stake-best.regret)/fastest)*float64(time.Hour)), resource.Day-borrowing)
 	return Result{Plan: p, Ready: in.worthTelling(r), Again: min(max(again, 2*watchAgain), 12*time.Hour)}
+}
+
+// stake is the regret at which a resize has earned its stop: a day of the least saving, plus what the target would
+// waste if the load went away. So a move that costs little when wrong is made soon, and a dear one waits for proof.
+func (s search) stake(target resource.Config) resource.USD {
+	from, _ := s.Prices.Hourly(s.instance.Type)
+	to, _ := s.Prices.Hourly(target.Type)
+	least := resource.USD(s.settings.Limits.MinSavingUSD * resource.Day.Hours() / resource.HoursPerMonth)
+	return least + max(to-from, 0)*resource.USD(wrongFor.Hours())
 }
 
 func boolFirst(a, b bool) int {
@@ -126,17 +138,8 @@ func (in Input) stay(s search, r diagnose.Reading, rivals []rival, lost []casefi
 
 // rivals replays the load since the last resize on every candidate that could be cheaper, and on the first few that
 // cannot, so that there is always something to compare with.
-func (in Input) rivals(s search, r diagnose.Reading, before casefile.Option) (rivals []rival, lost []casefile.Option) {
-	use := in.CPU().History
-	if len(in.Resizes) > 0 {
-		use = use.Since(in.Resizes[len(in.Resizes)-1].At)
-	}
-	load := use.Load()
-	var start bucket.Credits
-	if balance := in.CreditBalance().At(use.Start); balance > 0 {
-		start.Earned = min(balance, r.Bucket.Capacity/bucket.TokensPerCredit)
-	}
-	paid := s.bill(before.Config, start, load)
+func (s search) rivals(past past, before casefile.Option) (rivals []rival, lost []casefile.Option) {
+	paid := past.bill(s.instance.Type)
 	for _, c := range s.candidates() {
 		if c.hourly*resource.HoursPerMonth >= before.WorstCaseUSD && len(rivals) > maxFallbacks {
 			break
@@ -148,45 +151,11 @@ func (in Input) rivals(s search, r diagnose.Reading, before casefile.Option) (ri
 			}
 			continue
 		}
-		other := s.bill(c.config, start, load)
+		other := past.bill(c.config.Type)
 		rivals = append(rivals, rival{
 			Option: option, regret: regret(paid, other),
-			saving: before.MonthlyUSD - option.MonthlyUSD, weekSaving: monthlySaving(paid, other, load, 7*resource.Day),
+			saving: before.MonthlyUSD - option.MonthlyUSD, weekSaving: past.monthlySaving(paid, other, 7*resource.Day),
 		})
 	}
 	return rivals, lost
-}
-
-// bill is the cost of each span of a load, with surplus counted when it is borrowed.
-func (s search) bill(config resource.Config, credits bucket.Credits, load bucket.Load) []resource.USD {
-	hourly, _ := s.Prices.Hourly(config.Type)
-	cpu, burstable := catalog.Credits(config.Type, s.instance.Platform)
-	costs := make([]resource.USD, len(load))
-	for i, span := range load {
-		costs[i] = hourly * resource.USD(span.Duration.Hours())
-		if burstable {
-			owed := credits.Owed()
-			credits, _ = cpu.Step(credits, bucket.Unlimited, span.Rate, span.Duration)
-			costs[i] += resource.USD(cpu.SurplusCost(credits.Owed() - owed))
-		}
-	}
-	return costs
-}
-
-// regret is the most that switching at any earlier moment would have saved by now.
-func regret(paid, other []resource.USD) resource.USD {
-	var total resource.USD
-	for i := range paid {
-		total = max(total+paid[i]-other[i], 0)
-	}
-	return total
-}
-
-func monthlySaving(paid, other []resource.USD, load bucket.Load, span time.Duration) resource.USD {
-	recent := load.Last(span)
-	var total resource.USD
-	for i := len(load) - len(recent); i < len(load); i++ {
-		total += paid[i] - other[i]
-	}
-	return total * resource.USD(resource.HoursPerMonth/max(recent.Duration().Hours(), 1))
 }

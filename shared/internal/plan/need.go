@@ -73,6 +73,8 @@ func (n *need) shortfall(candidate, current bucket.Bucket) string {
 		return "has no published figure for " + n.name
 	case len(n.load) == 0 && current.Peak > 0:
 		return fmt.Sprintf("has less %s, and there are no metrics to show that it would do", n.name)
+	case n.binding && candidate.Refill <= current.Refill && candidate.Peak <= current.Peak:
+		return "has no more " + n.name
 	case n.job != nil:
 		if took := n.job.takes(candidate); float64(took)*headroom > float64(n.job.tolerated) {
 			return fmt.Sprintf("would take %s a run, which leaves no margin on the tolerated %s", resource.Span(took), resource.Span(n.job.tolerated))

@@ -19,6 +19,11 @@ const watchAgain = 15 * time.Minute
 func (in Input) forInstanceLimit(r diagnose.Reading) Result {
 	d := in.demand(r)
 	s := in.search(d)
+	binding := d.of(r.Limit)
+	if r.Limit == settings.CPUCredits { // unlimited is switched off, so only a fixed type lifts it
+		binding = &d.cpu
+		binding.demand(r.Wanted)
+	}
 	before := s.option(in.Instance.Config())
 	var batch *job
 	if in.isBatch(r.Resource) {
@@ -26,9 +31,9 @@ func (in Input) forInstanceLimit(r diagnose.Reading) Result {
 		if batch, instead = in.job(r, before, settings.Resize); instead != nil {
 			return *instead
 		}
-		d.of(r.Limit).job = batch
+		binding.job = batch
 	}
-	if r.Limit == settings.CPUCeiling && r.Pressed {
+	if r.Limit == settings.CPUCeiling && r.Pressed && batch == nil {
 		s.pricing = bucket.Load{{Duration: resource.Day, Rate: r.Wanted}}
 	}
 	holding, lost := s.cheapest()

@@ -48,7 +48,8 @@ func (in Input) search(d *demand) search {
 	}
 }
 
-// candidates lists the configurations that are compatible, allowed, priced and large enough, cheapest first.
+// candidates lists the configurations that are compatible, allowed, priced and large enough, cheapest first. At one
+// price, the present type comes first and then the newest.
 func (s search) candidates() []candidate {
 	var all []candidate
 	for i := range s.Types {
@@ -76,7 +77,13 @@ func (s search) candidates() []candidate {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(a.hourly, b.hourly) })
+	slices.SortStableFunc(all, func(a, b candidate) int {
+		if a.hourly != b.hourly {
+			return cmp.Compare(a.hourly, b.hourly)
+		}
+		return cmp.Or(boolFirst(a.spec.Name == s.current.Name, b.spec.Name == s.current.Name),
+			cmp.Compare(generation(b.spec.Name), generation(a.spec.Name)))
+	})
 	return all
 }
 
@@ -98,8 +105,9 @@ func (s search) sensible(t *resource.InstanceType) bool {
 	family := t.Name.Family()
 	if t.Burstable {
 		_, rated := bucket.CPUFor(string(t.Name))
-		mayBorrow := s.instance.CreditMode == resource.Unlimited ||
-			s.terms.ModeFor(settings.Unlimited).Changes() || !s.terms.ModeFor(settings.Resize).Changes()
+		unlimited := s.terms.ModeFor(settings.Unlimited)
+		mayBorrow := s.instance.CreditMode == resource.Unlimited || unlimited.Changes() ||
+			(unlimited != settings.Off && !s.terms.ModeFor(settings.Resize).Changes())
 		if !rated || !mayBorrow {
 			return false
 		}
@@ -112,8 +120,20 @@ func (s search) sensible(t *resource.InstanceType) bool {
 	case t.InstanceStore || t.Accelerated || (t.Xen() && !s.current.Xen()) || strings.HasPrefix(family, "hpc"):
 		return false
 	}
-	digit := strings.IndexAny(family, "0123456789")
-	return t.Burstable || (digit >= 0 && family[digit]-'0' >= oldestGeneration)
+	return t.Burstable || generation(t.Name) >= oldestGeneration
+}
+
+// generation is the first number in a type's family, or zero.
+func generation(name resource.TypeName) int {
+	number := 0
+	for _, c := range name.Family() {
+		if c >= '0' && c <= '9' {
+			number = number*10 + int(c-'0')
+		} else if number > 0 {
+			break
+		}
+	}
+	return number
 }
 
 // option prices a configuration under the pricing load.
@@ -169,9 +189,13 @@ func (s search) overBudget(before, after casefile.Option) bool {
 func (s search) resize(holding, lost []casefile.Option, ceiling resource.USD) casefile.Plan {
 	p := casefile.Plan{Action: settings.Resize, Before: s.option(s.instance.Config()), After: holding[0], Others: lost}
 	for _, option := range holding[1:min(len(holding), maxFallbacks+1)] {
-		option.Lost = "holds, but is dearer"
-		if option.MonthlyUSD == p.After.MonthlyUSD {
+		switch {
+		case option.MonthlyUSD > p.After.MonthlyUSD:
+			option.Lost = "holds, but is dearer"
+		case option.MonthlyUSD == p.After.MonthlyUSD:
 			option.Lost = "holds, but is no cheaper"
+		default:
+			option.Lost = "holds, but has not been the better choice for as long"
 		}
 		if option.MonthlyUSD <= ceiling && !s.overBudget(p.Before, option) {
 			p.Fallbacks = append(p.Fallbacks, option)
@@ -190,6 +214,9 @@ func (s search) caveats(p *casefile.Plan) {
 	i := slices.IndexFunc(s.Types, func(t resource.InstanceType) bool { return t.Name == p.After.Config.Type })
 	if i < 0 {
 		return
+	}
+	if _, priced := s.Prices.Hourly(s.current.Name); !priced {
+		p.Notes = append(p.Notes, "the price of "+string(s.current.Name)+" is unknown, so the whole new price counts as added")
 	}
 	if s.current.Xen() && s.Types[i].NVMe == resource.Required {
 		p.Notes = append(p.Notes, "the move from Xen to Nitro needs NVMe drivers and renames disks; failed status checks roll it back")

@@ -41,15 +41,16 @@ func (in Input) forVolume(r diagnose.Reading) Result {
 		wanted = rates{iops: want * ratio(in.VolumeIOPS(volume.ID), r), bytes: want}
 	}
 	usable := wanted.within(shop.reach)
+	held := usable != wanted
+	if held && shop.binding(usable) <= shop.limit(volume.Spec).Refill*leastGain {
+		return advice(shop.option(volume.Spec), "buy nothing on the volume: %s cannot use more, so the instance is the limit", in.Instance.Type)
+	}
 	p, found := shop.plan(usable)
-	if usable != wanted {
+	if held && found {
 		p.Notes = append(p.Notes, fmt.Sprintf("it is held to what %s can use", in.Instance.Type))
 	}
 	if batch != nil {
 		batch.describe(&p, func(config resource.Config) bucket.Bucket { return shop.limit(config.Volume) })
-	}
-	if !found && usable != wanted && shop.binding(usable) <= shop.limit(volume.Spec).Refill*leastGain {
-		p.Summary = fmt.Sprintf("buy nothing on the volume: %s cannot use more, so the instance is the limit", in.Instance.Type)
 	}
 	return Result{Plan: p, Ready: true}
 }

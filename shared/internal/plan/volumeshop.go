@@ -162,7 +162,8 @@ func (s volumeShop) offer(spec resource.VolumeSpec, want rates) offer {
 }
 
 // plan takes the cheapest spec that gives the rates. Since a wanted rate is often a guess, it first takes all that a
-// cheaper type can give before it moves a volume to io2, which costs many times more.
+// cheaper type can give before it moves a volume to io2, which costs many times more, and it does not
+// buy io2 to get round a size.
 func (s volumeShop) plan(want rates) (casefile.Plan, bool) {
 	p := casefile.Plan{Action: casefile.Advise, Before: s.option(s.volume.Spec), Summary: "no spec that the volume may be given lifts the limit"}
 	var offers []offer
@@ -171,6 +172,12 @@ func (s volumeShop) plan(want rates) (casefile.Plan, bool) {
 	}
 	dear := func(o offer) bool {
 		return o.Config.Volume.Type == resource.IO2 && s.volume.Spec.Type != resource.IO1 && s.volume.Spec.Type != resource.IO2
+	}
+	grown := slices.IndexFunc(offers, func(o offer) bool { return !dear(o) && o.Config.Volume.Size > s.volume.Spec.Size })
+	for i, o := range offers {
+		if dear(o) && o.Lost == "" && grown >= 0 {
+			offers[i].Lost = "costs many times more than a larger gp3"
+		}
 	}
 	slices.SortStableFunc(offers, func(a, b offer) int {
 		order := cmp.Or(boolFirst(a.Lost == "", b.Lost == ""), boolFirst(!dear(a), !dear(b)), boolFirst(!a.partial, !b.partial))

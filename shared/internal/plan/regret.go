@@ -1,0 +1,78 @@
+package plan
+
+import (
+	"time"
+
+	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// past is an instance's CPU load since its last resize, to be priced on other types.
+type past struct {
+	instance *resource.Instance
+	prices   catalog.Prices
+	load     bucket.Load
+	// credits are what the instance had when the load begins.
+	credits bucket.Credits
+}
+
+func (in Input) past(r diagnose.Reading) past {
+	use := in.CPU().History
+	if len(in.Resizes) > 0 {
+		use = use.Since(in.Resizes[len(in.Resizes)-1].At)
+	}
+	use = use.Trimmed()
+	p := past{instance: in.Instance, prices: in.Prices, load: use.Load()}
+	if balances := in.CreditBalance().Since(use.Start).Trimmed().Values; len(balances) > 0 {
+		p.credits.Earned = min(balances[0], r.Bucket.Capacity/bucket.TokensPerCredit)
+	}
+	return p
+}
+
+// borrowingFor is how much of the load has come since it first ran into surplus.
+func (p past) borrowingFor() time.Duration {
+	cpu, _ := catalog.Credits(p.instance.Type, p.instance.Platform)
+	credits := p.credits
+	for i, span := range p.load {
+		if credits, _ = cpu.Step(credits, bucket.Unlimited, span.Rate, span.Duration); credits.Owed() > 0 {
+			return p.load[i+1:].Duration()
+		}
+	}
+	return 0
+}
+
+// bill is the cost of each span on a type, with surplus counted when it is borrowed.
+func (p past) bill(name resource.TypeName) []resource.USD {
+	hourly, _ := p.prices.Hourly(name)
+	cpu, burstable := catalog.Credits(name, p.instance.Platform)
+	costs, credits := make([]resource.USD, len(p.load)), p.credits
+	for i, span := range p.load {
+		costs[i] = hourly * resource.USD(span.Duration.Hours())
+		if burstable {
+			owed := credits.Owed()
+			credits, _ = cpu.Step(credits, bucket.Unlimited, span.Rate, span.Duration)
+			costs[i] += resource.USD(cpu.SurplusCost(credits.Owed() - owed))
+		}
+	}
+	return costs
+}
+
+// regret is the most that switching at any earlier moment would have saved by now.
+func regret(paid, other []resource.USD) resource.USD {
+	var total resource.USD
+	for i := range paid {
+		total = max(total+paid[i]-other[i], 0)
+	}
+	return total
+}
+
+func (p past) monthlySaving(paid, other []resource.USD, span time.Duration) resource.USD {
+	recent := p.load.Last(span)
+	var total resource.USD
+	for i := len(p.load) - len(recent); i < len(p.load); i++ {
+		total += paid[i] - other[i]
+	}
+	return total * resource.USD(resource.HoursPerMonth/max(recent.Duration().Hours(), 1))
+}
