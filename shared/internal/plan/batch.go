@@ -16,12 +16,16 @@ import (
 const (
 	maxRaises      = 3
 	maxBlindRaises = 2
+	// blindGain is what a raise aims for, before headroom, while no run is seen to end: together they nearly double.
+	blindGain = 1.6
 )
 
 // job is one run of a batch workload through one limit.
 type job struct {
 	work             float64
 	every, tolerated time.Duration
+	// soFar is what a run that has not ended has done. Its work is then a guess.
+	soFar float64
 }
 
 // run is a stretch of time in which a limit was busy.
@@ -75,8 +79,8 @@ func (in Input) job(r diagnose.Reading, before casefile.Option, action settings.
 		instead = advice(before, "after %d raises a run still takes over %s, so the job may fill whatever it is given; "+
 			"raise run_time in its policy, or send a Remediate event", raises, resource.Span(j.tolerated))
 	default:
-		if !ended {
-			j.work *= 2 // the run's end is not in sight
+		if !ended && longest > 0 { // go by the rate, since the work of an endless run grows with every look
+			j.soFar, j.work = j.work, j.work/longest.Seconds()*blindGain*j.tolerated.Seconds()
 		}
 		return j, nil
 	}
@@ -131,9 +135,14 @@ func (j *job) cost(option casefile.Option) resource.USD {
 
 // describe adds the run time and the cost per run to every option of a plan.
 func (j *job) describe(p *casefile.Plan, limitOf func(resource.Config) bucket.Bucket) {
+	shown := *j
+	if j.soFar > 0 {
+		shown.work = j.soFar
+		p.Notes = append(p.Notes, "the run has not ended, so run times are for the work done so far")
+	}
 	describe := func(option *casefile.Option) {
 		if limit := limitOf(option.Config); limit.Peak > 0 {
-			option.RunMinutes = math.Round(j.takes(limit).Minutes())
+			option.RunMinutes = math.Round(shown.takes(limit).Minutes())
 			option.RunUSD = j.cost(*option)
 		}
 	}

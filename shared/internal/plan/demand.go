@@ -20,6 +20,7 @@ type demand struct {
 	vcpus                                         int
 	memory                                        resource.MiB
 	current                                       catalog.InstanceLimits
+	currentType                                   resource.TypeName
 }
 
 // Loads are a workload's demands in vCPUs, I/Os and bytes per second. An empty one is unknown.
@@ -34,7 +35,7 @@ func newDemand(loads Loads, spec resource.InstanceType, weighting resource.Weigh
 		ebsBytes:   newNeed("EBS throughput", diagnose.InMBps, headroom, loads.EBSBytes),
 		networkIn:  newNeed("inbound bandwidth", diagnose.InGbps, 1, loads.NetworkIn),
 		networkOut: newNeed("outbound bandwidth", diagnose.InGbps, 1, loads.NetworkOut),
-		vcpus:      spec.VCPUs, memory: spec.Memory, current: catalog.LimitsOfInstance(spec, weighting),
+		vcpus:      spec.VCPUs, memory: spec.Memory, current: catalog.LimitsOfInstance(spec, weighting), currentType: spec.Name,
 	}
 }
 
@@ -122,7 +123,11 @@ func (d *demand) shortfall(t *resource.InstanceType, weighting resource.Weightin
 		{&d.ebsIOPS, limits.EBSIOPS, d.current.EBSIOPS}, {&d.ebsBytes, limits.EBSBytes, d.current.EBSBytes},
 		{&d.networkIn, limits.Network, d.current.Network}, {&d.networkOut, limits.Network, d.current.Network},
 	} {
-		if reason := check.shortfall(check.candidate, check.current); reason != "" {
+		margin := headroom
+		if t.Name == d.currentType && check.candidate.Refill > check.current.Refill {
+			margin = reweightHeadroom
+		}
+		if reason := check.shortfallWith(margin, check.candidate, check.current); reason != "" {
 			return reason
 		}
 	}

@@ -54,7 +54,7 @@ func (n *need) reveal(r diagnose.Reading) {
 	*n = newNeed(n.name, n.unit, n.peakMargin, revealed)
 	n.binding = true
 	if r.Pressed {
-		n.demand(r.Wanted)
+		n.demand(max(r.Wanted, n.load.Last(watchAgain).Mean()))
 	}
 }
 
@@ -66,6 +66,10 @@ func (n *need) demand(rate float64) {
 
 // shortfall says why a candidate's limit would not do, or nothing if it would.
 func (n *need) shortfall(candidate, current bucket.Bucket) string {
+	return n.shortfallWith(headroom, candidate, current)
+}
+
+func (n *need) shortfallWith(margin float64, candidate, current bucket.Bucket) string {
 	switch {
 	case !n.binding && candidate.Refill >= current.Refill && candidate.Peak >= current.Peak && (current.Peak > 0 || candidate.Peak == 0):
 		return ""
@@ -76,15 +80,15 @@ func (n *need) shortfall(candidate, current bucket.Bucket) string {
 	case n.binding && candidate.Refill <= current.Refill && candidate.Peak <= current.Peak:
 		return "has no more " + n.name
 	case n.job != nil:
-		if took := n.job.takes(candidate); float64(took)*headroom > float64(n.job.tolerated) {
+		if took := n.job.takes(candidate); float64(took)*margin > float64(n.job.tolerated) {
 			return fmt.Sprintf("would take %s a run, which leaves no margin on the tolerated %s", resource.Span(took), resource.Span(n.job.tolerated))
 		}
 		return ""
 	}
-	safe := bucket.Bucket{Capacity: candidate.Capacity, Refill: candidate.Refill / headroom, Peak: candidate.Peak / n.peakMargin}
+	safe := bucket.Bucket{Capacity: candidate.Capacity, Refill: candidate.Refill / margin, Peak: candidate.Peak / n.peakMargin}
 	switch {
 	case n.sustain > safe.Refill:
-		return fmt.Sprintf("sustains %s of %s; the load needs %s with headroom", n.unit.Format(candidate.Refill), n.name, n.unit.Format(n.sustain*headroom))
+		return fmt.Sprintf("sustains %s of %s; the load needs %s with headroom", n.unit.Format(candidate.Refill), n.name, n.unit.Format(n.sustain*margin))
 	case n.peak > safe.Peak && (n.binding || candidate.Peak < current.Peak || current.Peak == 0):
 		return fmt.Sprintf("peaks at %s of %s; the load needs %s", n.unit.Format(candidate.Peak), n.name, n.unit.Format(n.peak*n.peakMargin))
 	case n.peak <= safe.Refill:

@@ -12,8 +12,13 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// headroom is the margin kept on baselines and I/O ceilings.
-const headroom = 1.2
+const (
+	// headroom is the margin kept on baselines and I/O ceilings.
+	headroom = 1.2
+	// reweightHeadroom is the margin on the side that a bandwidth weighting raises. It gains only a quarter, so with
+	// the full headroom this free fix would never hold.
+	reweightHeadroom = 1.05
+)
 
 // Market is what can be bought, and at what price.
 type Market struct {

@@ -33,7 +33,7 @@ func (in Input) forInstanceLimit(r diagnose.Reading) Result {
 		}
 		binding.job = batch
 	}
-	if r.Limit == settings.CPUCeiling && r.Pressed && batch == nil {
+	if r.Limit == settings.CPUCeiling && r.Pressed && (batch == nil || batch.soFar > 0) {
 		s.pricing = bucket.Load{{Duration: resource.Day, Rate: r.Wanted}}
 	}
 	holding, lost := s.cheapest()
@@ -55,6 +55,9 @@ func (in Input) forInstanceLimit(r diagnose.Reading) Result {
 	}
 	if !r.Lasting && !in.Forced && batch == nil {
 		p.Summary = "it has not gone on long enough to be worth a stop; if it does, " + p.Summary
+		if r.Limit == settings.CPUCeiling && in.Type.Burstable && !in.WorkloadStated {
+			return Result{Plan: p, Again: time.Hour} // it has most of a day to go, and metric reads cost money
+		}
 		return Result{Plan: p, Again: watchAgain}
 	}
 	return Result{Plan: p, Ready: true}

@@ -51,7 +51,7 @@ func (in Input) search(d *demand) search {
 // candidates lists the configurations that are compatible, allowed, priced and large enough, cheapest first. At one
 // price, the present type comes first and then the newest.
 func (s search) candidates() []candidate {
-	var all []candidate
+	all := make([]candidate, 0, len(s.Types)/2)
 	for i := range s.Types {
 		t := &s.Types[i]
 		if s.demand.tooSmall(t) || !s.sensible(t) || !slices.Contains(t.Architectures, s.instance.Architecture) {
@@ -77,12 +77,13 @@ func (s search) candidates() []candidate {
 			}
 		}
 	}
-	slices.SortStableFunc(all, func(a, b candidate) int {
+	slices.SortFunc(all, func(a, b candidate) int {
 		if a.hourly != b.hourly {
 			return cmp.Compare(a.hourly, b.hourly)
 		}
 		return cmp.Or(boolFirst(a.spec.Name == s.current.Name, b.spec.Name == s.current.Name),
-			cmp.Compare(generation(b.spec.Name), generation(a.spec.Name)))
+			cmp.Compare(generation(b.spec.Name), generation(a.spec.Name)),
+			cmp.Compare(a.spec.Name, b.spec.Name), cmp.Compare(a.config.Weighting, b.config.Weighting))
 	})
 	return all
 }

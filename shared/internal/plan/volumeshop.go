@@ -153,6 +153,8 @@ func (s volumeShop) offer(spec resource.VolumeSpec, want rates) offer {
 		o.Lost = "is less durable than io2; a Remediate event with this target applies it"
 	case limit.Refill < s.limit(from).Refill*leastGain:
 		o.Lost = "gives no more than the volume has"
+	case s.binding(want) <= s.limit(from).Refill && o.MonthlyUSD > s.option(from).MonthlyUSD:
+		o.Lost = "costs more, and no more would be used"
 	case then.IOPS.Peak > 0 && then.IOPS.Peak < now.IOPS.Peak:
 		o.Lost = "gives fewer IOPS than the volume has"
 	case spec.Type.HDD() && (o.partial || limit.Replay(limit.Capacity, s.replay.Scaled(headroom)).Throttled > 0):
@@ -190,6 +192,9 @@ func (s volumeShop) plan(want rates) (casefile.Plan, bool) {
 	if found {
 		p.Action, p.After = settings.ModifyVolume, offers[0].Option
 		p.Summary = volumeSummary(p)
+	}
+	if found && dear(offers[0]) {
+		p.Summary += "; gp3 cannot give more"
 	}
 	if !found || offers[0].partial || dear(offers[0]) {
 		s.sayWhatCaps(&p, offers)
