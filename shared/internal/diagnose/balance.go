@@ -47,7 +47,7 @@ func (g gauge) balance() Reading {
 	case share <= emptyShare && r.Pressed:
 		r.EmptyAt = time.Time{}
 		r.conclude(casefile.Throttled, casefile.High, "%s is empty, which holds the load to %s", g.name, g.unit.Format(g.bucket.Refill))
-	case draining && !familiar && (left <= g.lead || (share <= lowShare && left <= slowLead)):
+	case draining && !familiar && ((share <= mostAlarmShare && left <= g.lead) || (share <= lowShare && left <= slowLead)):
 		r.conclude(casefile.WillThrottle, casefile.High, "%s is at %.0f%% and empties in %s; then the load falls from %s to %s",
 			g.name, percent, resource.Span(left), g.unit.Format(rate), g.unit.Format(g.bucket.Refill))
 	case ranEmpty != "":
@@ -105,7 +105,7 @@ func (g gauge) recoveredFrom(share float64) bool {
 		levels = levels[:len(levels)-1]
 	}
 	lowest := slices.Min(levels)
-	return lowest > 4*emptyShare && share >= lowest-min(0.05, lowest/2)
+	return !high(lowest) && lowest > 4*emptyShare && share >= lowest-min(0.05, lowest/2)
 }
 
 // inDeficit concludes that the bucket will throttle if its daily or weekly cycle spends more than it earns, however

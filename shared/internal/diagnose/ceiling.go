@@ -11,6 +11,8 @@ import (
 const (
 	// atCeiling is the share of a ceiling from which the load counts as held by it.
 	atCeiling = 0.98
+	// touching is the share that a held load reaches at some point, and that flat demand just under it does not.
+	touching = 0.995
 	// plateauSpan at a limit tells a plateau from a spike, and plateauBand is how far a plateau strays from it.
 	plateauSpan = 15 * time.Minute
 	plateauBand = 0.025
@@ -46,6 +48,10 @@ func (g gauge) ceiling() Reading {
 		if pinned(rate) {
 			r.Again = shortestWait
 		}
+	}
+	if r.Binds() && g.use.History.Max() < peak*touching {
+		r.Confidence = casefile.Low
+		r.note("it has never quite reached the ceiling, so this may be all the demand")
 	}
 	return r
 }

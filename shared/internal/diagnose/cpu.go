@@ -95,7 +95,7 @@ func cpuCeiling(o Observation, g gauge) Reading {
 	if o.Type.Burstable && !o.WorkloadStated {
 		enough = burstablePinnedSpan
 	}
-	r.Confidence = casefile.Medium
+	r.doubt()
 	r.Lasting = g.lastDay(g.use.History).TimeWhere(atLeast(g.bucket.Peak*atCeiling)) >= enough
 	if !o.WorkloadStated && runsJobs(o.CPU().History, g.bucket.Peak) {
 		r.Confidence = casefile.Low

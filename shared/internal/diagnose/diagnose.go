@@ -164,6 +164,13 @@ func (r *Reading) corroborate(format string, args ...any) {
 	}
 }
 
+// doubt keeps a finding from being surer than likely.
+func (r *Reading) doubt() {
+	if r.Confidence == casefile.High {
+		r.Confidence = casefile.Medium
+	}
+}
+
 func (r *Reading) conclude(status casefile.Status, confidence casefile.Confidence, format string, args ...any) {
 	r.Status, r.Confidence, r.Summary = status, confidence, fmt.Sprintf(format, args...)
 }

@@ -79,12 +79,16 @@ func hasCeiling(b bucket.Bucket) bool {
 func creditsSpent(g gauge) Signal {
 	spent := func(bytes, level resource.Series) resource.Series {
 		levels := bytes.Beside(level)
+		before, seconds, implied := math.NaN(), 0.0, 0.0
 		return bytes.Map(func(i int, v float64) float64 {
-			if i == 0 || !(levels[i] < levels[i-1]) {
-				return v
+			// Across a gap in the balance, the last rate that it implied stands.
+			if seconds += bytes.Period.Seconds(); !math.IsNaN(levels[i]) {
+				if implied = 0; levels[i] < before || levels[i] <= emptyShare {
+					implied = min(g.bucket.Refill+(before-levels[i])*g.bucket.Capacity/seconds, g.bucket.Peak)
+				}
+				before, seconds = levels[i], 0
 			}
-			implied := min(g.bucket.Refill+(levels[i-1]-levels[i])*g.bucket.Capacity/bytes.Period.Seconds(), g.bucket.Peak)
-			if implied > v*1.1 {
+			if implied > v*1.1 && v > 0 {
 				return implied
 			}
 			return v
@@ -105,12 +109,15 @@ func volumeCeiling(o Observation, v resource.Volume, g gauge) Reading {
 		return r
 	}
 	exceeded := atLeast(1)
+	// A plateau of the past is explained by the checks only if the use is still that close.
+	nearby := r.Pressed || (r.Confidence == casefile.Low && g.use.current(o.Now) >= g.bucket.Peak*nearCeiling)
 	switch {
-	case r.Pressed && mostly(checks.Finest(), plateauSpan, 1, func(v float64) bool { return !exceeded(v) }):
+	case nearby && mostly(checks.Finest(), plateauSpan, 1, func(v float64) bool { return !exceeded(v) }):
 		r.Evidence, r.Pressed, r.AgainInAlarm = nil, false, time.Hour
 		r.conclude(casefile.Fine, casefile.Medium, "%s is close to its ceiling of %s, but %s shows that no more is asked for",
 			g.name, g.unit.Format(g.bucket.Peak), metric.Name)
-	case r.Pressed:
+	case r.Pressed && checks.Finest().Last(plateauSpan).Max() > 0:
+		r.Confidence = casefile.High
 		r.note("%s is set", metric.Name)
 	case !r.Binds() && mostly(checks.Finest(), microburstSpan, 0.8, exceeded):
 		r.conclude(casefile.Throttled, casefile.Low, "%s hits its ceiling of %s in bursts too short for averages to show", g.name, g.unit.Format(g.bucket.Peak))

@@ -22,7 +22,8 @@ func sums(namespace string, names ...string) []resource.Metric {
 	return metrics
 }
 
-// Source: the Amazon VPC and Site-to-Site VPN user guides. A VPN's figure is that of a standard tunnel.
+// Source: "NAT gateway basics" in the Amazon VPC User Guide and the Site-to-Site VPN quotas. A VPN's figure is that
+// of one standard tunnel.
 var gatewayLimits = map[resource.Kind][]gatewayLimit{
 	resource.KindNATGateway: {
 		{"the NAT gateway's bandwidth", sums("AWS/NATGateway", "BytesInFromSource", "BytesInFromDestination"), resource.Gbps(100).BytesPerSecond(), InGbps},

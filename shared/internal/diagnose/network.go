@@ -16,6 +16,8 @@ const (
 	burstShare = 0.25
 	// estimateSpan above baseline is needed before a stop is planned on an estimated bucket alone.
 	estimateSpan = 3 * time.Hour
+	// flowSpan is longer than a plateau, since any traffic may pass through a flow's cap on its way.
+	flowSpan = 2 * plateauSpan
 )
 
 func networkReadings(o Observation) Diagnosis {
@@ -45,7 +47,7 @@ func networkReadings(o Observation) Diagnosis {
 func bandwidth(o Observation, g gauge, counter resource.Metric) Reading {
 	r := g.ceiling()
 	if r.Binds() {
-		r.Confidence = casefile.Medium
+		r.doubt()
 	}
 	if g.bucket.Bursts() && r.Status != casefile.Unknown {
 		r = worse(g.link(o.Instance.StartedAt), r)
@@ -138,7 +140,8 @@ func (g gauge) replayLink() linkHistory {
 			v = previous // a burst is a few datapoints long, so a lost one must not erase it
 		}
 		previous = v
-		if atBaseline(v) {
+		// A five-minute sum that lacks a minute or two is no rest for the bucket.
+		if atBaseline(v) || (flatFor > 0 && (atBaseline(v*5/4) || atBaseline(v*5/3))) {
 			if flatFor++; flatFor >= 3 && h.debt >= g.bucket.Capacity*burstShare {
 				wasHeld = true
 				return 1
@@ -174,53 +177,29 @@ func flowCap(o Observation, g gauge) (Reading, bool) {
 	for _, limit := range []resource.Gbps{single, gateway} {
 		rate := limit.BytesPerSecond()
 		own := rate >= g.bucket.Peak*(1-plateauBand) || around(g.bucket.Refill)(rate)
-		if own || !mostly(g.use.Finest(), 2*plateauSpan, 0.8, around(rate)) {
+		day := g.lastDay(g.use.History)
+		spent, now := day.TimeWhere(around(rate)), mostly(g.use.Finest(), flowSpan, 0.8, around(rate))
+		// Noisy or past traffic shows a cap by often meeting it and never passing it.
+		if often := spent >= flowSpan && around(rate)(day.Max()); own || (!now && !often) {
 			continue
 		}
 		g.limit = settings.NetworkFlow
 		r := g.reading()
-		r.Bucket.Refill, r.Bucket.Peak, r.Pressed = rate, rate, true
-		r.Lasting = g.lastDay(g.use.History).TimeWhere(around(rate)) >= lastingSpan
+		r.Bucket.Refill, r.Bucket.Peak, r.Pressed = rate, rate, now
+		r.Lasting = spent >= lastingSpan
 		cause := "the most that one flow carries"
 		if limit != single {
 			cause = "the most that passes an internet gateway"
 		} else if limit == gateway {
 			cause += ", and that passes an internet gateway"
 		}
-		r.conclude(casefile.Throttled, casefile.Medium, "%s is flat at %s, %s, although the instance can reach %s",
-			g.name, g.unit.Format(rate), cause, g.unit.Format(g.bucket.Peak))
+		status, when := casefile.Throttled, "is"
+		if !now {
+			status, when = casefile.WillThrottle, "was for "+resource.Span(spent)+" of the last day"
+		}
+		r.conclude(status, casefile.Medium, "%s %s flat at %s, %s, although the instance can reach %s",
+			g.name, when, g.unit.Format(rate), cause, g.unit.Format(g.bucket.Peak))
 		return r, true
 	}
 	return Reading{}, false
-}
-
-// allowance reads a limit that only the ENA driver's counter shows.
-func allowance(o Observation, limit settings.Limit, counter resource.Metric, what string) Diagnosis {
-	rising, known := o.rising(counter)
-	if !known {
-		return nil
-	}
-	r := Reading{Finding: casefile.Finding{Resource: o.Instance.ID, Limit: limit, Lasting: rising}, Pressed: rising}
-	r.conclude(casefile.Fine, casefile.High, "%s is not rising", counter.Name)
-	if rising {
-		r.conclude(casefile.Throttled, casefile.High, "the instance is over its allowance of %s, whatever its bandwidth", what)
-		r.note("%s is rising", counter.Name)
-	}
-	return Diagnosis{r}
-}
-
-// rising reports whether a cumulative counter has kept growing. A fall is a restart of the driver.
-func (o Observation) rising(counter resource.Metric) (rising, known bool) {
-	signal := o.signal(o.Instance.ID, counter)
-	counts := slices.DeleteFunc(slices.Clone(signal.Finest().Last(staleAfter).Values), math.IsNaN)
-	if _, fresh := signal.latest(o.Now); !fresh || len(counts) < 3 {
-		return false, false
-	}
-	rises := 0
-	for i := 1; i < len(counts); i++ {
-		if counts[i] > counts[i-1] {
-			rises++
-		}
-	}
-	return 2*rises >= len(counts)-1, true
 }

@@ -33,7 +33,8 @@ func Signals(history, recent Samples) map[SignalKey]Signal {
 	return signals
 }
 
-// merged takes the highest value where the agent reports a metric several times, as it does for each interface.
+// merged joins a metric that the agent reports several times, as it does for each interface. It takes the highest
+// value, but adds counters up, since a high one that stands still would hide a low one that rises.
 func (s Samples) merged() map[SignalKey]resource.Series {
 	byKey := map[SignalKey]resource.Series{}
 	for i, probe := range s.Probes {
@@ -47,6 +48,9 @@ func (s Samples) merged() map[SignalKey]resource.Series {
 			}
 			others := series.Beside(other)
 			series = series.Map(func(i int, v float64) float64 {
+				if at := series.TimeOf(i); isCounter(key.Metric) && !at.Before(other.Start) && at.Before(other.End()) {
+					return v + others[i]
+				}
 				if others[i] > v {
 					return others[i]
 				}
