@@ -30,6 +30,8 @@ type Result struct {
 
 	// Casefiles are the Cases in full, in the same order.
 	Casefiles []*casefile.Case `json:"-"`
+	// Audit is the audit log group, oldest first.
+	Audit []account.LogEntry `json:"-"`
 	// CallCounts has every call by action, reads included.
 	CallCounts  map[string]int            `json:"-"`
 	Invocations map[settings.Function]int `json:"-"`
@@ -79,7 +81,7 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 	result := &Result{
 		Start: w.scenario.StartTime(), End: w.Now(), Summary: w.Summary(), Cases: []Case{}, Casefiles: cases,
 		Calls: list(w.Changes()), Notices: list(w.Notices()), DeadLetters: list(w.DeadLetters()),
-		Failures: list(w.failures), Warnings: list(w.warnings),
+		Failures: list(w.failures), Warnings: list(w.warnings), Audit: w.Audit(),
 		CallCounts: w.CallCounts(), Invocations: maps.Clone(w.invocations), Steps: w.transitions,
 	}
 	for _, c := range cases {

@@ -9,6 +9,8 @@ import (
 	"maps"
 	"time"
 
+	ssmtypes "github.com/aws/aws-sdk-go-v2/service/ssm/types"
+
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -49,6 +51,18 @@ type Account struct {
 	groups        []scenario.PlacementGroup
 	heldTags      map[resource.ID]resource.Tags
 
+	scalingGroups []*group
+	templates     []*template
+	launched      int
+	targetGroups  []*targetGroup
+	keys          []*key
+	commands      []*ssmtypes.Command
+	streams       map[string]bool
+	audit         []LogEntry
+
+	staleReads bool
+	rolls      int64
+
 	metrics *metrics.Store
 	alarms  []*alarm // by name
 	mutes   []mute
@@ -62,6 +76,8 @@ type Account struct {
 	faults   []fault
 	counts   map[string]int
 	changes  []Call
+	denials  []Call
+	used     map[Right]bool
 }
 
 // New builds a scenario's resources and runs its history, which leaves the clock at its start. The scenario must be
@@ -70,18 +86,28 @@ func New(s *scenario.Scenario, seed uint64) *Account {
 	a := &Account{
 		scenario: s, seed: seed, start: metrics.MinuteOf(s.StartTime()), metrics: metrics.NewStore(seed, s.MetricGaps),
 		instancesByID: map[resource.ID]*instance{}, volumesByID: map[resource.ID]*volume{}, heldTags: map[resource.ID]resource.Tags{},
-		executions: map[string]*execution{}, counts: map[string]int{},
+		executions: map[string]*execution{}, counts: map[string]int{}, streams: map[string]bool{}, used: map[Right]bool{},
 	}
 	a.minute = a.start - metrics.Minute(time.Duration(s.History)/time.Minute)
 	a.now = a.minute.Time()
 	for _, group := range s.PlacementGroups {
 		a.addPlacementGroup(group)
 	}
+	a.openKey(scenario.ManagedKey)
+	for _, k := range s.Keys {
+		a.openKey(k.Name).disabled = k.Enabled != nil && !*k.Enabled
+	}
 	for i := range s.Instances {
 		a.addInstance(&s.Instances[i])
 	}
 	for i := range s.Volumes {
 		a.addVolume(&s.Volumes[i])
+	}
+	for _, group := range s.TargetGroups {
+		a.addTargetGroup(group)
+	}
+	for _, in := range a.instances {
+		a.join(in)
 	}
 	a.hold(s)
 	for i := range s.Alarms {
@@ -91,6 +117,7 @@ func New(s *scenario.Scenario, seed uint64) *Account {
 		a.AddFault(f)
 	}
 	a.AdvanceTo(s.StartTime())
+	a.SetStaleReads(s.StaleReads)
 	for _, in := range a.instances {
 		in.usage = usage{}
 	}
@@ -143,7 +170,13 @@ func (a *Account) step() {
 	for _, v := range a.volumes {
 		a.stepVolume(v)
 	}
+	for _, g := range a.scalingGroups {
+		a.stepGroup(g)
+	}
 }
+
+// elapsed is the time since the scenario's start.
+func (a *Account) elapsed() scenario.Duration { return scenario.Duration(a.now.Sub(a.start.Time())) }
 
 // NewID returns an id shaped like a UUID, which depends only on the seed and on how many came before.
 func (a *Account) NewID() string {
@@ -162,5 +195,8 @@ type client struct {
 // Clients returns the SDK clients of a function.
 func (a *Account) Clients(function settings.Function) cloud.Clients {
 	c := &client{a, function}
-	return cloud.Clients{EC2: c, CloudWatch: c, Pricing: c, States: c, SNS: c, SQS: c}
+	return cloud.Clients{
+		EC2: c, CloudWatch: c, Pricing: c, States: c, SNS: c, SQS: c,
+		Templates: c, AutoScaling: c, Balancers: c, SSM: c, KMS: c, Quotas: c, Logs: c,
+	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
+	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/metrics"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 )
@@ -26,6 +27,10 @@ type alarm struct {
 
 	children []*alarm
 	needsAll bool
+
+	// healthOf is set on an application's alarm, which has no watch.
+	healthOf resource.ID
+	failedAt time.Time
 
 	state alarmState
 	since time.Time
@@ -51,6 +56,10 @@ func (a *Account) openAlarm(name string) *alarm {
 }
 
 func (a *Account) addUserAlarm(spec *scenario.Alarm) {
+	if spec.HealthOf != "" {
+		a.addHealthAlarm(spec)
+		return
+	}
 	if spec.Composite() {
 		one := a.openAlarm(spec.Name)
 		one.config.ActionsEnabled, one.needsAll = new(spec.ActionsEnabled == nil || *spec.ActionsEnabled), len(spec.AllOf) > 0
@@ -84,6 +93,9 @@ func (a *Account) addUserAlarm(spec *scenario.Alarm) {
 func (a *Account) evaluateAlarms() {
 	changed := false
 	for _, one := range a.alarms {
+		if one.healthOf != "" && a.evaluateHealth(one) {
+			changed = true
+		}
 		if one.watch != nil && one.watch.Due(a.minute) {
 			if state := one.watch.Evaluate(a.minute, one.state.Value); state != one.state.Value {
 				a.transition(one, a.metricState(one, state))

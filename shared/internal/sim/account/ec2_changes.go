@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -51,7 +52,7 @@ func (c *client) StopInstances(ctx context.Context, in *ec2.StopInstancesInput, 
 func (c *client) StartInstances(ctx context.Context, in *ec2.StartInstancesInput, _ ...func(*ec2.Options)) (*ec2.StartInstancesOutput, error) {
 	r := &request{action: "ec2:StartInstances", ids: in.InstanceIds, change: true, dryRun: in.DryRun}
 	return call(ctx, c, r, func() (*ec2.StartInstancesOutput, error) {
-		changes, err := c.moveAll(r.ids, c.whyNotStart, func(one *instance) { c.boot(one, r.late[string(one.id)]) })
+		changes, err := c.moveAll(r.ids, c.whyNotStart, func(one *instance) { c.boot(one, cmp.Or(r.late[string(one.id)], c.whyNoGrant(one))) })
 		return &ec2.StartInstancesOutput{StartingInstances: changes}, err
 	})
 }
@@ -161,6 +162,8 @@ func (a *Account) setCreditMode(id string, mode resource.CreditMode) error {
 		return refuse(codeInstanceState, "The instance '%s' is neither running nor stopped.", id)
 	case !in.kind.Burstable:
 		return refuse("InstanceCreditSpecification.NotSupported", "The instance '%s' is not burstable.", id)
+	case in.spec.Operator != "":
+		return whyManaged(in.id, in.spec.Operator)
 	}
 	in.mode, in.modeGiven = mode, true
 	in.bill(in.cpu.SetMode(mode))

@@ -40,7 +40,8 @@ var (
 )
 
 func (a *Account) listInstances(l listing[*instance], q query) ([]*instance, *string, error) {
-	found, next, err := l.list(a.instances, a.findInstance, q)
+	all, find := a.seenInstances()
+	found, next, err := l.list(all, find, q)
 	if hidden := func(in *instance) bool { return !a.visible(in) }; slices.ContainsFunc(found, hidden) {
 		found = slices.DeleteFunc(slices.Clone(found), hidden)
 	}
@@ -90,7 +91,6 @@ func (a *Account) describeInstance(in *instance) types.Instance {
 		Monitoring:         &types.Monitoring{State: types.MonitoringStateDisabled},
 		HibernationOptions: &types.HibernationOptions{Configured: new(false)}, EnclaveOptions: &types.EnclaveOptions{Enabled: new(false)},
 		NetworkPerformanceOptions: &types.InstanceNetworkPerformanceOptions{BandwidthWeighting: types.InstanceBandwidthWeighting(in.weighting)},
-		Operator:                  &types.OperatorResponse{Managed: new(false)},
 	}
 	if in.stateReason != "" {
 		out.StateReason = &types.StateReason{Code: new(in.stateReason), Message: new(in.stateReason)}
@@ -115,13 +115,14 @@ func (a *Account) describeInstance(in *instance) types.Instance {
 		out.BlockDeviceMappings = append(out.BlockDeviceMappings, types.InstanceBlockDeviceMapping{
 			DeviceName: new(v.device),
 			Ebs: &types.EbsInstanceBlockDevice{
-				VolumeId: new(string(v.id)), Status: types.AttachmentStatusAttached, AttachTime: new(v.attachedAt), DeleteOnTermination: new(v.root),
+				VolumeId: new(string(v.id)), Status: types.AttachmentStatusAttached, AttachTime: new(v.attachedAt), DeleteOnTermination: new(v.deletesWithHost()),
 			},
 		})
 	}
 	if in.state != resource.Terminated {
 		describeNetwork(in, &out)
 	}
+	in.describeHardware(&out)
 	return out
 }
 

@@ -70,6 +70,7 @@ func (a *Account) retag(id resource.ID, edit func(resource.Tags)) error {
 		clear(tags)
 		maps.Copy(tags, edited)
 		slices.Sort(changed)
+		a.remember(id, a.now)
 		a.emitTagChange(id, changed, tags)
 	}
 	return nil

@@ -39,7 +39,8 @@ func (c *client) DescribeVolumes(ctx context.Context, in *ec2.DescribeVolumesInp
 		if aws.ToInt32(size) > maxVolumesPage {
 			size = int32Of(maxVolumesPage)
 		}
-		found, next, err := volumeListing.list(c.volumes, c.findVolume, query{in.VolumeIds, in.Filters, size, in.NextToken})
+		all, find := c.seenVolumes()
+		found, next, err := volumeListing.list(all, find, query{in.VolumeIds, in.Filters, size, in.NextToken})
 		out := &ec2.DescribeVolumesOutput{NextToken: next, Volumes: make([]types.Volume, 0, len(found))}
 		for _, v := range found {
 			if !v.deleted {
@@ -70,21 +71,23 @@ func describeVolume(v *volume) types.Volume {
 		VolumeId: new(string(v.id)), VolumeType: types.VolumeType(v.current.Type), Size: int32Of(v.current.Size),
 		Iops: reportedIOPS(v.current), Throughput: unlessZero(v.current.Throughput), State: types.VolumeState(v.state()),
 		AvailabilityZone: new(Zone), CreateTime: new(v.createdAt), Tags: sdkTags(v.tags),
-		Encrypted: new(false), MultiAttachEnabled: new(false), Operator: &types.OperatorResponse{Managed: new(false)},
+		Encrypted: new(v.key != nil), MultiAttachEnabled: new(v.spec.MultiAttach), Operator: operatorOf(v.spec.Operator),
+	}
+	if v.key != nil {
+		out.KmsKeyId = new(KeyARN(v.key.name))
 	}
 	if v.host != nil {
 		out.Attachments = []types.VolumeAttachment{{
 			VolumeId: out.VolumeId, InstanceId: new(string(v.host.id)), Device: new(v.device),
-			State: types.VolumeAttachmentStateAttached, AttachTime: new(v.attachedAt), DeleteOnTermination: new(v.root),
+			State: types.VolumeAttachmentStateAttached, AttachTime: new(v.attachedAt), DeleteOnTermination: new(v.deletesWithHost()),
 		}}
 	}
 	return out
 }
 
-func (a *Account) findModified(id string) (*volume, error) {
-	v, err := a.findVolume(id)
+func onlyModified(v *volume, err error) (*volume, error) {
 	if err == nil && v.latest == nil {
-		return nil, refuse("InvalidVolumeModification.NotFound", "Modification for volume '%s' does not exist.", id)
+		return nil, refuse("InvalidVolumeModification.NotFound", "Modification for volume '%s' does not exist.", v.id)
 	}
 	return v, err
 }
@@ -92,7 +95,9 @@ func (a *Account) findModified(id string) (*volume, error) {
 func (c *client) DescribeVolumesModifications(ctx context.Context, in *ec2.DescribeVolumesModificationsInput, _ ...func(*ec2.Options)) (*ec2.DescribeVolumesModificationsOutput, error) {
 	r := &request{action: "ec2:DescribeVolumesModifications", ids: named(in.VolumeIds, in.Filters), dryRun: in.DryRun}
 	return call(ctx, c, r, func() (*ec2.DescribeVolumesModificationsOutput, error) {
-		found, next, err := modificationListing.list(c.volumes, c.findModified, query{in.VolumeIds, in.Filters, in.MaxResults, in.NextToken})
+		all, find := c.seenVolumes()
+		findModified := func(id string) (*volume, error) { return onlyModified(find(id)) }
+		found, next, err := modificationListing.list(all, findModified, query{in.VolumeIds, in.Filters, in.MaxResults, in.NextToken})
 		out := &ec2.DescribeVolumesModificationsOutput{NextToken: next}
 		for _, v := range found {
 			if v.latest != nil && !v.deleted {
@@ -139,7 +144,7 @@ func (c *client) ModifyVolume(ctx context.Context, in *ec2.ModifyVolumeInput, _ 
 			}
 		}
 		if aws.ToBool(in.MultiAttachEnabled) {
-			return nil, notModelled("Multi-Attach")
+			return nil, notModelled("turning Multi-Attach on")
 		}
 		v, err := c.findVolume(id)
 		if err == nil {

@@ -50,6 +50,14 @@ var services = map[string]struct{ id, denied string }{
 	"states":     {"SFN", "AccessDeniedException"},
 	"sns":        {"SNS", "AuthorizationError"},
 	"sqs":        {"SQS", "AccessDenied"},
+
+	"autoscaling":          {"Auto Scaling", "AccessDenied"},
+	"elasticloadbalancing": {"Elastic Load Balancing v2", "AccessDenied"},
+	"iam":                  {"IAM", "AccessDenied"},
+	"kms":                  {"KMS", "AccessDeniedException"},
+	"logs":                 {"CloudWatch Logs", "AccessDeniedException"},
+	"servicequotas":        {"Service Quotas", "AccessDeniedException"},
+	"ssm":                  {"SSM", "AccessDeniedException"},
 }
 
 // asSDKError wraps an API error as the SDK does, so that only errors.As finds it.

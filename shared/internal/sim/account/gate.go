@@ -44,6 +44,10 @@ type request struct {
 	ids []string
 	// arns are other resources that need authorising. With none of either, the resource is "*".
 	arns []string
+	// onlyARNs means that the ids are logged and not authorised.
+	onlyARNs bool
+	// keys are the condition keys that the request has of its own.
+	keys map[string]string
 
 	change    bool
 	detail    string
@@ -118,6 +122,7 @@ func (a *Account) log(record Call, r *request) {
 			entry.Error = r.failed[id]
 		}
 		a.changes = append(a.changes, entry)
+		a.remember(entry.Resource, a.now)
 	}
 }
 
@@ -131,7 +136,7 @@ func codeOf(err error) string {
 	return err.Error()
 }
 
-// Changes lists every attempt by a function to change EC2, denied ones included.
+// Changes lists every attempt by a function to change a resource, denied ones included.
 func (a *Account) Changes() []Call { return slices.Clone(a.changes) }
 
 // CallCounts counts the calls that reached the account, by action.
@@ -149,8 +154,7 @@ func (a *Account) AddFault(f scenario.Fault) { a.faults = append(a.faults, fault
 func (a *Account) ClearFaults() { a.faults = nil }
 
 func (a *Account) inject(f *fault, r *request) error {
-	elapsed := scenario.Duration(a.now.Sub(a.start.Time()))
-	if (f.Times > 0 && f.fired >= f.Times) || elapsed < f.From || (f.Until > 0 && elapsed >= f.Until) {
+	if (f.Times > 0 && f.fired >= f.Times) || !(scenario.Span{From: f.From, Until: f.Until}).Covers(a.elapsed()) {
 		return nil
 	}
 	if matched, _ := path.Match(f.Action, r.action); !matched { // the scenario's check lets no bad pattern through

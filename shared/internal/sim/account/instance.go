@@ -50,6 +50,12 @@ type instance struct {
 	ebsOptimized bool
 	weighting    resource.Weighting
 	placement    string
+	cpuOptions   scenario.CPUOptions
+
+	group         *group
+	launchedFrom  *version
+	registrations []*registration
+	past          past[instance]
 
 	volumes []*volume
 	disks   []*physics.Volume // of volumes, in the same order
@@ -70,7 +76,7 @@ func (a *Account) addInstance(spec *scenario.Instance) *instance {
 		state: cmp.Or(spec.State, resource.Running), mode: spec.CreditMode, modeGiven: spec.CreditMode != "",
 		ena: spec.ENA == nil || *spec.ENA, ebsOptimized: kind.EBSOptimized == resource.Default,
 		weighting: cmp.Or(spec.Weighting, resource.WeightDefault), placement: spec.PlacementGroup,
-		launchedAt: a.createdAt(spec.Age),
+		launchedAt: a.createdAt(spec.Age), cpuOptions: spec.CPUOptions,
 	}
 	// One that the scenario finds running has long passed its status checks.
 	in.stateSince = a.now.Add(-checksTake)
@@ -128,7 +134,12 @@ func (a *Account) fit(in *instance, kind resource.InstanceType) {
 	if !slices.Contains(kind.Weightings, in.weighting) {
 		in.weighting = resource.WeightDefault
 	}
-	in.cpu = physics.NewCPU(kind)
+	if in.cpuOptions.VCPUs() > kind.VCPUs {
+		in.cpuOptions = scenario.CPUOptions{}
+	}
+	enabled := kind
+	enabled.VCPUs = cmp.Or(in.cpuOptions.VCPUs(), kind.VCPUs)
+	in.cpu = physics.NewCPU(enabled)
 	in.cpu.SetMode(in.mode)
 	in.ebs, in.network = physics.NewEBS(kind, in.weighting), a.newNetwork(in)
 	a.openSeries(in)
@@ -165,6 +176,9 @@ func (in *instance) architecture() resource.Architecture {
 }
 
 func (in *instance) bootMode() string {
+	if in.spec.BootMode != "" {
+		return in.spec.BootMode
+	}
 	if slices.Contains(in.first.BootModes, "legacy-bios") {
 		return "legacy-bios"
 	}
@@ -185,7 +199,11 @@ func (a *Account) findInstance(id string) (*instance, error) {
 	if parsed, err := resource.ParseID(id); err != nil || parsed.Kind() != resource.KindInstance {
 		return nil, refuse("InvalidInstanceID.Malformed", "Invalid id: %q", id)
 	}
-	return nil, refuse("InvalidInstanceID.NotFound", "The instance ID '%s' does not exist", id)
+	return nil, noSuchInstance(id)
+}
+
+func noSuchInstance(id string) error {
+	return refuse("InvalidInstanceID.NotFound", "The instance ID '%s' does not exist", id)
 }
 
 func (a *Account) findStopped(id *string) (*instance, error) {

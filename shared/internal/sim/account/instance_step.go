@@ -1,6 +1,8 @@
 package account
 
 import (
+	"slices"
+
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/physics"
 )
@@ -36,6 +38,9 @@ func (a *Account) stepInstance(in *instance) {
 		in.publish(now, &did)
 	} else {
 		in.usage.stopped++
+	}
+	if slices.ContainsFunc(in.registrations, func(r *registration) bool { return !r.draining }) && !in.serves() {
+		in.usage.targetDown++
 	}
 	if in.publicIP != "" && !in.elasticIP {
 		in.usage.cost += addressHourly / 60

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -24,6 +25,7 @@ const (
 
 func (a *Account) enter(in *instance, state resource.RunState) {
 	in.state, in.stateSince = state, a.now
+	a.remember(in.id, a.now)
 	a.emitStateChange(in)
 }
 
@@ -48,7 +50,7 @@ func (in *instance) whyNotStop() error {
 	case in.state == resource.Pending || in.state.Gone():
 		return refuse(codeInstanceState, "This instance '%s' is not in a state from which it can be stopped.", in.id)
 	}
-	return nil
+	return whyManaged(in.id, in.spec.Operator)
 }
 
 // stop does nothing to an instance that is already stopping or stopped.
@@ -89,8 +91,10 @@ func (a *Account) whyNotStart(in *instance) error {
 		return refuse(codeInvalidCombination, "%s placement groups are not supported by the '%s' instance type.", strategy, in.kind.Name)
 	case a.scenario.NotOffered.Match(in.kind.Name):
 		return refuse("Unsupported", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", in.kind.Name, Zone)
+	case in.spec.Spot:
+		return in.whyNotFit()
 	}
-	return nil
+	return cmp.Or(in.whyNotFit(), a.whyNoVCPUs(in.kind))
 }
 
 // boot starts a stopped instance. With a reason to fail, or if it cannot run on its type, it falls back to stopped.
@@ -99,7 +103,7 @@ func (a *Account) boot(in *instance, failure string) {
 		return
 	}
 	switch {
-	case !slices.Contains(in.kind.Architectures, in.architecture()):
+	case !slices.Contains(in.kind.Architectures, in.architecture()) || in.hasDisabledKey():
 		failure = reasonInternal
 	case in.attachments() > in.kind.MaxVolumes:
 		failure = "Client.VolumeLimitExceeded"
@@ -114,7 +118,7 @@ func (a *Account) boot(in *instance, failure string) {
 			a.enter(in, resource.Stopped)
 			return
 		}
-		if in.spec.PublicIP && !in.elasticIP {
+		if in.spec.PublicIP && !in.elasticIP && in.interfaces() == 1 {
 			in.publicIP = a.newAddress()
 		}
 		in.cpu.Start()
@@ -125,7 +129,7 @@ func (a *Account) boot(in *instance, failure string) {
 
 func (in *instance) attachments() int {
 	if in.kind.SharedAttachments {
-		return len(in.volumes) + 1 // its network interface
+		return len(in.volumes) + in.interfaces()
 	}
 	return len(in.volumes)
 }
@@ -141,11 +145,16 @@ func (a *Account) terminate(in *instance) {
 	}
 	in.stateReason = reasonUserStop
 	in.bill(in.cpu.Stop())
+	in.registrations = nil
+	if in.group != nil {
+		a.recordActivity(in.group, a.now, "Terminating EC2 instance: "+string(in.id), nil)
+	}
 	a.enter(in, resource.ShuttingDown)
 	a.later(in, stopTakes, func() {
 		for _, v := range slices.Clone(in.volumes) {
-			v.deleted = v.root
+			v.deleted = v.deletesWithHost()
 			v.detach()
+			a.remember(v.id, a.now)
 		}
 		in.publicIP, in.elasticIP = "", false
 		a.enter(in, resource.Terminated)
@@ -163,6 +172,7 @@ func (a *Account) setType(in *instance, name resource.TypeName) error {
 	case name != in.kind.Name:
 		in.formerType, in.formerUntil = a.reportedType(in), a.now.Add(typeLags)
 		a.fit(in, kind)
+		a.remember(in.id, a.now)
 	}
 	return nil
 }

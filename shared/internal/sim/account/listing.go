@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	scalingtypes "github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -131,6 +132,14 @@ func (l listing[T]) tests(filters []types.Filter) ([]func(T) bool, error) {
 	return tests, nil
 }
 
+func ec2Filters(filters []scalingtypes.Filter) []types.Filter {
+	var converted []types.Filter
+	for _, filter := range filters {
+		converted = append(converted, types.Filter{Name: filter.Name, Values: filter.Values})
+	}
+	return converted
+}
+
 func hasKey(tags resource.Tags, patterns []string) bool {
 	for key := range tags {
 		if matchesAny(patterns, key) {
@@ -152,3 +161,6 @@ func convert[To, From ~string](values []From) []To {
 }
 
 func int32Of[T ~int](value T) *int32 { return new(int32(value)) }
+
+// among treats an empty list as everything, as the optional lists of a Describe call do.
+func among[T comparable](list []T, item T) bool { return len(list) == 0 || slices.Contains(list, item) }

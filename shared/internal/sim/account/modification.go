@@ -63,7 +63,7 @@ func (a *Account) whyNotModify(v *volume, target resource.VolumeSpec) error {
 		return refuse(codeInvalidValue, "%s", refusal.Reason)
 	case target.Size < v.current.Size:
 		return refuse(codeInvalidValue, "New size cannot be smaller than existing size")
-	case target.Type == resource.Magnetic || (v.root && target.Type.HDD()):
+	case target.Type == resource.Magnetic || (v.root && target.Type.HDD()) || (v.spec.MultiAttach && !target.Type.Provisioned()):
 		return refuse(codeInvalidValue, "The volume '%s' cannot be given the type %s", v.id, target.Type)
 	case v.latest != nil && v.latest.underWay():
 		return refuse("IncorrectModificationState", "Cannot modify the volume '%s' while it is %s", v.id, v.latest.state)
@@ -71,7 +71,7 @@ func (a *Account) whyNotModify(v *volume, target resource.VolumeSpec) error {
 		return refuse("VolumeModificationRateExceeded", "The volume '%s' has had %d modifications in 24 hours. The next is allowed at %s.",
 			v.id, modificationsPerDay, v.modifiedAt[recent].Add(resource.Day).Format(time.RFC3339))
 	}
-	return nil
+	return whyManaged(v.id, v.spec.Operator)
 }
 
 // modify counts a request that changes nothing, as EBS does. With a reason to fail, the volume stays as it was.
@@ -84,6 +84,7 @@ func (a *Account) modify(v *volume, target resource.VolumeSpec, failure string) 
 	v.latest, v.modifiedAt = m, append(v.modifiedAt, a.now)
 	enter := func(state resource.ModificationState) {
 		m.state = state
+		a.remember(v.id, a.now)
 		a.emitModification(v)
 	}
 	a.After(modifyingTakes, func() {

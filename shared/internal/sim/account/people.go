@@ -15,6 +15,8 @@ func (a *Account) Launch(spec *scenario.Instance) {
 	in := a.addInstance(spec)
 	in.state, in.stateSince = resource.Stopped, a.now
 	in.dropAddress()
+	a.join(in)
+	a.remember(in.id, a.now)
 	if spec.State != resource.Stopped {
 		a.boot(in, "")
 	}
@@ -94,6 +96,8 @@ func (a *Account) Attach(id, to resource.ID) error {
 		return refuse("IncorrectState", "Instance '%s' is not 'running' or 'stopped'.", to)
 	}
 	a.attach(v, in)
+	a.remember(id, a.now)
+	a.remember(to, a.now)
 	return nil
 }
 
@@ -108,7 +112,10 @@ func (a *Account) Detach(id resource.ID) error {
 	case v.root && v.host.state != resource.Stopped:
 		return refuse("IncorrectState", "Unable to detach root volume '%s' from instance '%s'", id, v.host.id)
 	}
+	from := v.host.id
 	v.detach()
+	a.remember(id, a.now)
+	a.remember(from, a.now)
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -43,14 +44,34 @@ func (p policy) about(action string) []settings.Statement {
 	return found
 }
 
+// The condition keys that a request can have of its own.
+const (
+	keyGrantForAWS    = "kms:GrantIsForAWSResource"
+	keyLaunchTemplate = "ec2:LaunchTemplate"
+	keyCreateAction   = "ec2:CreateAction"
+	keyPassedTo       = "iam:PassedToService"
+)
+
+// Right is one action of one statement in a function's policy.
+type Right struct {
+	Function    settings.Function
+	Sid, Action string
+}
+
+// UsedRights is the set of rights that have allowed a request, including those that AWS makes on a caller's behalf.
+func (a *Account) UsedRights() map[Right]bool { return maps.Clone(a.used) }
+
+// Denials lists every request that IAM refused: reads too, and those that AWS makes on a caller's behalf.
+func (a *Account) Denials() []Call { return slices.Clone(a.denials) }
+
 var anyResource = []string{"*"}
 
 func (c *client) authorize(r *request) error {
 	statements := c.policies[c.function].about(r.action)
 	arns := r.arns
-	if r.change || r.attribute != "" {
+	if (r.change && !r.onlyARNs) || r.attribute != "" {
 		for _, id := range r.ids {
-			if arn := arnOf(resource.ID(id)); !allows(statements, arn, c.tagsOf(resource.ID(id)), r) {
+			if arn := arnOf(resource.ID(id)); !c.allows(statements, arn, c.tagsOf(resource.ID(id)), r) {
 				return c.denied(r, arn)
 			}
 		}
@@ -58,7 +79,7 @@ func (c *client) authorize(r *request) error {
 		arns = anyResource
 	}
 	for _, arn := range arns {
-		if !allows(statements, arn, nil, r) {
+		if !c.allows(statements, arn, nil, r) {
 			return c.denied(r, arn)
 		}
 	}
@@ -66,13 +87,26 @@ func (c *client) authorize(r *request) error {
 }
 
 func (c *client) denied(r *request, arn string) error {
-	return refuse(services[service(r.action)].denied,
+	denial := Call{At: c.now, Action: r.action, Function: c.function, Detail: arn, Error: services[service(r.action)].denied}
+	if len(r.ids) > 0 {
+		denial.Resource = resource.ID(r.ids[0])
+	}
+	c.denials = append(c.denials, denial)
+	return refuse(denial.Error,
 		"User: arn:aws:sts::%s:assumed-role/%s-%s is not authorized to perform: %s on resource: %s", Number, Stack.Name, c.function, r.action, arn)
 }
 
-func arnOf(id resource.ID) string { return Stack.ARN("ec2", string(id.Kind())+"/"+string(id)) }
+func arnOf(id resource.ID) string {
+	switch {
+	case id.Kind() == resource.KindGroup:
+		return groupARN(id.GroupName())
+	case strings.HasPrefix(string(id), templatePrefix):
+		return templateARN(id)
+	}
+	return Stack.ARN("ec2", string(id.Kind())+"/"+string(id))
+}
 
-func allows(statements []settings.Statement, arn string, tags resource.Tags, r *request) bool {
+func (c *client) allows(statements []settings.Statement, arn string, tags resource.Tags, r *request) bool {
 	allowed := false
 	for _, statement := range statements {
 		fails := func(condition settings.Condition) bool { return !holds(condition, r.values(condition.Key, tags)) }
@@ -80,7 +114,7 @@ func allows(statements []settings.Statement, arn string, tags resource.Tags, r *
 			if statement.Deny {
 				return false
 			}
-			allowed = true
+			allowed, c.used[Right{c.function, statement.Sid, r.action}] = true, true
 		}
 	}
 	return allowed
@@ -99,6 +133,10 @@ func (r *request) values(key string, tags resource.Tags) []string {
 		if r.change && strings.EqualFold(name, r.attribute) {
 			return []string{r.detail}
 		}
+	case keyGrantForAWS, keyLaunchTemplate, keyCreateAction, keyPassedTo:
+		if value, given := r.keys[key]; given {
+			return []string{value}
+		}
 	default:
 		panic("the simulator cannot evaluate the condition key " + key)
 	}
@@ -110,13 +148,22 @@ func holds(condition settings.Condition, values []string) bool {
 	switch condition.Operator {
 	case settings.Null:
 		return listed("true") == (len(values) == 0)
-	case settings.StringEquals:
+	case settings.StringEquals, settings.Bool:
 		return slices.ContainsFunc(values, listed)
+	case settings.ArnLike:
+		return slices.ContainsFunc(values, func(arn string) bool {
+			return slices.ContainsFunc(condition.Values, func(pattern string) bool { return arnLike(pattern, arn) })
+		})
 	case settings.AllValuesEqual:
 		return !slices.ContainsFunc(values, func(value string) bool { return !listed(value) })
 	default:
 		panic("the simulator cannot evaluate the condition operator " + string(condition.Operator))
 	}
+}
+
+// arnLike matches each of an ARN's six parts by itself, so a wildcard does not cross them.
+func arnLike(pattern, arn string) bool {
+	return pattern == "*" || slices.EqualFunc(strings.SplitN(pattern, ":", 6), strings.SplitN(arn, ":", 6), matches)
 }
 
 func matchesAny(patterns []string, text string) bool {

@@ -13,6 +13,8 @@ import (
 type Instance struct {
 	scenario.Instance
 	PublicIPAddress string `json:"public_ip_address,omitempty"`
+	// TargetGroups are those that it is registered with, and not draining from.
+	TargetGroups []string `json:"target_groups,omitempty"`
 	Usage
 }
 
@@ -27,6 +29,7 @@ type Volume struct {
 type Summary struct {
 	Instances []Instance          `json:"instances"`
 	Volumes   []Volume            `json:"volumes"`
+	Groups    []Group             `json:"groups"`
 	Snapshots []scenario.Snapshot `json:"snapshots"`
 	Images    []scenario.Image    `json:"images"`
 	Addresses []scenario.Address  `json:"addresses"`
@@ -40,7 +43,7 @@ type Summary struct {
 // Summary reads the account without going through any function's rights.
 func (a *Account) Summary() Summary {
 	s := Summary{
-		Instances: []Instance{}, Volumes: []Volume{}, Snapshots: []scenario.Snapshot{}, Images: []scenario.Image{},
+		Instances: []Instance{}, Volumes: []Volume{}, Groups: []Group{}, Snapshots: []scenario.Snapshot{}, Images: []scenario.Image{},
 		Addresses: []scenario.Address{}, Quotas: append([]scenario.Quota{}, a.scenario.Quotas...), Usage: map[resource.ID]Usage{},
 	}
 	count := func(id resource.ID, used Usage) Usage {
@@ -53,13 +56,16 @@ func (a *Account) Summary() Summary {
 		used := in.usage.report(&in.cpuDemand, &in.netIn, &in.netOut)
 		used.Cost += in.surplusPrice(in.cpu.Surplus())
 		if used = count(in.id, used); !in.state.Gone() {
-			s.Instances = append(s.Instances, Instance{a.instanceNow(in), in.publicIP, used})
+			s.Instances = append(s.Instances, Instance{a.instanceNow(in), in.publicIP, in.targetGroupNames(), used})
 		}
 	}
 	for _, v := range a.volumes {
 		if used := count(v.id, v.usage.report(&v.demand)); !v.deleted {
 			s.Volumes = append(s.Volumes, Volume{a.volumeNow(v), v.state(), used})
 		}
+	}
+	for _, g := range a.scalingGroups {
+		s.Groups = append(s.Groups, a.groupNow(g))
 	}
 	a.summarizeHeld(&s)
 	s.Cost = rounded(s.Cost)

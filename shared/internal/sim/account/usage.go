@@ -82,6 +82,8 @@ type Usage struct {
 	FirstThrottle    time.Time              `json:"first_throttle,omitzero"`
 	Stops            int                    `json:"stops,omitempty"`
 	StoppedMinutes   int                    `json:"stopped_minutes,omitempty"`
+	// TargetDownMinutes are those in which it was registered with a load balancer and did not answer.
+	TargetDownMinutes int `json:"target_down_minutes,omitempty"`
 	// Cost includes surplus credits that are owed and not yet billed.
 	Cost   resource.USD `json:"cost_usd"`
 	Runs   []Run        `json:"runs,omitempty"`
@@ -90,6 +92,7 @@ type Usage struct {
 
 type usage struct {
 	throttled, stops, stopped int
+	targetDown                int
 	byLimit                   [len(physics.LimitNames)]int
 	firstThrottle             metrics.Minute
 	cost                      resource.USD
@@ -109,7 +112,7 @@ func (u *usage) throttle(now metrics.Minute, limits physics.Limits) {
 }
 
 func (u *usage) report(demands ...*demand) Usage {
-	report := Usage{ThrottledMinutes: u.throttled, Stops: u.stops, StoppedMinutes: u.stopped, Cost: u.cost, Traces: u.traces}
+	report := Usage{ThrottledMinutes: u.throttled, Stops: u.stops, StoppedMinutes: u.stopped, TargetDownMinutes: u.targetDown, Cost: u.cost, Traces: u.traces}
 	if u.throttled > 0 {
 		report.FirstThrottle, report.ThrottledBy = u.firstThrottle.Time(), map[settings.Limit]int{}
 	}

@@ -20,6 +20,8 @@ type volume struct {
 	tags      resource.Tags
 	createdAt time.Time
 	deleted   bool
+	key       *key
+	past      past[volume]
 
 	current resource.VolumeSpec
 	monthly resource.USD
@@ -44,9 +46,9 @@ type volumeSeries struct {
 	balance, readOps, writeOps, readBytes, writeBytes, idle, overIOPS, overBytes *metrics.Series
 }
 
-func (a *Account) addVolume(spec *scenario.Volume) {
+func (a *Account) addVolume(spec *scenario.Volume) *volume {
 	v := &volume{
-		id: spec.ID, spec: spec, tags: copyTags(spec.Tags), createdAt: a.createdAt(spec.Age), root: spec.Root,
+		id: spec.ID, spec: spec, tags: copyTags(spec.Tags), createdAt: a.createdAt(spec.Age), root: spec.Root, key: a.openKey(spec.KMSKey),
 		current: spec.Spec(), monthly: listPrices.Monthly(spec.Spec()), disk: physics.NewVolume(spec.Spec()), readShare: 0.5,
 	}
 	if spec.BurstBalance != nil {
@@ -72,6 +74,7 @@ func (a *Account) addVolume(spec *scenario.Volume) {
 	if spec.AttachedTo != "" {
 		a.attach(v, a.instancesByID[spec.AttachedTo])
 	}
+	return v
 }
 
 func (a *Account) attach(v *volume, in *instance) {
@@ -98,6 +101,9 @@ func (v *volume) detach() {
 	in.volumes, in.disks = slices.Delete(in.volumes, i, i+1), slices.Delete(in.disks, i, i+1)
 	v.host, v.root = nil, false
 }
+
+// deletesWithHost holds for a root volume and for all those of a group's member.
+func (v *volume) deletesWithHost() bool { return v.root || (v.host != nil && v.host.group != nil) }
 
 func (v *volume) state() resource.VolumeState {
 	if v.host == nil {
@@ -171,5 +177,9 @@ func (a *Account) findVolume(id string) (*volume, error) {
 	if parsed, err := resource.ParseID(id); err != nil || parsed.Kind() != resource.KindVolume {
 		return nil, refuse("InvalidVolumeID.Malformed", "Invalid id: %q", id)
 	}
-	return nil, refuse("InvalidVolume.NotFound", "The volume '%s' does not exist.", id)
+	return nil, noSuchVolume(id)
+}
+
+func noSuchVolume(id string) error {
+	return refuse("InvalidVolume.NotFound", "The volume '%s' does not exist.", id)
 }

@@ -66,6 +66,7 @@ func (c *checker) scenario(s *Scenario) {
 		c.volume(item("volumes", i), &s.Volumes[i])
 	}
 	c.held(s)
+	c.services(s)
 	for i := range s.Alarms {
 		c.alarm(item("alarms", i), &s.Alarms[i])
 	}

@@ -16,9 +16,15 @@ func (c *checker) alarm(at string, a *Alarm) {
 	if a.Name == "" || len(a.Name) > 255 || slices.Contains(c.alarms, a.Name) {
 		c.fail(at+".name", "each alarm needs a name of its own, of at most 255 characters")
 	}
-	if a.Composite() {
+	switch {
+	case a.HealthOf != "":
+		c.refer(at+".health_of", a.HealthOf, longest, resource.KindInstance, resource.KindGroup)
+		if a.Composite() || a.Metric != "" || a.Resource != "" || a.Below != nil || a.Above != nil {
+			c.fail(at, "an alarm with health_of has no metric, resource, threshold or children; remove them")
+		}
+	case a.Composite():
 		c.composite(at, a)
-	} else {
+	default:
 		c.metricAlarm(at, a)
 	}
 	c.alarms = append(c.alarms, a.Name)

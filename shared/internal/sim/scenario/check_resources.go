@@ -31,6 +31,8 @@ func (c *checker) instance(at string, in *Instance, since Duration) {
 		{"ena_express", "ENA Express", in.ENAExpress, t.ENAExpress},
 		{"instance_store_root", "instance store", in.InstanceStoreRoot, t.InstanceStore},
 		{"weighting", "bandwidth weighting", cmp.Or(in.Weighting, resource.WeightDefault) != resource.WeightDefault, len(t.Weightings) > 0},
+		{"tpm", "NitroTPM", in.TPM, t.TPM},
+		{"hibernation", "hibernation", in.Hibernation, t.Hibernation},
 		{"platform", "Windows", in.Platform == resource.Windows, slices.Contains(t.Architectures, resource.X86)},
 	} {
 		if feature.wanted && !feature.supported {
@@ -38,6 +40,7 @@ func (c *checker) instance(at string, in *Instance, since Duration) {
 		}
 	}
 	c.placement(at, in, t)
+	c.hardware(at, in, t)
 	c.percent(at+".ebs_io_balance", in.EBSIOBalance)
 	c.percent(at+".ebs_byte_balance", in.EBSByteBalance)
 	c.between(at+".packet_allowance", in.PacketAllowance, 0, 1e10)
@@ -85,6 +88,12 @@ func (c *checker) volume(at string, v *Volume) {
 	}
 	if v.Root && (v.AttachedTo == "" || v.Type.HDD()) {
 		c.fail(at+".root", "a root volume is attached and is not st1 or sc1; set attached_to or remove the key")
+	}
+	if v.KMSKey != "" {
+		c.name(at+".kms_key", v.KMSKey, keyName, new([]string))
+	}
+	if v.MultiAttach && !v.Type.Provisioned() {
+		c.fail(at+".multi_attach", "only io1 and io2 have Multi-Attach; remove the key or change the type")
 	}
 	load := &v.Load
 	c.load(at+".load", load.curves(), load.Texture)

@@ -43,6 +43,9 @@ type Alarm struct {
 	// ActionsEnabled is nil for true.
 	ActionsEnabled *bool `yaml:"actions_enabled"`
 
+	// HealthOf makes it an alarm on the application that an instance or a group runs, with no metric or threshold.
+	HealthOf resource.ID `yaml:"health_of"`
+
 	AnyOf []string `yaml:"any_of"`
 	AllOf []string `yaml:"all_of"`
 }

@@ -28,10 +28,16 @@ type Scenario struct {
 	MetricGaps float64 `yaml:"metric_gaps"`
 	// NotOffered are patterns of the instance types that the zone lacks.
 	NotOffered Patterns `yaml:"not_offered"`
+	// StaleReads makes some of EC2's Describe calls answer from the recent past.
+	StaleReads bool `yaml:"stale_reads"`
 
 	PlacementGroups []PlacementGroup `yaml:"placement_groups"`
 	Instances       []Instance       `yaml:"instances"`
 	Volumes         []Volume         `yaml:"volumes"`
+	Groups          []Group          `yaml:"groups"`
+	TargetGroups    []TargetGroup    `yaml:"target_groups"`
+	Keys            []Key            `yaml:"keys"`
+	Documents       []Document       `yaml:"documents"`
 	Snapshots       []Snapshot       `yaml:"snapshots"`
 	Images          []Image          `yaml:"images"`
 	Addresses       []Address        `yaml:"addresses"`
@@ -79,6 +85,19 @@ type Instance struct {
 	Weighting          resource.Weighting         `yaml:"weighting" json:"weighting,omitempty"`
 	ENAExpress         bool                       `yaml:"ena_express" json:"ena_express,omitempty"`
 	Tags               resource.Tags              `yaml:"tags" json:"tags"`
+	// Operator is the principal of the service that manages the instance, if one does.
+	Operator            string  `yaml:"operator" json:"operator,omitempty"`
+	Hibernation         bool    `yaml:"hibernation" json:"hibernation,omitempty"`
+	Tenancy             Tenancy `yaml:"tenancy" json:"tenancy,omitempty"`
+	CapacityReservation bool    `yaml:"capacity_reservation" json:"capacity_reservation,omitempty"`
+	TPM                 bool    `yaml:"tpm" json:"tpm,omitempty"`
+	// BootMode is empty for legacy-bios wherever the type has it.
+	BootMode string `yaml:"boot_mode" json:"boot_mode,omitempty"`
+	// Interfaces is zero for one.
+	Interfaces int `yaml:"interfaces" json:"interfaces,omitempty"`
+	// Marketplace makes the image a product, whose seller allows only these types.
+	Marketplace Patterns   `yaml:"marketplace" json:"marketplace,omitempty"`
+	CPUOptions  CPUOptions `yaml:"cpu_options" json:"-"`
 
 	// Age is the time since launch, at the scenario's start.
 	Age Duration `yaml:"age" json:"-"`
@@ -91,7 +110,9 @@ type Instance struct {
 	PacketAllowance     float64 `yaml:"packet_allowance" json:"-"`
 	ConnectionAllowance float64 `yaml:"connection_allowance" json:"-"`
 	// FailsStatusChecksOn are the types on which the instance starts but never becomes healthy.
-	FailsStatusChecksOn Patterns     `yaml:"fails_status_checks_on" json:"-"`
+	FailsStatusChecksOn Patterns `yaml:"fails_status_checks_on" json:"-"`
+	// FailsHealthChecksOn are those on which it passes EC2's checks while its application does not answer.
+	FailsHealthChecksOn Patterns     `yaml:"fails_health_checks_on" json:"-"`
 	Load                InstanceLoad `yaml:"load" json:"-"`
 }
 
@@ -108,6 +129,11 @@ type Volume struct {
 	BurstBalance *float64      `yaml:"burst_balance" json:"burst_balance,omitempty"`
 	Age          Duration      `yaml:"age" json:"age"`
 	Tags         resource.Tags `yaml:"tags" json:"tags"`
+	// KMSKey names the key that encrypts it: ManagedKey, or a customer's.
+	KMSKey      string `yaml:"kms_key" json:"kms_key,omitempty"`
+	MultiAttach bool   `yaml:"multi_attach" json:"multi_attach,omitempty"`
+	// Operator is the principal of the service that manages the volume, if one does.
+	Operator string `yaml:"operator" json:"operator,omitempty"`
 
 	// OptimizeFor is how long a modification optimizes. Zero goes by size.
 	OptimizeFor Duration   `yaml:"optimize_for" json:"-"`
@@ -180,4 +206,6 @@ type Quota struct {
 	Code    string  `yaml:"code" json:"code"`
 	Value   float64 `yaml:"value" json:"value"`
 	Answer  Answer  `yaml:"answer" json:"answer,omitempty"`
+	// DefaultOnly leaves the quota with no applied value, so that only GetAWSDefaultServiceQuota finds it.
+	DefaultOnly bool `yaml:"default_only" json:"-"`
 }

@@ -161,6 +161,16 @@ func (o Outcome) Volume(id resource.ID) account.Volume {
 	return o.Volumes[i]
 }
 
+// Group is an Auto Scaling group at the end.
+func (o Outcome) Group(name string) account.Group {
+	o.t.Helper()
+	i := slices.IndexFunc(o.Groups, func(g account.Group) bool { return g.Name == name })
+	if i < 0 {
+		o.t.Fatalf("there is no group %q", name)
+	}
+	return o.Groups[i]
+}
+
 // Story is every case's history, every call and every failure, for a person to read.
 func (o Outcome) Story() string {
 	var story strings.Builder

@@ -1,0 +1,189 @@
+package account
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+)
+
+var (
+	templatePager = pager{"templates", 1, 200, 200, codeInvalidValue, "InvalidPaginationToken"}
+	versionPager  = pager{"versions", 1, 200, 200, codeInvalidValue, "InvalidPaginationToken"}
+)
+
+func (a *Account) describeTemplate(t *template) types.LaunchTemplate {
+	first := t.versions[0]
+	return types.LaunchTemplate{
+		LaunchTemplateId: new(string(t.id)), LaunchTemplateName: new(t.name), CreateTime: new(first.createdAt), CreatedBy: new(first.createdBy),
+		DefaultVersionNumber: new(int64(t.standard.number)), LatestVersionNumber: new(int64(len(t.versions))),
+		Tags: sdkTags(a.heldTags[t.id]), Operator: operatorOf(""),
+	}
+}
+
+// recast copies between SDK structs whose fields have the same names, sharing nothing.
+func recast[To, From any](from From) To {
+	var to To
+	if err := json.Unmarshal(encode(from), &to); err != nil {
+		panic(err)
+	}
+	return to
+}
+
+func (v *version) describe() types.LaunchTemplateVersion {
+	out := types.LaunchTemplateVersion{
+		LaunchTemplateId: new(string(v.template.id)), LaunchTemplateName: new(v.template.name), VersionNumber: new(int64(v.number)),
+		DefaultVersion: new(v == v.template.standard), CreateTime: new(v.createdAt), CreatedBy: new(v.createdBy),
+		LaunchTemplateData: new(recast[types.ResponseLaunchTemplateData](v.data)), Operator: operatorOf(""),
+	}
+	if v.description != "" {
+		out.VersionDescription = new(v.description)
+	}
+	return out
+}
+
+func (c *client) DescribeLaunchTemplates(ctx context.Context, in *ec2.DescribeLaunchTemplatesInput, _ ...func(*ec2.Options)) (*ec2.DescribeLaunchTemplatesOutput, error) {
+	return call(ctx, c, &request{action: "ec2:DescribeLaunchTemplates", ids: in.LaunchTemplateIds, dryRun: in.DryRun}, func() (*ec2.DescribeLaunchTemplatesOutput, error) {
+		if len(in.Filters) > 0 {
+			return nil, notModelled("filters on launch templates")
+		}
+		for _, id := range in.LaunchTemplateIds {
+			if _, err := c.findTemplate(&id, nil); err != nil {
+				return nil, err
+			}
+		}
+		for _, name := range in.LaunchTemplateNames {
+			if _, err := c.findTemplate(nil, &name); err != nil {
+				return nil, err
+			}
+		}
+		var all []types.LaunchTemplate
+		for _, t := range c.templates {
+			if among(in.LaunchTemplateIds, string(t.id)) && among(in.LaunchTemplateNames, t.name) {
+				all = append(all, c.describeTemplate(t))
+			}
+		}
+		found, next, err := page(templatePager, all, in.MaxResults, in.NextToken)
+		return &ec2.DescribeLaunchTemplatesOutput{LaunchTemplates: found, NextToken: next}, err
+	})
+}
+
+// DescribeLaunchTemplateVersions lists the newest first, whatever order they were asked for in.
+func (c *client) DescribeLaunchTemplateVersions(ctx context.Context, in *ec2.DescribeLaunchTemplateVersionsInput, _ ...func(*ec2.Options)) (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
+	return call(ctx, c, &request{action: "ec2:DescribeLaunchTemplateVersions", dryRun: in.DryRun}, func() (*ec2.DescribeLaunchTemplateVersionsOutput, error) {
+		if len(in.Filters) > 0 || in.MinVersion != nil || in.MaxVersion != nil {
+			return nil, notModelled("filters or ranges of launch template versions")
+		}
+		t, err := c.findTemplate(in.LaunchTemplateId, in.LaunchTemplateName)
+		if err != nil {
+			return nil, err
+		}
+		var wanted []*version
+		for _, name := range in.Versions {
+			v, err := t.find(name)
+			if err != nil {
+				return nil, err
+			}
+			wanted = append(wanted, v)
+		}
+		var all []types.LaunchTemplateVersion
+		for _, v := range slices.Backward(t.versions) {
+			if among(wanted, v) {
+				all = append(all, v.describe())
+			}
+		}
+		found, next, err := page(versionPager, all, in.MaxResults, in.NextToken)
+		return &ec2.DescribeLaunchTemplateVersionsOutput{LaunchTemplateVersions: found, NextToken: next}, err
+	})
+}
+
+// templateChange is the request for a change to a template, which may not exist.
+func (a *Account) templateChange(action string, id, name *string, detail string, dryRun *bool) (*request, *template, error) {
+	r := &request{action: action, ids: []string{aws.ToString(id)}, change: true, detail: detail, dryRun: dryRun}
+	t, err := a.findTemplate(id, name)
+	if err == nil {
+		r.ids[0] = string(t.id)
+	}
+	return r, t, err
+}
+
+// overlay replaces each parameter that is given, whole: a list of mappings is not merged with the source's.
+func overlay(data *types.ResponseLaunchTemplateData, given *types.RequestLaunchTemplateData) error {
+	if given == nil {
+		return refuse(codeMissingParameter, "The request must contain the parameter LaunchTemplateData")
+	}
+	rest := *given
+	rest.InstanceType, rest.CreditSpecification, rest.BlockDeviceMappings, rest.EbsOptimized = "", nil, nil, nil
+	if !reflect.ValueOf(rest).IsZero() {
+		return notModelled("a template version that sets more than the type, the credit mode, EBS optimization and the volumes")
+	}
+	if given.InstanceType != "" {
+		data.InstanceType = given.InstanceType
+	}
+	if given.EbsOptimized != nil {
+		data.EbsOptimized = new(*given.EbsOptimized)
+	}
+	if given.CreditSpecification != nil {
+		data.CreditSpecification = recast[*types.CreditSpecification](given.CreditSpecification)
+	}
+	if len(given.BlockDeviceMappings) > 0 {
+		data.BlockDeviceMappings = recast[[]types.LaunchTemplateBlockDeviceMapping](given.BlockDeviceMappings)
+	}
+	return nil
+}
+
+// CreateLaunchTemplateVersion does not check that the version can launch, as EC2 does not.
+func (c *client) CreateLaunchTemplateVersion(ctx context.Context, in *ec2.CreateLaunchTemplateVersionInput, _ ...func(*ec2.Options)) (*ec2.CreateLaunchTemplateVersionOutput, error) {
+	description, token := aws.ToString(in.VersionDescription), aws.ToString(in.ClientToken)
+	r, t, err := c.templateChange("ec2:CreateLaunchTemplateVersion", in.LaunchTemplateId, in.LaunchTemplateName, description, in.DryRun)
+	return call(ctx, c, r, func() (*ec2.CreateLaunchTemplateVersionOutput, error) {
+		if err != nil {
+			return nil, err
+		}
+		if len(description) > 255 || len(token) > 128 {
+			return nil, refuse(codeInvalidValue, "A description has at most 255 characters, and a client token at most 128.")
+		}
+		v := &version{
+			template: t, number: len(t.versions) + 1, description: description, token: token, asked: string(encode(in)),
+			createdAt: c.now, createdBy: fmt.Sprintf("arn:aws:sts::%s:assumed-role/%s-%s", Number, Stack.Name, c.function),
+		}
+		if i := slices.IndexFunc(t.versions, func(old *version) bool { return token != "" && old.token == token }); i >= 0 {
+			if t.versions[i].asked != v.asked {
+				return nil, refuse("IdempotentParameterMismatch", "The client token '%s' was used with other parameters.", token)
+			}
+			return &ec2.CreateLaunchTemplateVersionOutput{LaunchTemplateVersion: new(t.versions[i].describe())}, nil
+		}
+		if in.SourceVersion != nil {
+			source, err := t.find(*in.SourceVersion)
+			if err != nil {
+				return nil, err
+			}
+			v.data = source.data
+		}
+		if err := overlay(&v.data, in.LaunchTemplateData); err != nil {
+			return nil, err
+		}
+		t.versions = append(t.versions, v)
+		return &ec2.CreateLaunchTemplateVersionOutput{LaunchTemplateVersion: new(v.describe())}, nil
+	})
+}
+
+func (c *client) ModifyLaunchTemplate(ctx context.Context, in *ec2.ModifyLaunchTemplateInput, _ ...func(*ec2.Options)) (*ec2.ModifyLaunchTemplateOutput, error) {
+	r, t, err := c.templateChange("ec2:ModifyLaunchTemplate", in.LaunchTemplateId, in.LaunchTemplateName, aws.ToString(in.DefaultVersion), in.DryRun)
+	return call(ctx, c, r, func() (*ec2.ModifyLaunchTemplateOutput, error) {
+		if err != nil {
+			return nil, err
+		}
+		v, err := t.find(r.detail)
+		if err != nil {
+			return nil, err
+		}
+		t.standard = v
+		return &ec2.ModifyLaunchTemplateOutput{LaunchTemplate: new(c.describeTemplate(t))}, nil
+	})
+}

@@ -1,0 +1,239 @@
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
+	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/burstguard/burstguard/shared/internal/catalog/typetable"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/physics"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+)
+
+const (
+	gracePeriod      = 5 * time.Minute
+	launchRetryAfter = 15 * time.Minute
+)
+
+type group struct {
+	spec      scenario.Group
+	createdAt time.Time
+	source    launchSource
+	// override is the type of a mixed instances policy.
+	override   resource.TypeName
+	slots      []*slot
+	activities []types.Activity
+	refreshes  []*refresh
+}
+
+// launchSource is a template and a number, $Latest or $Default.
+type launchSource struct {
+	template *template
+	version  string
+}
+
+// slot is one unit of a group's capacity. Its load passes from each member to the next.
+type slot struct {
+	// founder is the scenario's own instance, and loads its volumes by device.
+	founder *instance
+	loads   map[string]*scenario.Volume
+	// incoming is a refresh's replacement for member.
+	member, incoming *instance
+	balancers        []*targetGroup
+	retryAt          time.Time
+}
+
+func (s launchSource) current() *version {
+	v, _ := s.template.find(s.version) // checked when it was set, and versions are never deleted
+	return v
+}
+
+func (s launchSource) floats() bool { return s.version == versionLatest || s.version == versionDefault }
+
+func (g *group) id() resource.ID { return resource.GroupID(g.spec.Name) }
+
+func groupARN(name string) string {
+	return Stack.ARN("autoscaling", "autoScalingGroup:01234567-89ab-cdef-0123-456789abcdef:autoScalingGroupName/"+name)
+}
+
+func (a *Account) findGroup(name string) *group {
+	for _, g := range a.scalingGroups {
+		if g.spec.Name == name {
+			return g
+		}
+	}
+	return nil
+}
+
+func (g *group) members() []*instance {
+	var members []*instance
+	for _, s := range g.slots {
+		for _, in := range []*instance{s.member, s.incoming} {
+			if in != nil && !in.state.Gone() {
+				members = append(members, in)
+			}
+		}
+	}
+	return members
+}
+
+// join makes one of the scenario's own instances a member of the group that it names, if any.
+func (a *Account) join(in *instance) {
+	if in.spec.Group == "" {
+		return
+	}
+	g := a.findGroup(in.spec.Group)
+	if g == nil {
+		g = a.addGroup(in)
+	}
+	s := &slot{founder: in, member: in, loads: map[string]*scenario.Volume{}}
+	for _, v := range in.volumes {
+		s.loads[v.device] = v.spec
+	}
+	for _, r := range in.registrations {
+		s.balancers = append(s.balancers, r.group)
+	}
+	g.slots = append(g.slots, s)
+	a.enlist(g, in, g.source.current())
+}
+
+func (a *Account) addGroup(first *instance) *group {
+	g := &group{spec: scenario.Group{Name: first.spec.Group}, createdAt: first.launchedAt}
+	if i := slices.IndexFunc(a.scenario.Groups, func(spec scenario.Group) bool { return spec.Name == g.spec.Name }); i >= 0 {
+		g.spec = a.scenario.Groups[i]
+	}
+	g.source = launchSource{a.openTemplate(&g.spec, first), versionLatest}
+	switch g.spec.Follows {
+	case scenario.FollowsDefault:
+		g.source.version = versionDefault
+	case scenario.FollowsPinned:
+		g.source.version = "1"
+	}
+	if g.spec.MixedInstances {
+		g.override = first.kind.Name
+	}
+	a.scalingGroups, a.heldTags[g.id()] = append(a.scalingGroups, g), tagsOr(g.spec.Tags, modeTagOf(first))
+	return g
+}
+
+func (a *Account) enlist(g *group, in *instance, from *version) {
+	in.group, in.launchedFrom = g, from
+	if id := from.template.id; id != "" {
+		in.tags["aws:ec2launchtemplate:id"], in.tags["aws:ec2launchtemplate:version"] = string(id), strconv.Itoa(from.number)
+	}
+	a.recordActivity(g, in.launchedAt, "Launching a new EC2 instance: "+string(in.id), nil)
+}
+
+func (a *Account) recordActivity(g *group, at time.Time, description string, failure error) {
+	activity := types.Activity{
+		ActivityId: new(fmt.Sprintf("00000000-0000-0000-0000-%012x", len(g.activities)+1)), AutoScalingGroupName: new(g.spec.Name),
+		AutoScalingGroupARN: new(groupARN(g.spec.Name)), Description: &description, StartTime: &at, EndTime: &at,
+		Cause:      new("At " + at.Format(time.RFC3339) + " the group acted to keep its desired capacity and configuration."),
+		StatusCode: types.ScalingActivityStatusCodeSuccessful, Progress: int32Of(100),
+	}
+	if failure != nil {
+		activity.StatusCode, activity.StatusMessage = types.ScalingActivityStatusCodeFailed, new(failure.Error())
+	}
+	g.activities = append(g.activities, activity)
+}
+
+// stepGroup replaces the members that are gone, stopped or impaired, and moves a refresh on.
+func (a *Account) stepGroup(g *group) {
+	for _, s := range g.slots {
+		in := s.member
+		held := a.now.Sub(in.stateSince)
+		if (in.state == resource.Stopped && held >= groupNotices) || (in.state == resource.Running && held >= gracePeriod && in.impaired()) {
+			a.terminate(in)
+		}
+		if in.state.Gone() && s.incoming == nil && !a.now.Before(s.retryAt) {
+			if next, err := a.launchMember(g, s, g.source.current()); err == nil {
+				s.member = next
+			} else {
+				s.retryAt = a.now.Add(launchRetryAfter)
+			}
+		}
+	}
+	if r := g.activeRefresh(); r != nil {
+		a.stepRefresh(g, r)
+	}
+}
+
+// whyNotLaunch is what a trial launch finds. Quotas and capacity show only in a real one.
+func (a *Account) whyNotLaunch(g *group, from *version) (resource.InstanceType, error) {
+	name := cmp.Or(g.override, resource.TypeName(from.data.InstanceType))
+	kind, known := typetable.Find(name)
+	switch {
+	case !known || from.data.ImageId == nil:
+		return kind, refuse(codeInvalidValue, "The launch template needs an image and a valid instance type, not '%s'.", name)
+	case !slices.Contains(kind.Architectures, g.slots[0].founder.architecture()):
+		return kind, refuse(codeInvalidValue, "The architecture of the instance type '%s' does not match that of the AMI.", name)
+	case a.scenario.NotOffered.Match(name):
+		return kind, refuse("Unsupported", "Your requested instance type (%s) is not supported in your requested Availability Zone (%s).", name, Zone)
+	}
+	for _, mapping := range from.data.BlockDeviceMappings {
+		if refusal := physics.CheckSpec(volumeOf(mapping).Spec()); refusal != nil {
+			return kind, refuse(codeInvalidValue, "%s", refusal.Reason)
+		}
+	}
+	return kind, nil
+}
+
+func (a *Account) launchMember(g *group, s *slot, from *version) (*instance, error) {
+	kind, err := a.whyNotLaunch(g, from)
+	if err == nil {
+		err = a.whyNoVCPUs(kind)
+	}
+	if err != nil {
+		a.recordActivity(g, a.now, "Launching a new EC2 instance.  Status Reason: "+err.Error(), err)
+		return nil, err
+	}
+	// It keeps the founder's type in its specification, since that is what the load is a percentage of.
+	spec := *s.founder.spec
+	spec.ID, spec.State, spec.CreditMode = a.newResourceID("i"), resource.Stopped, from.creditMode()
+	spec.CreditBalance, spec.EBSIOBalance, spec.EBSByteBalance = nil, nil, nil
+	spec.Tags = from.tagsFor(ec2types.ResourceTypeInstance)
+	maps.Copy(spec.Tags, a.heldTags[g.id()])
+	in := a.addInstance(&spec)
+	in.launchedAt, in.stateSince, in.ena, in.ebsOptimized = a.now, a.now, true, kind.EBSOptimized == resource.Default
+	a.fit(in, kind)
+	a.enlist(g, in, from)
+	for _, mapping := range from.data.BlockDeviceMappings {
+		a.launchVolume(in, mapping, s.loads[aws.ToString(mapping.DeviceName)], from.tagsFor(ec2types.ResourceTypeVolume))
+	}
+	for _, balancer := range s.balancers {
+		in.register(balancer, balancer.port, a.now)
+	}
+	a.boot(in, "")
+	return in, nil
+}
+
+func (a *Account) launchVolume(in *instance, mapping ec2types.LaunchTemplateBlockDeviceMapping, like *scenario.Volume, tags resource.Tags) {
+	if mapping.Ebs == nil {
+		return
+	}
+	spec := volumeOf(mapping)
+	spec.ID, spec.AttachedTo, spec.Tags = a.newResourceID("vol"), in.id, tags
+	if like != nil {
+		spec.Load, spec.OptimizeFor = like.Load, like.OptimizeFor
+	}
+	if k := a.findKey(aws.ToString(mapping.Ebs.KmsKeyId)); k != nil {
+		spec.KMSKey = k.name
+	}
+	v := a.addVolume(spec)
+	v.createdAt, v.device = a.now, aws.ToString(mapping.DeviceName)
+	a.remember(v.id, a.now)
+}
+
+// newResourceID counts, so that the ids of replacements do not depend on how many calls were made.
+func (a *Account) newResourceID(prefix string) resource.ID {
+	a.launched++
+	return resource.ID(fmt.Sprintf("%s-0fee%013x", prefix, a.launched))
+}

@@ -1,0 +1,169 @@
+package account
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	versionLatest  = "$Latest"
+	versionDefault = "$Default"
+	templatePrefix = "lt-"
+)
+
+type template struct {
+	id       resource.ID
+	name     string
+	versions []*version // version n is at n-1
+	standard *version   // the default
+}
+
+type version struct {
+	template    *template
+	number      int
+	description string
+	createdAt   time.Time
+	createdBy   string
+	token       string
+	// asked is the request that made it, to tell a retry from another use of the token.
+	asked string
+	data  types.ResponseLaunchTemplateData
+}
+
+func templateARN(id resource.ID) string { return Stack.ARN("ec2", "launch-template/"+string(id)) }
+
+func iamARN(name string) string { return "arn:aws:iam::" + Number + ":" + name }
+
+// RoleARN is the ARN of a group's instance role.
+func RoleARN(name string) string { return iamARN("role/" + name) }
+
+// modeTagOf is all that a group and its template take over from the first member.
+func modeTagOf(in *instance) resource.Tags {
+	tags := resource.Tags{}
+	if mode, tagged := in.tags[settings.TagMode]; tagged {
+		tags[settings.TagMode] = mode
+	}
+	return tags
+}
+
+func tagsOr(given, otherwise resource.Tags) resource.Tags {
+	if given == nil {
+		return otherwise
+	}
+	return copyTags(given)
+}
+
+// openTemplate returns a group's template, shaping it on the first member if it is new.
+func (a *Account) openTemplate(spec *scenario.Group, first *instance) *template {
+	name := cmp.Or(spec.Template, spec.Name)
+	if t, err := a.findTemplate(nil, &name); err == nil && !spec.LaunchConfiguration {
+		return t
+	}
+	t := &template{name: name}
+	t.standard = &version{template: t, number: 1, createdAt: first.launchedAt, createdBy: iamARN("root"), data: launchDataOf(first, spec.Role)}
+	t.versions = []*version{t.standard}
+	if !spec.LaunchConfiguration { // which is a template that no call can see or change
+		t.id = resource.ID(fmt.Sprintf("%s%017x", templatePrefix, len(a.templates)+1))
+		a.templates, a.heldTags[t.id] = append(a.templates, t), tagsOr(spec.TemplateTags, modeTagOf(first))
+	}
+	return t
+}
+
+func launchDataOf(in *instance, role string) types.ResponseLaunchTemplateData {
+	data := types.ResponseLaunchTemplateData{ImageId: new(imageID), InstanceType: types.InstanceType(in.kind.Name)}
+	if in.modeGiven && in.kind.Burstable {
+		data.CreditSpecification = &types.CreditSpecification{CpuCredits: new(string(in.mode))}
+	}
+	if role != "" {
+		data.IamInstanceProfile = &types.LaunchTemplateIamInstanceProfileSpecification{Name: &role}
+	}
+	tagAtLaunch := func(kind types.ResourceType, tags resource.Tags) {
+		if maps.DeleteFunc(tags, func(key, _ string) bool { return reserved(key) }); len(tags) > 0 {
+			data.TagSpecifications = append(data.TagSpecifications, types.LaunchTemplateTagSpecification{ResourceType: kind, Tags: sdkTags(tags)})
+		}
+	}
+	own := copyTags(in.tags)
+	delete(own, settings.TagMode) // which comes from the group
+	tagAtLaunch(types.ResourceTypeInstance, own)
+	for i, v := range in.volumes {
+		if i == 0 {
+			tagAtLaunch(types.ResourceTypeVolume, copyTags(v.tags))
+		}
+		disk := &types.LaunchTemplateEbsBlockDevice{
+			VolumeType: types.VolumeType(v.current.Type), VolumeSize: int32Of(v.current.Size),
+			Iops: unlessZero(v.current.IOPS), Throughput: unlessZero(v.current.Throughput), DeleteOnTermination: new(true),
+		}
+		if v.key != nil {
+			disk.Encrypted, disk.KmsKeyId = new(true), new(KeyARN(v.key.name))
+		}
+		data.BlockDeviceMappings = append(data.BlockDeviceMappings, types.LaunchTemplateBlockDeviceMapping{DeviceName: new(v.device), Ebs: disk})
+	}
+	return data
+}
+
+func (a *Account) findTemplate(id, name *string) (*template, error) {
+	if (id == nil) == (name == nil) {
+		return nil, refuse(codeInvalidCombination, "Either a launch template ID or a launch template name must be specified, and not both.")
+	}
+	for _, t := range a.templates {
+		if string(t.id) == aws.ToString(id) || t.name == aws.ToString(name) {
+			return t, nil
+		}
+	}
+	if id == nil {
+		return nil, refuse("InvalidLaunchTemplateName.NotFoundException", "The launch template '%s' does not exist.", *name)
+	}
+	return nil, refuse("InvalidLaunchTemplateId.NotFound", "The launch template '%s' does not exist.", *id)
+}
+
+// find takes a number, $Latest or $Default.
+func (t *template) find(name string) (*version, error) {
+	switch number, _ := strconv.Atoi(name); {
+	case name == versionLatest:
+		return t.versions[len(t.versions)-1], nil
+	case name == versionDefault:
+		return t.standard, nil
+	case number >= 1 && number <= len(t.versions):
+		return t.versions[number-1], nil
+	}
+	return nil, refuse("InvalidLaunchTemplateId.VersionNotFound", "Could not find launch template version %s for template %s.", name, t.id)
+}
+
+func (v *version) tagsFor(kind types.ResourceType) resource.Tags {
+	tags := resource.Tags{}
+	for _, specification := range v.data.TagSpecifications {
+		for _, tag := range specification.Tags {
+			if specification.ResourceType == kind {
+				tags[*tag.Key] = *tag.Value
+			}
+		}
+	}
+	return tags
+}
+
+func (v *version) creditMode() resource.CreditMode {
+	if v.data.CreditSpecification == nil {
+		return ""
+	}
+	return resource.CreditMode(aws.ToString(v.data.CreditSpecification.CpuCredits))
+}
+
+// volumeOf is the volume that a mapping asks for. What it leaves out comes from an image with 8 GiB of gp2.
+func volumeOf(mapping types.LaunchTemplateBlockDeviceMapping) *scenario.Volume {
+	disk := cmp.Or(mapping.Ebs, &types.LaunchTemplateEbsBlockDevice{})
+	return &scenario.Volume{
+		Type: cmp.Or(resource.VolumeType(disk.VolumeType), resource.GP2), Size: resource.GiB(cmp.Or(aws.ToInt32(disk.VolumeSize), 8)),
+		IOPS: resource.IOPS(aws.ToInt32(disk.Iops)), Throughput: resource.MiBps(aws.ToInt32(disk.Throughput)),
+		Root: aws.ToString(mapping.DeviceName) == rootDevice,
+	}
+}

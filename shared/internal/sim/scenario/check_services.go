@@ -1,0 +1,101 @@
+package scenario
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+var (
+	keyName         = regexp.MustCompile(`^[\w/-]{1,250}$`)
+	targetGroupName = regexp.MustCompile(`^[a-zA-Z0-9-]{1,32}$`)
+	documentName    = regexp.MustCompile(`^[\w.-]{3,128}$`)
+	groupName       = regexp.MustCompile(`^[^:]{1,255}$`)
+)
+
+// name checks a name against AWS's rule for it and against those that came before.
+func (c *checker) name(at, name string, rule *regexp.Regexp, taken *[]string) {
+	if !rule.MatchString(name) {
+		c.fail(at, "%q is not a name that AWS would take; it must match %s", name, rule)
+	}
+	if slices.Contains(*taken, name) {
+		c.fail(at, "%q is taken; choose another name", name)
+	}
+	*taken = append(*taken, name)
+}
+
+func (c *checker) services(s *Scenario) {
+	keys, targetGroups, documents, groups := []string{ManagedKey}, []string{}, []string{}, []string{}
+	for i, key := range s.Keys {
+		c.name(item("keys", i)+".name", key.Name, keyName, &keys)
+	}
+	for i, group := range s.TargetGroups {
+		at := item("target_groups", i)
+		c.name(at+".name", group.Name, targetGroupName, &targetGroups)
+		c.between(at+".port", float64(group.Port), 0, 65535)
+		if group.Drain != nil && (*group.Drain < 0 || *group.Drain > Duration(time.Hour)) {
+			c.fail(at+".drain", "must be at most 1h")
+		}
+		for j, id := range group.Targets {
+			c.refer(item(at+".targets", j), id, 0, resource.KindInstance)
+		}
+	}
+	for i, document := range s.Documents {
+		at := item("documents", i)
+		c.name(at+".name", document.Name, documentName, &documents)
+		for j, veto := range document.Vetoes {
+			if veto.Until != 0 && veto.Until <= veto.From {
+				c.fail(item(at+".vetoes", j)+".until", "must be later than from, which is %s", veto.From)
+			}
+		}
+	}
+	for i := range s.Groups {
+		at := item("groups", i)
+		c.name(at+".name", s.Groups[i].Name, groupName, &groups)
+		c.group(at, &s.Groups[i], s.Instances)
+	}
+}
+
+func (c *checker) group(at string, g *Group, instances []Instance) {
+	members := 0
+	for i := range instances {
+		if instances[i].Group == g.Name {
+			members++
+		}
+	}
+	oneOf(c, at+".follows", g.Follows, FollowsLatest, FollowsDefault, FollowsPinned)
+	switch {
+	case members == 0:
+		c.fail(at+".name", "%q has no member to shape its template; give an instance \"group: %s\"", g.Name, g.Name)
+	case g.Min != nil && (*g.Min < 0 || *g.Min > members):
+		c.fail(at+".min", "must be from 0 to the number of members, which is %d", members)
+	case g.Max != nil && *g.Max < members:
+		c.fail(at+".max", "must be at least the number of members, which is %d", members)
+	case g.LaunchConfiguration && (g.MixedInstances || g.Template != "" || g.Follows != "" || g.TemplateTags != nil):
+		c.fail(at+".launch_configuration", "leaves the group with no template; remove template, template_tags, follows and mixed_instances")
+	}
+	for _, key := range slices.Sorted(maps.Keys(g.Tags)) {
+		c.tag(at+".tags."+key, key, g.Tags[key])
+	}
+	for _, key := range slices.Sorted(maps.Keys(g.TemplateTags)) {
+		c.tag(at+".template_tags."+key, key, g.TemplateTags[key])
+	}
+}
+
+// hardware checks what ties an instance to some types.
+func (c *checker) hardware(at string, in *Instance, t resource.InstanceType) {
+	oneOf(c, at+".tenancy", in.Tenancy, TenancyDefault, TenancyDedicated, TenancyHost)
+	oneOf(c, at+".boot_mode", in.BootMode, t.BootModes...)
+	c.between(at+".interfaces", float64(in.Interfaces), 0, float64(t.MaxInterfaces))
+	c.patterns(at+".marketplace", in.Marketplace)
+	c.patterns(at+".fails_health_checks_on", in.FailsHealthChecksOn)
+	if len(in.Marketplace) > 0 && !in.Marketplace.Match(in.Type) {
+		c.fail(at+".marketplace", "lists the types that the seller allows; add %s", in.Type)
+	}
+	if o := in.CPUOptions; o != (CPUOptions{}) && (o.Cores < 1 || o.Threads < 1 || o.Threads > 2 || o.VCPUs() > t.VCPUs) {
+		c.fail(at+".cpu_options", "needs cores, and threads_per_core of 1 or 2, for at most the %d vCPUs of %s", t.VCPUs, in.Type)
+	}
+}
