@@ -34,6 +34,9 @@ func Instance() lambda.Handler { return wire(settings.InstanceFunction, os.Stdou
 // Volume returns the handler that takes one step of a case on a volume.
 func Volume() lambda.Handler { return wire(settings.VolumeFunction, os.Stdout) }
 
+// Group returns the handler that takes one step of a case on an Auto Scaling group.
+func Group() lambda.Handler { return wire(settings.GroupFunction, os.Stdout) }
+
 // rawHandler hands payloads over undecoded, since one function takes several kinds.
 type rawHandler handler.Handler
 

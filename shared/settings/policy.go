@@ -36,6 +36,8 @@ type Policy struct {
 	PlacementGroup string `yaml:"placement_group,omitempty"`
 	// ClusterTag names a tag: of the instances that share a value of it, only one is stopped at a time.
 	ClusterTag string `yaml:"cluster_tag,omitempty"`
+	// VetoDocument is an SSM document, by name or ARN, that must succeed on an instance before it is stopped.
+	VetoDocument string `yaml:"veto_document,omitempty"`
 }
 
 // Floor is the least that a resource may be left with.
@@ -60,7 +62,8 @@ type Terms struct {
 	// WorkloadStated means that a policy names the workload, and it is not just the default.
 	WorkloadStated bool
 	// Cluster is the tag and value that the instance shares with those it must not be stopped with.
-	Cluster string
+	Cluster      string
+	VetoDocument string
 
 	actions map[Action]Mode
 }
@@ -129,7 +132,7 @@ func (t *Terms) apply(p Policy, tags map[string]string) {
 	}
 	t.Workload, t.WorkloadStated = cmp.Or(p.Workload, t.Workload), t.WorkloadStated || p.Workload != ""
 	t.RunTime = cmp.Or(time.Duration(p.RunTime), t.RunTime)
-	t.PlacementGroup = cmp.Or(p.PlacementGroup, t.PlacementGroup)
+	t.PlacementGroup, t.VetoDocument = cmp.Or(p.PlacementGroup, t.PlacementGroup), cmp.Or(p.VetoDocument, t.VetoDocument)
 	t.Floor = Floor{
 		VCPUs:           max(t.Floor.VCPUs, p.Floor.VCPUs),
 		MemoryGiB:       max(t.Floor.MemoryGiB, p.Floor.MemoryGiB),
@@ -155,8 +158,25 @@ func (s *Settings) Frozen(from time.Time, span time.Duration) (time.Time, bool) 
 
 // Permits reports whether an instance may be resized to the named type.
 func (t InstanceTypes) Permits(name string) bool {
-	matches := func(pattern string) bool { return wildcard(pattern, name) }
-	return slices.ContainsFunc(t.Allow, matches) && !slices.ContainsFunc(t.Deny, matches)
+	return Listed(t.Allow, name) && !Listed(t.Deny, name)
+}
+
+// Listed reports whether text matches any of the patterns, which take * as a wildcard.
+func Listed(patterns []string, text string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return wildcard(pattern, text) })
+}
+
+// Terraform reports whether the tags mark a resource as managed by Terraform.
+func (c Code) Terraform(tags map[string]string) bool {
+	for _, pattern := range c.TerraformTags {
+		wantKey, wantValue, hasValue := strings.Cut(strings.ToLower(pattern), "=")
+		for key, value := range tags {
+			if wildcard(wantKey, strings.ToLower(key)) && (!hasValue || wildcard(wantValue, strings.ToLower(value))) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // literals leaves * as the only special character for path.Match, and lets it cross the slashes in tag values.

@@ -1,80 +1,92 @@
 package settings
 
-import "slices"
-
-// Statement is one statement of an IAM policy.
-type Statement struct {
-	Sid        string
-	Deny       bool
-	Actions    []string
-	Resources  []string
-	Conditions []Condition
-}
-
-// Condition is one test in a statement. All must hold.
-type Condition struct {
-	Operator Operator
-	Key      string
-	Values   []string
-}
-
-// Operator is an IAM condition operator.
-type Operator string
-
-// The operators that burstguard's rights use.
-const (
-	StringEquals   Operator = "StringEquals"
-	AllValuesEqual Operator = "ForAllValues:StringEquals"
-	Null           Operator = "Null"
+import (
+	"slices"
+	"strings"
 )
 
-// Rights is all that a function may do under these settings, apart from writing its own log and draining the queues
-// that feed it. The CDK app grants exactly this, and the simulator enforces it.
+// Rights is all that a function may do under these settings, apart from what Lambda itself needs: its log, the
+// queues that feed it and its failure destination. The CDK app grants exactly this, and the simulator enforces it.
 func (s *Settings) Rights(function Function, stack Stack) []Statement {
 	common := []Statement{
-		{Sid: "Read", Actions: reads(function), Resources: []string{"*"}},
-		{
-			Sid:       "Ledger",
-			Actions:   []string{"dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:Query"},
-			Resources: []string{stack.ARN("dynamodb", "table/"+stack.Table()), stack.ARN("dynamodb", "table/"+stack.Table()+"/index/"+DueIndex)},
-		},
+		{Sid: "Read", Actions: slices.Concat(diagnosisReads, reads[function]), Resources: []string{"*"}},
+		{Sid: "Ledger", Actions: []string{"dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:Query"}, Resources: ledgerARNs(stack)},
 		{
 			Sid:       "Notify",
 			Actions:   []string{"sns:Publish"},
 			Resources: []string{stack.ARN("sns", stack.Topic()), stack.ARN("sns", stack.UrgentTopic())},
 		},
 	}
+	// Nothing here can change or remove an entry, which is what keeps the trail append-only.
+	audit := Statement{Sid: "Audit", Actions: []string{"logs:CreateLogStream", "logs:PutLogEvents"}, Resources: auditARNs(stack)}
 	switch function {
 	case TriageFunction:
-		return append(common, startCases(stack), Statement{
+		return append(common, audit, startCases(stack), Statement{
 			Sid: "DeadLetter", Actions: []string{"sqs:SendMessage"}, Resources: []string{stack.ARN("sqs", stack.DeadLetterQueue())},
 		})
 	case PatrolFunction:
 		return append(common, startCases(stack), s.alarmRights(stack))
 	case InstanceFunction:
-		return slices.Concat(common, recoveryRights(stack), s.instanceRights(stack))
+		return slices.Concat(common, []Statement{audit}, s.recoveryRights(stack), s.instanceRights(stack))
 	case VolumeFunction:
-		return slices.Concat(common, s.volumeRights(stack))
+		return slices.Concat(common, []Statement{audit}, s.volumeRights(stack))
+	case GroupFunction:
+		return slices.Concat(common, []Statement{audit}, s.groupRights(stack))
 	}
 	return nil
 }
 
-// reads change nothing, and IAM cannot scope most of them. Every function diagnoses, because a plan is checked again
+// ViewerRights let a person use the commands that only read: explain, status, cases, show and audit.
+func ViewerRights(stack Stack) []Statement {
+	return []Statement{
+		{Sid: "Read", Actions: slices.Concat(diagnosisReads, groupReads), Resources: []string{"*"}},
+		{Sid: "ReadLedger", Actions: []string{"dynamodb:GetItem", "dynamodb:Query"}, Resources: ledgerARNs(stack)},
+		{Sid: "ReadAudit", Actions: []string{"logs:FilterLogEvents"}, Resources: auditARNs(stack)},
+	}
+}
+
+// ApproverRights add approve, reject, undo, pause and resume. They are only the right to ask: the stack acts.
+func ApproverRights(stack Stack) []Statement {
+	return append(ViewerRights(stack), Statement{
+		Sid: "Command", Actions: []string{"sqs:SendMessage"}, Resources: []string{stack.ARN("sqs", stack.CommandQueue())},
+	})
+}
+
+// Reads change nothing, and IAM cannot scope most of them. Every function diagnoses, because a plan is checked again
 // before it is applied and a fix is verified afterwards.
-func reads(function Function) []string {
-	actions := []string{
+var (
+	diagnosisReads = []string{
 		"cloudwatch:GetMetricData", "cloudwatch:ListMetrics", "pricing:GetProducts",
 		"ec2:DescribeInstances", "ec2:DescribeInstanceCreditSpecifications", "ec2:DescribeInstanceTypes",
 		"ec2:DescribeInstanceTypeOfferings", "ec2:DescribePlacementGroups", "ec2:DescribeVolumes",
 	}
-	switch function {
-	case VolumeFunction:
-		return append(actions, "ec2:DescribeVolumesModifications")
-	case InstanceFunction:
-		return append(actions, "cloudwatch:DescribeAlarms", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstanceStatus")
-	default:
-		return append(actions, "cloudwatch:DescribeAlarms", "cloudwatch:ListAlarmMuteRules")
+	groupReads = []string{
+		"autoscaling:DescribeAutoScalingGroups", "autoscaling:DescribeScalingActivities",
+		"ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions",
 	}
+	alarmReads = []string{"cloudwatch:DescribeAlarms", "cloudwatch:ListAlarmMuteRules"}
+
+	reads = map[Function][]string{
+		TriageFunction: slices.Concat(alarmReads, groupReads),
+		PatrolFunction: slices.Concat(alarmReads, groupReads),
+		VolumeFunction: {"ec2:DescribeVolumesModifications"},
+		GroupFunction:  slices.Concat(groupReads, []string{"autoscaling:DescribeInstanceRefreshes", "cloudwatch:DescribeAlarms"}),
+		InstanceFunction: {
+			"cloudwatch:DescribeAlarms", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstanceStatus",
+			"elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTargetGroupAttributes",
+			"elasticloadbalancing:DescribeTargetHealth", "kms:DescribeKey",
+			"servicequotas:GetAWSDefaultServiceQuota", "servicequotas:GetServiceQuota", "ssm:ListCommands",
+		},
+	}
+)
+
+func ledgerARNs(stack Stack) []string {
+	table := stack.ARN("dynamodb", "table/"+stack.Table())
+	return []string{table, table + "/index/" + DueIndex}
+}
+
+func auditARNs(stack Stack) []string {
+	return []string{stack.ARN("logs", "log-group:"+stack.AuditLog()+":*")}
 }
 
 func startCases(stack Stack) Statement {
@@ -93,32 +105,34 @@ func (s *Settings) alarmRights(stack Stack) Statement {
 	return Statement{Sid: "OwnAlarms", Actions: actions, Resources: []string{stack.ARN("cloudwatch", "alarm:"+stack.AlarmPrefix()+"*")}}
 }
 
-func enrolled() Condition {
-	return Condition{StringEquals, "aws:ResourceTag/" + TagMode, []string{string(Approve), string(Auto)}}
-}
-
-func present(key string) Condition { return Condition{Null, key, []string{"false"}} }
-
-// onlyTag needs its second test because ForAllValues passes a request with no keys, which deletes every tag.
-func onlyTag(key string) []Condition {
-	return []Condition{{AllValuesEqual, "aws:TagKeys", []string{key}}, present("aws:TagKeys")}
-}
-
-// recoveryRights follow the recovering tag in every mode, so that no change of mode can strand a stopped instance.
-func recoveryRights(stack Stack) []Statement {
+// recoveryRights hold in every mode, so that no change of mode can strand an instance. Those on the instance itself
+// follow the recovering tag.
+func (s *Settings) recoveryRights(stack Stack) []Statement {
 	instances := []string{stack.ARN("ec2", "instance/*")}
-	recovering := present("aws:ResourceTag/" + TagRecovering)
-	return []Statement{
+	rights := []Statement{
 		{
-			Sid: "Recover", Resources: instances, Conditions: []Condition{recovering},
+			Sid: "Recover", Resources: instances, Conditions: []Condition{recovering()},
 			Actions: []string{"ec2:StartInstances", "ec2:ModifyInstanceCreditSpecification", "ec2:ModifyInstanceNetworkPerformanceOptions"},
 		},
 		{
 			Sid: "SetType", Actions: []string{"ec2:ModifyInstanceAttribute"}, Resources: instances,
-			Conditions: []Condition{recovering, present("ec2:Attribute/InstanceType")},
+			Conditions: []Condition{recovering(), present("ec2:Attribute/InstanceType")},
 		},
 		{Sid: "Unmark", Actions: []string{"ec2:DeleteTags"}, Resources: instances, Conditions: onlyTag(TagRecovering)},
+		{Sid: "PutBack", Actions: []string{"elasticloadbalancing:RegisterTargets"}, Resources: s.OptIns.TargetGroups},
+		{
+			Sid: "UseKeys", Actions: []string{"kms:CreateGrant"}, Resources: s.OptIns.KMSKeys,
+			Conditions: []Condition{{Bool, "kms:GrantIsForAWSResource", []string{"true"}}},
+		},
 	}
+	if slices.ContainsFunc(s.Policies, func(p Policy) bool { return p.PlacementGroup != "" }) {
+		place := []string{"ec2:ModifyInstancePlacement"}
+		rights = append(rights,
+			Statement{Sid: "Place", Actions: place, Resources: instances, Conditions: []Condition{recovering()}},
+			// Any group, because the way back is to whichever group the instance was in.
+			Statement{Sid: "PlaceInGroup", Actions: place, Resources: []string{stack.ARN("ec2", "placement-group/*")}})
+	}
+	return optedIn(rights)
 }
 
 func (s *Settings) instanceRights(stack Stack) []Statement {
@@ -129,24 +143,33 @@ func (s *Settings) instanceRights(stack Stack) []Statement {
 			Sid: "SetCredits", Actions: []string{"ec2:ModifyInstanceCreditSpecification"}, Resources: instances, Conditions: []Condition{enrolled()},
 		})
 	}
-	if s.Enables(Resize) {
-		rights = append(rights,
-			Statement{Sid: "Mark", Actions: []string{"ec2:CreateTags"}, Resources: instances, Conditions: append(onlyTag(TagRecovering), enrolled())},
-			Statement{
-				Sid: "Stop", Actions: []string{"ec2:StopInstances"}, Resources: instances,
-				Conditions: []Condition{enrolled(), present("aws:ResourceTag/" + TagRecovering)},
-			})
+	if !s.Enables(Resize) {
+		return rights
 	}
-	if slices.ContainsFunc(s.Policies, func(p Policy) bool { return p.PlacementGroup != "" }) {
+	rights = append(rights,
+		Statement{Sid: "Mark", Actions: []string{"ec2:CreateTags"}, Resources: instances, Conditions: append(onlyTag(TagRecovering), enrolled())},
+		Statement{Sid: "Stop", Actions: []string{"ec2:StopInstances"}, Resources: instances, Conditions: []Condition{enrolled(), recovering()}},
+		Statement{Sid: "Drain", Actions: []string{"elasticloadbalancing:DeregisterTargets"}, Resources: s.OptIns.TargetGroups})
+	if documents := s.vetoDocuments(stack); len(documents) > 0 {
 		rights = append(rights,
-			Statement{
-				Sid: "Place", Actions: []string{"ec2:ModifyInstancePlacement"}, Resources: instances,
-				Conditions: []Condition{present("aws:ResourceTag/" + TagRecovering)},
-			},
-			// Any group, because the way back is to whichever group the instance was in.
-			Statement{Sid: "PlaceInGroup", Actions: []string{"ec2:ModifyInstancePlacement"}, Resources: []string{stack.ARN("ec2", "placement-group/*")}})
+			Statement{Sid: "VetoDocuments", Actions: []string{"ssm:SendCommand"}, Resources: documents},
+			Statement{Sid: "VetoInstances", Actions: []string{"ssm:SendCommand"}, Resources: instances, Conditions: []Condition{enrolled()}})
 	}
-	return rights
+	return optedIn(rights)
+}
+
+func (s *Settings) vetoDocuments(stack Stack) []string {
+	var arns []string
+	for _, policy := range s.Policies {
+		arn := policy.VetoDocument
+		if !strings.HasPrefix(arn, "arn:") {
+			arn = stack.ARN("ssm", "document/"+arn)
+		}
+		if policy.VetoDocument != "" && !slices.Contains(arns, arn) {
+			arns = append(arns, arn)
+		}
+	}
+	return arns
 }
 
 func (s *Settings) volumeRights(stack Stack) []Statement {
@@ -156,4 +179,47 @@ func (s *Settings) volumeRights(stack Stack) []Statement {
 	return []Statement{{
 		Sid: "ModifyVolume", Actions: []string{"ec2:ModifyVolume"}, Resources: []string{stack.ARN("ec2", "volume/*")}, Conditions: []Condition{enrolled()},
 	}}
+}
+
+// Refreshes reports whether groups may have their members replaced. Unlike other actions, it has to be named.
+func (s *Settings) Refreshes() bool {
+	_, named := s.Actions[RefreshGroup]
+	return named && s.Enables(RefreshGroup) && len(s.OptIns.LaunchTemplates) > 0
+}
+
+func (s *Settings) groupRights(stack Stack) []Statement {
+	if !s.Enables(UpdateTemplate) && !s.Refreshes() {
+		return nil
+	}
+	templateActions, groupActions := []string{"ec2:CreateLaunchTemplateVersion"}, []string(nil)
+	if s.Enables(UpdateTemplate) {
+		templateActions, groupActions = append(templateActions, "ec2:ModifyLaunchTemplate"), []string{"autoscaling:UpdateAutoScalingGroup"}
+	}
+	if s.Refreshes() {
+		groupActions = append(groupActions, "autoscaling:StartInstanceRefresh")
+	}
+	rights := []Statement{{
+		Sid: "EditTemplates", Actions: templateActions, Resources: []string{stack.ARN("ec2", "launch-template/*")}, Conditions: []Condition{enrolled()},
+	}}
+	if len(s.OptIns.LaunchTemplates) == 0 {
+		return rights
+	}
+	return optedIn(append(rights,
+		Statement{
+			Sid: "UpdateGroups", Actions: groupActions, Conditions: []Condition{enrolled()},
+			Resources: []string{stack.ARN("autoscaling", "autoScalingGroup:*:autoScalingGroupName/*")},
+		},
+		// Auto Scaling tries a launch as the caller before it accepts a template version.
+		Statement{
+			Sid: "LaunchFromTemplates", Actions: []string{"ec2:RunInstances"}, Resources: []string{"*"},
+			Conditions: []Condition{{ArnLike, "ec2:LaunchTemplate", s.OptIns.LaunchTemplates}},
+		},
+		Statement{
+			Sid: "TagAtLaunch", Actions: []string{"ec2:CreateTags"}, Resources: []string{"*"},
+			Conditions: []Condition{{StringEquals, "ec2:CreateAction", []string{"RunInstances"}}},
+		},
+		Statement{
+			Sid: "PassRoles", Actions: []string{"iam:PassRole"}, Resources: s.OptIns.PassRoles,
+			Conditions: []Condition{{StringEquals, "iam:PassedToService", []string{"ec2.amazonaws.com", "ec2.amazonaws.com.cn"}}},
+		}))
 }

@@ -27,6 +27,8 @@ type Settings struct {
 	Volumes       Volumes       `yaml:"volumes"`
 	Limits        Limits        `yaml:"limits"`
 	Approvals     Approvals     `yaml:"approvals"`
+	Code          Code          `yaml:"infrastructure_as_code"`
+	OptIns        OptIns        `yaml:"rights"`
 	Sweep         Sweep         `yaml:"sweep"`
 	Quotas        Quotas        `yaml:"quotas"`
 	StepDownAfter Duration      `yaml:"step_down_after"`
@@ -90,6 +92,26 @@ type Approvals struct {
 	ExpireAfter Duration `yaml:"expire_after"`
 }
 
+// Code says how to recognise resources that infrastructure as code manages, and how to treat them.
+type Code struct {
+	// TerraformTags each mark a resource as Terraform's, as KEY or KEY=VALUE, in any case and with * as a wildcard.
+	TerraformTags []string `yaml:"terraform_tags"`
+	// Resize is the ceiling for stopping such a resource, which the next apply would stop again.
+	Resize Mode `yaml:"resize"`
+}
+
+// OptIns are rights that no tag can scope. Each is a list of ARNs, with * as a wildcard.
+type OptIns struct {
+	// TargetGroups may have an instance taken out and put back around a stop.
+	TargetGroups []string `yaml:"target_groups"`
+	// KMSKeys are customer managed keys whose volumes' instances may be started.
+	KMSKeys []string `yaml:"kms_keys"`
+	// LaunchTemplates may be launched from, which Auto Scaling demands before it changes a group's version.
+	LaunchTemplates []string `yaml:"launch_templates"`
+	// PassRoles are the instance roles of those templates.
+	PassRoles []string `yaml:"pass_roles"`
+}
+
 // Sweep configures the retirement of zombie resources.
 type Sweep struct {
 	Mode            Mode         `yaml:"mode"`
@@ -143,6 +165,7 @@ func Default() *Settings {
 			ConcurrentStops: 1, ChangesPerHour: 20, DeletionsPerDay: 50,
 		},
 		Approvals: Approvals{ExpireAfter: Duration(7 * day)},
+		Code:      Code{TerraformTags: []string{"terraform", "managed*by=terraform", "managed*by=opentofu"}, Resize: Approve},
 		Sweep: Sweep{
 			Mode: Observe, Delete: []ZombieKind{ZombieVolume}, Grace: Duration(14 * day),
 			SnapshotAge: Duration(90 * day), BackupRetention: Duration(30 * day), RecycleBin: RecycleBinRequire,

@@ -9,6 +9,7 @@ const (
 	PatrolFunction   Function = "patrol"
 	InstanceFunction Function = "instance"
 	VolumeFunction   Function = "volume"
+	GroupFunction    Function = "group"
 )
 
 // Functions lists every function.
@@ -17,7 +18,7 @@ func Functions() []Function {
 }
 
 // StepFunctions lists the functions that the state machine calls, each for the cases of its own kind.
-func StepFunctions() []Function { return []Function{InstanceFunction, VolumeFunction} }
+func StepFunctions() []Function { return []Function{InstanceFunction, VolumeFunction, GroupFunction} }
 
 // TimeoutSeconds is the function's Lambda timeout. Leases on cases outlast it.
 func (f Function) TimeoutSeconds() int {
@@ -87,6 +88,9 @@ func (s Stack) Topic() string { return s.Name + "-notices" }
 
 // UrgentTopic is the name of the topic that pages a person.
 func (s Stack) UrgentTopic() string { return s.Name + "-urgent" }
+
+// AuditLog is the name of the log group that holds the audit trail.
+func (s Stack) AuditLog() string { return "/" + s.Name + "/audit" }
 
 // AlarmPrefix starts the name of every alarm that patrol owns.
 func (s Stack) AlarmPrefix() string { return s.Name + "/" }

@@ -17,6 +17,8 @@ const maxVolumeGiB = 64 << 10
 
 var typePattern = regexp.MustCompile(`^([a-z0-9-]+\.[a-z0-9-]+|[a-z0-9.-]*\*[a-z0-9.*-]*)$`)
 
+var documentName = regexp.MustCompile(`^(arn:[a-z-]+:ssm:[a-z0-9-]+:\d*:document/)?[A-Za-z0-9_.-]{3,128}$`)
+
 // check has one line for each rule, with the key as the file spells it.
 func (s *Settings) check(c *checker) {
 	oneOf(c, "mode", &s.Mode, Observe, Approve, Auto)
@@ -47,6 +49,14 @@ func (s *Settings) check(c *checker) {
 	atLeast(c, "limits.changes_per_hour", s.Limits.ChangesPerHour, 0)
 	atLeast(c, "limits.deletions_per_day", s.Limits.DeletionsPerDay, 0)
 	c.positive("approvals.expire_after", s.Approvals.ExpireAfter)
+	oneOf(c, "infrastructure_as_code.resize", &s.Code.Resize, Observe, Approve, Auto)
+	for i, tag := range s.Code.TerraformTags {
+		c.require(tag != "" && !strings.HasPrefix(tag, "="), item("infrastructure_as_code.terraform_tags", i), "names no tag; write KEY or KEY=VALUE")
+	}
+	checkARNs(c, "rights.target_groups", s.OptIns.TargetGroups, "elasticloadbalancing", "targetgroup/")
+	checkARNs(c, "rights.kms_keys", s.OptIns.KMSKeys, "kms", "key/")
+	checkARNs(c, "rights.launch_templates", s.OptIns.LaunchTemplates, "ec2", "launch-template/")
+	checkARNs(c, "rights.pass_roles", s.OptIns.PassRoles, "iam", "role/")
 
 	s.Sweep.check(c)
 	c.percentage("quotas.threshold_pct", s.Quotas.ThresholdPct)
@@ -74,6 +84,9 @@ func (p *Policy) check(c *checker, path string) {
 	if p.RunTime != 0 {
 		c.positive(path+".run_time", p.RunTime)
 	}
+	// A wildcard here would become the right to run any command.
+	c.require(p.VetoDocument == "" || documentName.MatchString(p.VetoDocument), path+".veto_document",
+		"%q is not the name or ARN of one SSM document", p.VetoDocument)
 	atLeast(c, path+".floor.vcpus", p.Floor.VCPUs, 0)
 	atLeast(c, path+".floor.memory_gib", p.Floor.MemoryGiB, 0)
 	atLeast(c, path+".floor.iops", p.Floor.IOPS, 0)
@@ -116,6 +129,14 @@ func checkTypePatterns(c *checker, path string, patterns []string) {
 		}
 		c.require(typePattern.MatchString(patterns[i]), item(path, i),
 			`%q matches no instance type; write a type such as m5.large or a pattern such as "m5.*"`, patterns[i])
+	}
+}
+
+func checkARNs(c *checker, path string, arns []string, service, kind string) {
+	for i, arn := range arns {
+		parts := strings.SplitN(arn, ":", 6)
+		c.require(len(parts) == 6 && parts[0] == "arn" && parts[2] == service && strings.HasPrefix(parts[5], kind), item(path, i),
+			"%q is not an ARN of the form arn:aws:%s:REGION:ACCOUNT:%s…", arn, service, kind)
 	}
 }
 

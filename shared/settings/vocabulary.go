@@ -9,6 +9,8 @@ const (
 	TagExpires     = "burstguard:expires"
 	TagDeleteAfter = "burstguard:delete-after"
 	TagRecovering  = "burstguard:recovering"
+	// TagHealthAlarm names a CloudWatch alarm that rolls a resize or a group refresh back.
+	TagHealthAlarm = "burstguard:health-alarm"
 )
 
 // Mode is how far burstguard may go without a person.

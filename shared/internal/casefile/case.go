@@ -105,6 +105,8 @@ type Case struct {
 	History  []Entry   `json:"history"`
 	// Outbox holds notices until they are sent, so that a crash cannot lose one.
 	Outbox []Notice `json:"outbox,omitempty"`
+	// Audited is the last entry of History that is in the audit trail.
+	Audited int `json:"audited,omitempty"`
 
 	Step   Step      `json:"step,omitempty"`
 	StepAt time.Time `json:"step_at,omitzero"`
@@ -136,6 +138,8 @@ type Approval struct {
 
 // Entry is one line of a case's history.
 type Entry struct {
+	// Seq numbers a case's entries from one, so that the audit trail can tell a repeat from a new one.
+	Seq       int       `json:"seq"`
 	At        time.Time `json:"at"`
 	State     State     `json:"state"`
 	Text      string    `json:"text"`
@@ -168,6 +172,11 @@ type Progress struct {
 	// DowntimeSeconds runs from the first stop until the status checks pass.
 	DowntimeSeconds int  `json:"downtime_seconds,omitempty"`
 	Paged           bool `json:"paged,omitempty"`
+	// Drained are the load balancer targets that are out of service, and InService those that have been put back.
+	Drained   []resource.Target `json:"drained,omitempty"`
+	InService []resource.Target `json:"in_service,omitempty"`
+	// Token is the SSM command, template version or instance refresh that the case is waiting on.
+	Token string `json:"token,omitempty"`
 	// Setback is why the change was given up.
 	Setback string `json:"setback,omitempty"`
 }
@@ -189,8 +198,11 @@ func (c *Case) Function() settings.Function { return FunctionFor(c.Resource) }
 
 // FunctionFor is the function that may change that resource. Advice on anything else needs no rights.
 func FunctionFor(id resource.ID) settings.Function {
-	if id.Kind() == resource.KindVolume {
+	switch id.Kind() {
+	case resource.KindVolume:
 		return settings.VolumeFunction
+	case resource.KindGroup:
+		return settings.GroupFunction
 	}
 	return settings.InstanceFunction
 }
@@ -203,8 +215,27 @@ func (c *Case) Note(now time.Time, text, requestID string) {
 	if len(c.History) == maxHistory {
 		c.History = slices.Delete(c.History, maxHistory/2, maxHistory/2+1)
 	}
-	c.History = append(c.History, Entry{At: now, State: c.State, Text: text, RequestID: requestID})
+	c.History = append(c.History, Entry{Seq: c.lastSeq() + 1, At: now, State: c.State, Text: text, RequestID: requestID})
 }
+
+func (c *Case) lastSeq() int {
+	if len(c.History) == 0 {
+		return 0
+	}
+	return c.History[len(c.History)-1].Seq
+}
+
+// Unaudited are the entries that are not yet in the audit trail.
+func (c *Case) Unaudited() []Entry {
+	first := slices.IndexFunc(c.History, func(e Entry) bool { return e.Seq > c.Audited })
+	if first < 0 {
+		return nil
+	}
+	return c.History[first:]
+}
+
+// Unsent reports whether notices or audit entries have yet to go out.
+func (c *Case) Unsent() bool { return len(c.Outbox) > 0 || c.Audited < c.lastSeq() }
 
 // Move puts the case in a state and reports whether the state is new.
 func (c *Case) Move(now time.Time, state State, reason string) bool {

@@ -83,6 +83,15 @@ type Plan struct {
 	// Others are the runners-up, each with the reason that it lost.
 	Others []Option `json:"others,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
+	// ManagedBy names the infrastructure as code that describes the resource, if its tags show any.
+	ManagedBy string `json:"managed_by,omitempty"`
+	Edits     []Edit `json:"edits,omitempty"`
+}
+
+// Edit is the same change in one tool's code.
+type Edit struct {
+	Tool string `json:"tool"`
+	Text string `json:"text"`
 }
 
 // Targets are After and its fallbacks.

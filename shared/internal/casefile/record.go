@@ -81,6 +81,17 @@ func (r *Record) Hush(topic string, now time.Time, span time.Duration) {
 	}
 }
 
+// QuietFor is how soon some topic may be raised again, or zero if none is hushed.
+func (r *Record) QuietFor(now time.Time) time.Duration {
+	var soonest time.Duration
+	for _, until := range r.Quiet {
+		if left := until.Sub(now); left > 0 && (soonest == 0 || left < soonest) {
+			soonest = left
+		}
+	}
+	return soonest
+}
+
 // Admit makes the case the resource's open one for its action.
 func (r *Record) Admit(c *Case) { put(&r.Open, c.Action, c.ID) }
 

@@ -28,7 +28,8 @@ const (
 
 var failures = map[string]Failure{
 	"IncorrectState": WrongState, "IncorrectInstanceState": WrongState, "IncorrectModificationState": WrongState,
-	"VolumeModificationRateExceeded": WrongState,
+	"VolumeModificationRateExceeded": WrongState, "InstanceRefreshInProgress": WrongState, "ScalingActivityInProgress": WrongState,
+	"ResourceContention": Throttled,
 
 	"InsufficientInstanceCapacity": NoCapacity, "InsufficientHostCapacity": NoCapacity, "InsufficientCapacity": NoCapacity,
 	"InsufficientVolumeCapacity": NoCapacity, "UnfulfillableCapacity": NoCapacity, "Unsupported": NoCapacity,
@@ -65,6 +66,12 @@ func Classify(err error) Failure {
 		return Uncertain
 	}
 	return Rejected
+}
+
+// Transient reports whether a read that failed may succeed if it is simply tried again.
+func Transient(err error) bool {
+	failure := Classify(err)
+	return failure == Uncertain || failure == Throttled
 }
 
 // Cause is AWS's own code and message, without the SDK's wrapping.

@@ -25,6 +25,11 @@ func (c Clients) InstancesTagged(ctx context.Context, keys ...string) ([]resourc
 	return c.instances(ctx, tagKeyFilter(keys)...)
 }
 
+// RunningInstances lists every instance that counts against the vCPU quotas.
+func (c Clients) RunningInstances(ctx context.Context) ([]resource.Instance, error) {
+	return c.instances(ctx, filter("instance-state-name", string(resource.Running), string(resource.Pending)))
+}
+
 func tagKeyFilter(keys []string) []types.Filter {
 	if len(keys) == 0 {
 		return nil

@@ -14,14 +14,20 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/service/autoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/schemas"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/kms"
 	"github.com/aws/aws-sdk-go-v2/service/pricing"
+	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
 	"github.com/aws/aws-sdk-go-v2/service/sfn"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
+	"github.com/aws/aws-sdk-go-v2/service/ssm"
 	"github.com/aws/smithy-go/transport/http/protocol/awsjson"
 
 	"github.com/burstguard/burstguard/shared/internal/cloud"
@@ -73,13 +79,22 @@ func Config(ctx context.Context, options Options) (aws.Config, error) {
 
 // Clients returns a client for each service that burstguard calls, apart from the ledger's.
 func Clients(cfg aws.Config) cloud.Clients {
+	compute := ec2.NewFromConfig(cfg)
 	return cloud.Clients{
-		EC2:        ec2.NewFromConfig(cfg),
+		EC2:        compute,
 		CloudWatch: CloudWatch(cfg),
 		Pricing:    priceList(cfg),
 		States:     sfn.NewFromConfig(cfg),
 		SNS:        sns.NewFromConfig(cfg),
 		SQS:        sqs.NewFromConfig(cfg),
+
+		Templates:   compute,
+		AutoScaling: autoscaling.NewFromConfig(cfg),
+		Balancers:   elasticloadbalancingv2.NewFromConfig(cfg),
+		SSM:         ssm.NewFromConfig(cfg),
+		KMS:         kms.NewFromConfig(cfg),
+		Quotas:      servicequotas.NewFromConfig(cfg),
+		Logs:        cloudwatchlogs.NewFromConfig(cfg),
 	}
 }
 

@@ -28,6 +28,8 @@ type Facts struct {
 
 	Instance *InstanceFacts
 	Volume   *VolumeFacts
+	Group    *GroupFacts
+	Health   HealthAlarm
 }
 
 // Terms are the settings as they apply to the resource.
@@ -50,10 +52,16 @@ func Check(f Facts) []casefile.Verdict {
 		rules = append(rules, instanceRules...)
 	}
 	if f.Case.Stops() {
-		rules = slices.Concat(rules, stopRules, timingRules)
+		rules = slices.Concat(rules, stopRules, surroundingRules, timingRules)
 	}
 	if f.Volume != nil {
 		rules = append(rules, volumeRules...)
+	}
+	if f.Group != nil {
+		rules = append(rules, groupRules...)
+	}
+	if f.Case.Action == settings.RefreshGroup {
+		rules = append(rules, refreshRules...)
 	}
 	return slices.Concat(verdicts, judge(f, rules), Shared(f))
 }

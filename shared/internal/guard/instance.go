@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 )
 
@@ -16,6 +17,9 @@ type InstanceFacts struct {
 	StopProtected bool
 	// TargetPlacement is the strategy of the placement group that the plan moves the instance into.
 	TargetPlacement resource.PlacementStrategy
+	Targets         []resource.Target
+	Keys            []resource.Key
+	Quotas          map[catalog.QuotaCode]Quota
 }
 
 var instanceRules = []rule{{"service-managed", serviceManaged}, {"run-state", runState}, {"dedicated-host", dedicatedHost}}
@@ -75,7 +79,7 @@ func autoScaling(f Facts) casefile.Verdict {
 
 func controller(f Facts) casefile.Verdict {
 	if owner, owned := OwnerOf(f.Tags); owned {
-		return refuse("%s owns the instance and would replace it; %s", owner.Name, owner.TypeAdvice)
+		return verdict(casefile.AdviseOnly, "%s owns the instance and would replace it; %s", owner.Name, owner.TypeAdvice)
 	}
 	return pass
 }

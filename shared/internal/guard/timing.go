@@ -14,7 +14,11 @@ var timingRules = []rule{{"window", window}, {"cooldown", cooldown}, {"flapping"
 const (
 	// stopAllowance covers a stop, a start and its checks, and all three again on the way back.
 	stopAllowance = 30 * time.Minute
-	cooldownSpan  = 2 * time.Hour
+	// preparation is for the veto and the mark, after which the window is checked again.
+	preparation = 5 * time.Minute
+	// HealthWatch is how long after the start a health alarm is read, so that the stop's own ALARM has cleared.
+	HealthWatch  = 10 * time.Minute
+	cooldownSpan = 2 * time.Hour
 	// flapStops within flapSpan, or a return to a type left within it, is flapping.
 	flapStops = 3
 	flapSpan  = 7 * resource.Day
@@ -23,7 +27,20 @@ const (
 )
 
 // StopAllowance is how much of a window the stop needs, its rollback included.
-func (f Facts) StopAllowance() time.Duration { return stopAllowance }
+func (f Facts) StopAllowance() time.Duration {
+	allowance := stopAllowance
+	if f.Health.Name != "" {
+		allowance += HealthWatch
+	}
+	if f.begun() || f.Instance == nil {
+		return allowance
+	}
+	var drain time.Duration
+	for _, target := range f.Instance.Targets {
+		drain = max(drain, target.Drain())
+	}
+	return allowance + preparation + 2*drain // a rollback drains too
+}
 
 func window(f Facts) casefile.Verdict {
 	windows := f.Terms().Windows

@@ -24,6 +24,9 @@ func volumeManaged(f Facts) casefile.Verdict {
 	if owner := f.Volume.Operator; owner != "" {
 		return refuse("%s manages the volume; change it through that service", owner)
 	}
+	if owner, owned := OwnerOf(f.Tags); owned {
+		return verdict(casefile.AdviseOnly, "%s owns the volume; %s", owner.Name, owner.VolumeAdvice)
+	}
 	return pass
 }
 

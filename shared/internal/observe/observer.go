@@ -94,6 +94,10 @@ func (a *Account) Locate(ctx context.Context, id resource.ID) (diagnose.Observat
 		}
 		o.Subject = volume.AttachedTo
 	}
+	if id.Kind() == resource.KindGroup {
+		_, err := a.Group(ctx, id)
+		return o, err
+	}
 	if o.Subject.Kind() != resource.KindInstance {
 		return o, nil
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // setting is one difference between a stopped instance and its target.
@@ -62,6 +63,12 @@ func configure(r *run, instance resource.Instance) error {
 	// EC2 can report the old type for a while after it has accepted a new one.
 	case r.c.Intent == nil && instance.Type != p.Set.Type && r.inStep() < settleDelay:
 		return r.wait(poll / 3)
+	}
+	// Whoever removed the tag removed the rights to go on and to go back. It is written again, once for each setting.
+	_, marked := instance.Tags[settings.TagRecovering]
+	if intent := r.c.Intent; (intent == nil && !marked && r.c.Tries == 0) || (intent != nil && intent.Call == callMark) {
+		again := func() error { r.c.Tries++; return r.wait(poll) }
+		return r.perform(r.marking(effect{then: again, otherwise: func(error) error { return again() }}))
 	}
 	if p.Set.CreditMode == "" && r.c.Intent == nil {
 		p.Set.CreditMode = instance.CreditMode

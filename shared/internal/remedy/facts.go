@@ -2,10 +2,15 @@ package remedy
 
 import (
 	"errors"
+	"maps"
+	"slices"
 
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/guard"
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // readFacts reads everything that the guards judge. A read that fails stops the step: nothing is assumed.
@@ -18,9 +23,12 @@ func (r *run) readFacts() (guard.Facts, error) {
 	if facts.Fleet, err = r.Ledger.Fleet(r.ctx); err != nil {
 		return facts, err
 	}
-	if r.c.Resource.Kind() == resource.KindVolume {
+	switch r.c.Resource.Kind() {
+	case resource.KindVolume:
 		err = r.readVolume(&facts)
-	} else {
+	case resource.KindGroup:
+		err = r.readGroup(&facts)
+	default:
 		err = r.readInstance(&facts)
 	}
 	if facts.Gone = errors.Is(err, observe.ErrGone); facts.Gone {
@@ -44,15 +52,22 @@ func (r *run) readInstance(facts *guard.Facts) error {
 	if err != nil {
 		return err
 	}
-	facts.Tags, facts.Config = instance.Tags, instance.Config()
-	facts.Instance = &guard.InstanceFacts{Instance: instance, Types: map[resource.TypeName]resource.InstanceType{spec.Name: spec}}
+	facts.Tags, facts.Config, facts.Instance = instance.Tags, instance.Config(), &guard.InstanceFacts{Instance: instance}
 	if !r.c.Stops() {
 		return nil
+	}
+	if err := r.readTypes(facts.Instance, spec, instance.Zone); err != nil {
+		return err
+	}
+	if facts.Health, err = r.readHealth(instance.Tags); err != nil {
+		return err
 	}
 	return r.readForStop(facts.Instance)
 }
 
-func (r *run) readForStop(facts *guard.InstanceFacts) (err error) {
+// readTypes reads the instance's own type and the plan's targets, and which of them all the zones offer.
+func (r *run) readTypes(facts *guard.InstanceFacts, own resource.InstanceType, zones ...string) error {
+	facts.Types = map[resource.TypeName]resource.InstanceType{own.Name: own}
 	for _, target := range r.c.Plan.Targets() {
 		spec, err := r.Type(r.ctx, target.Config.Type)
 		if err != nil {
@@ -62,14 +77,126 @@ func (r *run) readForStop(facts *guard.InstanceFacts) (err error) {
 			facts.Types[spec.Name] = spec
 		}
 	}
-	if facts.Offered, err = r.Offered(r.ctx, facts.Zone); err != nil {
-		return err
+	facts.Offered = slices.Collect(maps.Keys(facts.Types))
+	for _, zone := range zones {
+		offered, err := r.Offered(r.ctx, zone)
+		if err != nil {
+			return err
+		}
+		facts.Offered = slices.DeleteFunc(facts.Offered, func(name resource.TypeName) bool { return !slices.Contains(offered, name) })
 	}
+	return nil
+}
+
+func (r *run) readForStop(facts *guard.InstanceFacts) (err error) {
 	if group := r.c.Plan.After.Config.PlacementGroup; group != facts.PlacementGroup && group != "" {
 		if facts.TargetPlacement, err = r.Cloud.PlacementStrategy(r.ctx, group); err != nil {
 			return err
 		}
 	}
-	facts.StopProtected, err = r.Cloud.StopProtected(r.ctx, facts.ID)
-	return err
+	if facts.StopProtected, err = r.Cloud.StopProtected(r.ctx, facts.ID); err != nil {
+		return err
+	}
+	if facts.Targets, err = r.Cloud.TargetsOf(r.ctx, facts.ID); err != nil {
+		return err
+	}
+	if facts.Keys, err = r.readKeys(facts.ID); err != nil {
+		return err
+	}
+	return r.readQuotas(facts)
+}
+
+func (r *run) readKeys(id resource.ID) ([]resource.Key, error) {
+	volumes, err := r.Cloud.VolumesOf(r.ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	var keys []resource.Key
+	for _, volume := range volumes {
+		if volume.KMSKey == "" || slices.ContainsFunc(keys, func(key resource.Key) bool { return key.ARN == volume.KMSKey }) {
+			continue
+		}
+		key, err := r.Cloud.Key(r.ctx, volume.KMSKey)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, key)
+	}
+	return keys, nil
+}
+
+// readQuotas reads the vCPU quota of each class that the instance may start in, and what other instances use of it.
+// A quota that AWS will not tell is left out, for the guard to judge as unknown.
+func (r *run) readQuotas(facts *guard.InstanceFacts) error {
+	facts.Quotas = map[catalog.QuotaCode]guard.Quota{}
+	for _, name := range slices.Sorted(maps.Keys(facts.Types)) {
+		code, counted := catalog.VCPUQuota(name)
+		if _, read := facts.Quotas[code]; read || !counted {
+			continue
+		}
+		value, err := r.Cloud.Quota(r.ctx, "ec2", code)
+		switch {
+		case err == nil:
+			facts.Quotas[code] = guard.Quota{VCPUs: int(value)}
+		case cloud.Transient(err):
+			return err
+		}
+	}
+	running, err := r.Cloud.RunningInstances(r.ctx)
+	if err != nil {
+		return err
+	}
+	for _, other := range running {
+		code, _ := catalog.VCPUQuota(other.Type)
+		quota, wanted := facts.Quotas[code]
+		if !wanted || other.ID == facts.ID || other.Lifecycle != "" || other.Tenancy == "host" {
+			continue
+		}
+		spec, err := r.Type(r.ctx, other.Type)
+		if err != nil {
+			return err
+		}
+		quota.UsedByOthers += spec.VCPUs
+		facts.Quotas[code] = quota
+	}
+	return nil
+}
+
+// readHealth reads the alarm that the health tag names, if there is such a tag.
+func (r *run) readHealth(tags resource.Tags) (guard.HealthAlarm, error) {
+	health := guard.HealthAlarm{Name: tags[settings.TagHealthAlarm]}
+	if health.Name == "" {
+		return health, nil
+	}
+	alarms, err := r.Cloud.AlarmsNamed(r.ctx, health.Name)
+	health.Exists = len(alarms) > 0
+	health.Firing = health.Exists && alarms[0].Firing
+	return health, err
+}
+
+func (r *run) readGroup(facts *guard.Facts) error {
+	group, err := r.Group(r.ctx, r.c.Resource)
+	if err != nil {
+		return err
+	}
+	facts.Tags, facts.Config, facts.Group = group.Tags, group.Config(r.c.Plan.Before.Config.Device), &guard.GroupFacts{Group: group}
+	facts.Group.TemplateARN = r.Stack.ARN("ec2", "launch-template/"+group.Template.ID)
+	if facts.Group.Followers, err = r.Cloud.Followers(r.ctx, group); err != nil {
+		return err
+	}
+	if facts.Health, err = r.readHealth(group.Tags); err != nil {
+		return err
+	}
+	for _, member := range group.Members {
+		instance, spec, err := r.Instance(r.ctx, member.ID)
+		if errors.Is(err, observe.ErrGone) {
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		facts.Group.Member = &guard.InstanceFacts{Instance: instance}
+		return r.readTypes(facts.Group.Member, spec, group.Zones...)
+	}
+	return nil
 }

@@ -29,11 +29,14 @@ var errHeld = errors.New("held back by a shared limit")
 
 // guarded is the gate of a case's first call: every guard, on fresh facts. A dry run ends here.
 func (r *run) guarded() (bool, error) {
+	if r.cleared {
+		return true, nil
+	}
 	verdict, err := r.judge()
 	if err != nil {
 		return false, err
 	}
-	if verdict.Ruling == casefile.Pass && !r.c.DryRun {
+	if r.cleared = verdict.Ruling == casefile.Pass && !r.c.DryRun; r.cleared {
 		return true, nil
 	}
 	r.standDown()
@@ -60,7 +63,8 @@ func (r *run) judge() (casefile.Verdict, error) {
 // outdated says why a fresh diagnosis would no longer lead to the case's plan.
 func (r *run) outdated() (string, error) {
 	c := r.c
-	if c.Ordered || r.now.Sub(c.OpenedAt) < evidenceLife {
+	// A group's evidence comes from members that may be long gone.
+	if c.Ordered || c.Resource.Kind() == resource.KindGroup || r.now.Sub(c.OpenedAt) < evidenceLife {
 		return "", nil
 	}
 	in, err := r.Examine(r.ctx, c.Resource)

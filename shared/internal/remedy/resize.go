@@ -13,26 +13,36 @@ import (
 )
 
 // The steps of a resize, in order. A start that fails goes back to stepConfigure with the next target, and failed
-// checks go back to stepStop with the original.
+// checks go back to stepDrain with the original.
 const (
+	stepAwaitVeto    casefile.Step = "await-veto"
+	stepMark         casefile.Step = "mark"
+	stepDrain        casefile.Step = "drain"
 	stepStop         casefile.Step = "stop"
 	stepAwaitStopped casefile.Step = "await-stopped"
 	stepConfigure    casefile.Step = "configure"
 	stepStart        casefile.Step = "start"
 	stepAwaitRunning casefile.Step = "await-running"
 	stepChecks       casefile.Step = "await-checks"
+	stepPutBack      casefile.Step = "put-back"
+	stepAwaitHealth  casefile.Step = "await-health"
 	stepUnmark       casefile.Step = "unmark"
 )
 
 func resizeSteps() steps {
 	return steps{
-		casefile.FirstStep: mark,
+		casefile.FirstStep: beginResize,
+		stepAwaitVeto:      awaitVeto,
+		stepMark:           mark,
+		stepDrain:          withInstance(drain),
 		stepStop:           withInstance(stop),
 		stepAwaitStopped:   withInstance(awaitStopped),
 		stepConfigure:      withInstance(configure),
 		stepStart:          withInstance(startInstance),
 		stepAwaitRunning:   withInstance(awaitRunning),
 		stepChecks:         withInstance(awaitChecks),
+		stepPutBack:        withInstance(putBack),
+		stepAwaitHealth:    withInstance(awaitHealth),
 		stepUnmark:         withInstance(unmark),
 		stepVerify:         verify,
 	}
@@ -62,15 +72,17 @@ func mark(r *run) error {
 		then: func() error {
 			r.announce()
 			// IAM sees a new tag a little after EC2 does.
-			return r.goTo(stepStop, poll)
+			return r.goTo(stepDrain, poll)
 		},
 		otherwise: r.refusedByAWS,
 	}))
 }
 
+const callMark = "tag the instance " + settings.TagRecovering
+
 func (r *run) marking(e effect) effect {
 	c := r.c
-	e.call = "tag the instance " + settings.TagRecovering
+	e.call = callMark
 	e.send = func() (cloud.RequestID, error) {
 		running := c.Progress.WasRunning || (r.facts.Instance != nil && r.facts.Instance.State == resource.Running)
 		return r.Cloud.Tag(r.ctx, c.Resource, settings.TagRecovering, recovering{r.Stack.Name, c.ID, c.Plan.Before.Config.Type, running}.String())
@@ -129,11 +141,8 @@ func stop(r *run, instance resource.Instance) error {
 			if (p.WasRunning || r.goingBack()) && instance.State != resource.Running && instance.State != resource.Pending {
 				return false, stopped()
 			}
-			if r.goingBack() {
-				return true, nil
-			}
-			if verdict, err := r.judge(); err != nil || verdict.Ruling != casefile.Pass {
-				return false, errors.Join(err, r.withdraw(verdict.Reason))
+			if open, err := r.stillGuarded(); !open || r.goingBack() {
+				return open, err
 			}
 			if p.WasRunning = p.WasRunning || r.facts.Instance.State == resource.Running; !p.WasRunning {
 				return false, r.goTo(stepConfigure, 0)
@@ -149,7 +158,7 @@ func stop(r *run, instance resource.Instance) error {
 			if r.goingBack() {
 				r.page("is unhealthy and cannot be rolled back", fmt.Sprintf("%s, and it could not be stopped to go back to %s: %s",
 					p.Setback, r.c.Plan.Before.Config, cloud.Cause(err)))
-				return r.goTo(stepUnmark, 0)
+				return r.goTo(stepPutBack, 0)
 			}
 			if !errors.Is(err, errGaveUp) && r.c.Tries == 0 {
 				p.WasRunning = false // it is certain that we did not stop it, so we owe it no start
@@ -160,10 +169,22 @@ func stop(r *run, instance resource.Instance) error {
 	})
 }
 
+// stillGuarded is the gate of the calls between the mark and the stop. A rollback skips it.
+func (r *run) stillGuarded() (bool, error) {
+	if r.goingBack() {
+		return true, nil
+	}
+	verdict, err := r.judge()
+	if err != nil || verdict.Ruling == casefile.Pass {
+		return err == nil, err
+	}
+	return false, r.withdraw(verdict.Reason)
+}
+
 // withdraw takes back the preparations for a stop that is not going to happen now.
 func (r *run) withdraw(reason string) error {
 	r.note("not stopping the instance: %s", reason)
-	return r.goTo(stepUnmark, 0)
+	return r.goTo(stepPutBack, 0)
 }
 
 // startedBySomebody tells another person's start from a stale read.
@@ -179,12 +200,20 @@ func awaitStopped(r *run, instance resource.Instance) error {
 	return r.wait(max(poll, min(r.inStep()/10, 5*time.Minute)))
 }
 
-// unmark ends the resize, whichever way it went.
-func unmark(r *run, instance resource.Instance) error {
+// stoppedLate turns to recovery if a stop that was given up as lost turns out to have taken effect.
+func (r *run) stoppedLate(instance resource.Instance) bool {
 	p := &r.c.Progress
-	if p.WasRunning && p.DownAt.IsZero() && r.c.Intent == nil && instance.State != resource.Running {
+	late := p.WasRunning && p.DownAt.IsZero() && r.c.Intent == nil && instance.State != resource.Running
+	if late {
 		p.DownAt, p.StoppedAt = r.now, r.now
 		r.goBack("a stop that had seemed lost took effect after all")
+	}
+	return late
+}
+
+// unmark ends the resize, whichever way it went.
+func unmark(r *run, instance resource.Instance) error {
+	if r.stoppedLate(instance) {
 		return r.goTo(stepAwaitStopped, poll)
 	}
 	return r.perform(effect{

@@ -22,6 +22,8 @@ type run struct {
 
 	// facts are those of the latest guarding.
 	facts guard.Facts
+	// cleared means that every guard has passed in this turn.
+	cleared bool
 	// also is committed with the case's next write.
 	also   []func(*ledger.Tx) error
 	delay  time.Duration
@@ -122,7 +124,7 @@ func (r *run) land(config resource.Config) {
 // standDown gives back the lock and the budget of a change that was begun and not made.
 func (r *run) standDown() {
 	if c := r.c; !c.Progress.BegunAt.IsZero() && c.Progress.LandedAt.IsZero() {
-		c.Progress = casefile.Progress{}
+		c.Progress, c.Step = casefile.Progress{}, casefile.FirstStep
 		r.book(func(record *casefile.Record, fleet *casefile.Fleet) {
 			fleet.Unlock(c)
 			fleet.Reserve(record, c.ID, 0)

@@ -8,6 +8,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/audit"
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/observe"
@@ -35,6 +36,9 @@ func remedies() map[settings.Action]steps {
 		settings.Unlimited:    unlimitedSteps(),
 		settings.Resize:       resizeSteps(),
 		settings.ModifyVolume: volumeSteps(),
+
+		settings.UpdateTemplate: groupSteps(),
+		settings.RefreshGroup:   groupSteps(),
 	}
 }
 
@@ -106,7 +110,7 @@ func (r *run) turn(step func(*run) error, function settings.Function, handOver b
 			return errors.Join(err, r.abandonTurn())
 		}
 	}
-	if len(c.Outbox) > 0 {
+	if c.Unsent() {
 		if err := r.save(); err != nil {
 			return err
 		}
@@ -118,9 +122,9 @@ func (r *run) turn(step func(*run) error, function settings.Function, handOver b
 	r.parked = !c.State.Open() || r.delay > longestWait || handOver
 	c.LeaseUntil, c.DueAt = time.Time{}, r.now.Add(r.delay)
 	switch {
-	case !c.State.Open() && len(c.Outbox) == 0:
+	case !c.State.Open() && !c.Unsent():
 		c.DueAt = time.Time{}
-	case len(c.Outbox) > 0:
+	case c.Unsent():
 		c.DueAt = r.now.Add(min(r.delay, longestWait) + wakeMargin)
 	case !r.parked:
 		c.DueAt = c.DueAt.Add(wakeMargin)
@@ -149,6 +153,13 @@ func (r *run) flush() {
 		}
 	}
 	r.c.Outbox = unsent
+	if entries := r.c.Unaudited(); len(entries) > 0 {
+		if err := audit.Append(r.ctx, r.Cloud, r.Stack, r.now, audit.OfCase(r.c, entries, r.SettingsHash(), r.Version)...); err != nil {
+			r.Log.ErrorContext(r.ctx, "could not write the audit trail", "case", r.c.ID, "error", err)
+			return
+		}
+		r.c.Audited = entries[len(entries)-1].Seq
+	}
 }
 
 func advise(r *run) error {

@@ -8,7 +8,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/resource"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 const (
@@ -21,19 +20,14 @@ const (
 func startInstance(r *run, instance resource.Instance) error {
 	p := &r.c.Progress
 	if !p.WasRunning {
-		return r.goTo(stepUnmark, poll)
+		return r.goTo(stepPutBack, poll)
 	}
 	started := func() error {
 		p.StartedAt = r.now
 		return r.goTo(stepAwaitRunning, poll)
 	}
-	if _, marked := instance.Tags[settings.TagRecovering]; !marked && r.c.Tries == 0 && (r.c.Intent == nil || r.c.Intent.Call != callStart) {
-		// Somebody removed the tag, and with it the right to start.
-		again := func() error { r.c.Tries++; return r.wait(poll) }
-		return r.perform(r.marking(effect{then: again, otherwise: func(error) error { return again() }}))
-	}
 	return r.perform(effect{
-		call: callStart,
+		call: "start the instance",
 		gate: func() (bool, error) {
 			if r.startedBySomebody(instance) {
 				return false, started()
@@ -48,8 +42,6 @@ func startInstance(r *run, instance resource.Instance) error {
 		otherwise: func(err error) error { return r.startFailed(instance, cloud.Cause(err)) },
 	})
 }
-
-const callStart = "start the instance"
 
 // startFailed tries the next target, then the original, and then keeps trying and pages.
 func (r *run) startFailed(instance resource.Instance, cause string) error {
@@ -81,7 +73,7 @@ func awaitChecks(r *run, instance resource.Instance) error {
 			return r.goTo(stepAwaitRunning, poll)
 		}
 		r.note("somebody else has stopped the instance, so it is left stopped")
-		return r.goTo(stepUnmark, 0)
+		return r.goTo(stepPutBack, 0)
 	}
 	health, err := r.Cloud.StatusChecks(r.ctx, instance.ID)
 	switch {
@@ -90,7 +82,7 @@ func awaitChecks(r *run, instance resource.Instance) error {
 	case health == cloud.Healthy && instance.State == resource.Running:
 		p.DowntimeSeconds = int(r.now.Sub(p.DownAt).Seconds())
 		r.note("the status checks pass")
-		return r.goTo(stepUnmark, 0)
+		return r.goTo(stepPutBack, 0)
 	// A slow boot can be impaired for a minute or two before it passes.
 	case r.inStep() < checksPatience && (health != cloud.Impaired || r.inStep() < checksPatience/2):
 		return r.wait(poll)
@@ -102,7 +94,7 @@ func awaitChecks(r *run, instance resource.Instance) error {
 func (r *run) unhealthy(instance resource.Instance, setback string) error {
 	if r.goingBack() {
 		r.page("is unhealthy", fmt.Sprintf("the instance is running as %s after a resize was given up, and %s", instance.Config(), setback))
-		return r.goTo(stepUnmark, 0)
+		return r.goTo(stepPutBack, 0)
 	}
 	if family := instance.Type.Family(); family != r.c.Plan.Before.Config.Type.Family() {
 		r.book(func(record *casefile.Record, _ *casefile.Fleet) {
@@ -112,5 +104,5 @@ func (r *run) unhealthy(instance resource.Instance, setback string) error {
 		})
 	}
 	r.goBack(setback)
-	return r.goTo(stepStop, 0)
+	return r.goTo(stepDrain, 0)
 }

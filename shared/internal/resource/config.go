@@ -2,13 +2,16 @@ package resource
 
 import "strings"
 
-// Config is the part of a resource that a fix can change. An instance leaves Volume empty, and a volume the rest.
+// Config is the part of a resource that a fix can change. An instance leaves Volume empty, a volume the rest, and a
+// launch template may have both.
 type Config struct {
 	Type           TypeName   `json:"type,omitempty"`
 	CreditMode     CreditMode `json:"credit_mode,omitempty"`
 	Weighting      Weighting  `json:"weighting,omitempty"`
 	PlacementGroup string     `json:"placement_group,omitempty"`
 	Volume         VolumeSpec `json:"volume,omitzero"`
+	// Device is where a launch template attaches Volume.
+	Device string `json:"device,omitempty"`
 }
 
 // Config is how the instance is set up now.
@@ -32,6 +35,9 @@ func (c Config) String() string {
 	}
 	if c.PlacementGroup != "" {
 		parts = append(parts, "in "+c.PlacementGroup)
+	}
+	if c.Device != "" {
+		parts = append(parts, "with "+c.Device+" as")
 	}
 	if c.Volume.Type != "" {
 		parts = append(parts, c.Volume.String())

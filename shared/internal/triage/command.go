@@ -6,7 +6,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/audit"
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/command"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
@@ -43,10 +45,10 @@ func (t Triage) command(ctx context.Context, message trigger.Message) error {
 	var fresh bool
 	var answer string
 	err := t.Ledger.Update(ctx, func(tx *ledger.Tx) (err error) {
+		o.tx, o.moved = tx, nil
 		if fresh, err = tx.Unreceived(message.ID); !fresh || err != nil {
 			return err
 		}
-		o.tx, o.moved = tx, nil
 		answer, err = o.carryOut()
 		if declined := refusal(""); errors.As(err, &declined) || errors.Is(err, ledger.ErrNoCase) {
 			answer, err = command.Declined+err.Error(), nil
@@ -56,15 +58,37 @@ func (t Triage) command(ctx context.Context, message trigger.Message) error {
 		}
 		return tx.Receive(message.ID, t.Now(), answer)
 	})
-	if err != nil || !fresh {
+	if err == nil && !fresh { // an earlier delivery did it, and may have crashed before it told anybody
+		answer, _, err = t.Ledger.Answer(ctx, message.ID)
+	}
+	if err != nil {
 		return err
 	}
 	t.Log.InfoContext(ctx, "handled a command", "verb", o.Verb, "case", o.Case, "by", message.SenderID, "answer", answer)
-	if o.moved != nil {
+	if o.moved != nil { // its history has the command, and its runner tells people
 		t.launch(ctx, o.moved)
 		return nil
 	}
-	return t.Tell(ctx, notify.About("", string(o.Verb), fmt.Sprintf("%s by %s: %s", o.Verb, message.SenderID, answer)))
+	if o.Verb == command.Resume {
+		t.wakeWaiting(ctx)
+	}
+	text := fmt.Sprintf("%s by %s: %s", o.Verb, o.signature(), answer)
+	return errors.Join(
+		audit.Append(ctx, t.Cloud, t.Stack, t.Now(), audit.Entry{
+			At: t.Now(), Case: o.Case, Text: text, RequestID: message.ID, Settings: t.SettingsHash(), Build: t.Version,
+		}),
+		t.Tell(ctx, notify.About("", string(o.Verb), text)))
+}
+
+// wakeWaiting spares held cases the rest of their wait. If it fails, they wake when they are due.
+func (t Triage) wakeWaiting(ctx context.Context) {
+	ids, err := t.Ledger.DueCases(ctx, t.Now().Add(time.Hour))
+	for _, id := range ids {
+		err = errors.Join(err, remedy.Wake(ctx, t.Account, id, func(c *casefile.Case) bool { return c.State == casefile.Waiting }))
+	}
+	if err != nil {
+		t.Log.WarnContext(ctx, "could not wake every waiting case", "error", err)
+	}
 }
 
 func (o *order) carryOut() (string, error) {
@@ -128,6 +152,8 @@ func (o *order) undo() (string, error) {
 		return "", refusal(fmt.Sprintf("case %s has already been taken back", done.ID))
 	case last.Case != done.ID:
 		return "", refusal(fmt.Sprintf("case %s has changed %s since; undo that first", last.Case, done.Resource))
+	case record.Open[done.Action] != "" && record.Open[done.Action] != done.ID:
+		return "", refusal(fmt.Sprintf("case %s is open on %s; reject it or let it end first", record.Open[done.Action], done.Resource))
 	}
 	c := &casefile.Case{
 		Resource: done.Resource, Subject: done.Subject, Limit: done.Limit, Action: done.Action, Origin: casefile.FromUndo,

@@ -32,6 +32,9 @@ func (t Triage) hint(ctx context.Context, id resource.ID, seen looks) error {
 	if err, done := seen[id]; done {
 		return err
 	}
+	if id.Kind() == resource.KindGroup {
+		return t.hintGroup(ctx, id, seen)
+	}
 	o, err := t.Locate(ctx, id)
 	switch {
 	case errors.Is(err, observe.ErrGone) || (err == nil && !t.WatchesAny(o)):
@@ -66,6 +69,7 @@ func (t Triage) Look(ctx context.Context, o diagnose.Observation, origin casefil
 			if reading.Again, err = t.answer(ctx, &in, reading, origin); err != nil {
 				return err
 			}
+			again = diagnose.Sooner(again, in.Record(reading.Resource).QuietFor(in.Now.Add(-patrolSlack)))
 		}
 		again, againInAlarm = diagnose.Sooner(again, reading.Again), diagnose.Sooner(againInAlarm, reading.AgainInAlarm)
 	}
@@ -100,29 +104,41 @@ func (t Triage) answer(ctx context.Context, in *plan.Input, reading diagnose.Rea
 		return 0, err
 	}
 	result := plan.For(*in, reading)
-	if !result.Ready {
-		return result.Again, nil
+	member := in.Instance != nil && in.Instance.Group() != ""
+	// A member gets first aid, and is never stopped: its cure is the group's.
+	if result.Ready && (!member || !plan.NeedsStop(reading)) {
+		c := newCase(*in, reading.Resource, reading.Finding, result.Plan, origin)
+		if err := t.open(ctx, c, in.Tags(c.Resource)); err != nil {
+			return 0, err
+		}
 	}
-	c := newCase(*in, reading.Resource, reading.Finding, result.Plan, origin)
-	mode := t.Settings.TermsFor(in.Tags(c.Resource)).ModeFor(c.Action)
-	c.Topic = fmt.Sprintf("%s %s from %s in %s under %s", c.Action, c.Limit, c.Plan.Before.Config, mode, t.SettingsHash())
-	if c.Action != casefile.Advise { // two limits of one resource often lead to the same change
-		c.Topic = fmt.Sprintf("%s from %s in %s under %s", c.Action, c.Plan.Before.Config, mode, t.SettingsHash())
+	if member {
+		return result.Again, t.cureGroup(ctx, *in, reading, result, origin)
+	}
+	return result.Again, nil
+}
+
+// open opens and starts a case, unless its topic has been concluded under the same mode and settings.
+func (t Triage) open(ctx context.Context, c *casefile.Case, tags resource.Tags) error {
+	c.Topic = fmt.Sprintf("%s from %s in %s under %s", c.Action, c.Plan.Before.Config, t.Settings.TermsFor(tags).ModeFor(c.Action), t.SettingsHash())
+	if c.Action == casefile.Advise { // two limits often lead to the same change, but not to the same advice
+		c.Topic += " on " + string(c.Limit)
 	}
 	var obstacle string
 	err := t.Ledger.Update(ctx, func(tx *ledger.Tx) (err error) {
 		obstacle, err = remedy.Open(t.Account, tx, c)
 		return err
 	})
-	if err != nil || obstacle != "" {
-		return result.Again, err
+	if err == nil && obstacle == "" {
+		t.launch(ctx, c)
 	}
-	t.launch(ctx, c)
-	return result.Again, nil
+	return err
 }
 
 func newCase(in plan.Input, id resource.ID, finding casefile.Finding, p casefile.Plan, origin casefile.Origin) *casefile.Case {
 	c := &casefile.Case{Resource: id, Subject: in.Subject, Limit: finding.Limit, Action: p.Action, Origin: origin, Finding: finding, Plan: p}
+	volume, _ := in.Volume(id)
+	plan.AddEdits(&c.Plan, id, in.Tags(id), volume.Device, in.Settings.Code)
 	if last := in.Record(id).LastChange(); !last.Undo && last.After == p.Before.Config {
 		c.Follows = last.Case
 	}

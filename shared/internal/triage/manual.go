@@ -71,23 +71,35 @@ func (t Triage) requested(ctx context.Context, event trigger.Trigger) (*casefile
 	if event.Kind != trigger.Remediate {
 		return nil, fmt.Sprintf("this version of burstguard does not act on %s events", event.Kind), nil
 	}
-	id := event.Resources[0]
-	in, err := t.Examine(ctx, id)
+	request := t.requestedOfResource
+	if event.Resources[0].Kind() == resource.KindGroup {
+		request = t.requestedOfGroup
+	}
+	c, nothing, err := request(ctx, event)
 	if errors.Is(err, observe.ErrGone) {
 		return nil, "it does not exist in this account and region", nil
 	}
-	if err == nil {
-		err = t.Shop(ctx, &in)
-	}
-	if err != nil {
-		return nil, "", err
-	}
-	in.Forced = true
-	c, nothing := chosen(in, event)
 	if c != nil {
 		c.DryRun = event.DryRun
 	}
+	return c, nothing, err
+}
+
+func (t Triage) requestedOfResource(ctx context.Context, event trigger.Trigger) (*casefile.Case, string, error) {
+	in, err := t.examineOnRequest(ctx, event.Resources[0])
+	if err != nil {
+		return nil, "", err
+	}
+	c, nothing := chosen(in, event)
 	return c, nothing, nil
+}
+
+func (t Triage) examineOnRequest(ctx context.Context, id resource.ID) (plan.Input, error) {
+	in, err := t.Examine(ctx, id)
+	if in.Forced = true; err == nil {
+		err = t.Shop(ctx, &in)
+	}
+	return in, err
 }
 
 // chosen prefers the plan for a finding, and falls back on the event's own action and target.

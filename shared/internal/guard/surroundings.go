@@ -1,0 +1,106 @@
+package guard
+
+import (
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// surroundingRules are about what a stop touches beyond the instance itself.
+var surroundingRules = []rule{
+	{"vcpu-quota", vcpuQuota}, {"kms-key", keys}, {"load-balancer", loadBalancer},
+	{"health-alarm", healthAlarm}, {"infrastructure-as-code", managedByCode},
+}
+
+// Quota is one class's On-Demand vCPU quota.
+type Quota struct {
+	VCPUs, UsedByOthers int
+}
+
+// HealthAlarm is the alarm that a resource's health tag names. Its Name is empty if there is no such tag.
+type HealthAlarm struct {
+	Name           string
+	Exists, Firing bool
+}
+
+// vcpuQuota needs room for the first choice and for the way back. A fallback that has none only fails to start.
+func vcpuQuota(f Facts) casefile.Verdict {
+	own := f.Instance.Types[f.Instance.Type]
+	ownCode, _ := catalog.VCPUQuota(own.Name)
+	for _, t := range []resource.InstanceType{f.Instance.Types[f.Case.Plan.After.Config.Type], own} {
+		code, counted := catalog.VCPUQuota(t.Name)
+		quota, known := f.Instance.Quotas[code]
+		switch {
+		case !counted || f.Instance.State != resource.Running:
+		case !known && (code != ownCode || t.VCPUs > own.VCPUs):
+			return f.ask("the vCPU quota %s could not be read, so there may be no room to start as %s", code, t.Name)
+		case known && quota.UsedByOthers+t.VCPUs > quota.VCPUs:
+			return refuse("starting as %s needs %d vCPUs of the quota %s, which is %d; request an increase in Service Quotas",
+				t.Name, quota.UsedByOthers+t.VCPUs, code, quota.VCPUs)
+		}
+	}
+	return pass
+}
+
+// keys matters because a start without the right to a volume's key is accepted and then falls back to stopped, on
+// the way back too.
+func keys(f Facts) casefile.Verdict {
+	for _, key := range f.Instance.Keys {
+		switch {
+		case key.Unreadable != "":
+			return refuse("a volume's key %s cannot be read (%s); let this account's IAM policies use it in its key policy", key.ARN, key.Unreadable)
+		case !key.Enabled:
+			return refuse("a volume's key %s is not enabled, so the instance would never start again; enable it", key.ARN)
+		case !key.AWSManaged && !settings.Listed(f.Settings.OptIns.KMSKeys, key.ARN):
+			return refuse("burstguard has no right to a volume's key %s, so it could not start the instance; add it to rights.kms_keys", key.ARN)
+		}
+	}
+	return pass
+}
+
+func loadBalancer(f Facts) casefile.Verdict {
+	for _, target := range f.Instance.Targets {
+		if !settings.Listed(f.Settings.OptIns.TargetGroups, target.Group) {
+			return f.ask("it serves in %s, which is not in rights.target_groups, so it would be stopped without draining", target.Group)
+		}
+	}
+	return pass
+}
+
+// healthAlarm wants the alarm quiet beforehand, or it could say nothing of the change. Draining may set it off.
+func healthAlarm(f Facts) casefile.Verdict {
+	switch health := f.Health; {
+	case health.Name != "" && !health.Exists:
+		return refuse("the tag %s names the alarm %q, which does not exist; correct or remove the tag", settings.TagHealthAlarm, health.Name)
+	case health.Firing && !f.begun() && !f.undoing():
+		return waitUntil(f.Now.Add(longRetry), "the health alarm %q is already in ALARM", health.Name)
+	}
+	return pass
+}
+
+// CloudFormationTag is on every resource of a stack.
+const CloudFormationTag = "aws:cloudformation:stack-name"
+
+// ManagedBy names the infrastructure as code that a resource's tags show, or nothing.
+func ManagedBy(tags resource.Tags, code settings.Code) string {
+	switch {
+	case tags[CloudFormationTag] != "":
+		return "the CloudFormation stack " + tags[CloudFormationTag]
+	case code.Terraform(tags):
+		return "Terraform"
+	}
+	return ""
+}
+
+func managedByCode(f Facts) casefile.Verdict {
+	const why = "%s manages it, and a later deployment could change it back with a second outage; the case has the edit that prevents that"
+	switch manager := ManagedBy(f.Tags, f.Settings.Code); {
+	case manager == "" || f.Settings.Code.Resize == settings.Auto || f.undoing():
+		return pass
+	case f.Settings.Code.Resize == settings.Approve:
+		return f.ask(why, manager)
+	default:
+		return verdict(casefile.AdviseOnly, why, manager)
+	}
+}

@@ -1,0 +1,60 @@
+package observe
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// maxPooled bounds how many present, and how many former, members' metrics are read.
+const maxPooled = 20
+
+// Group reads an Auto Scaling group with its template.
+func (a *Account) Group(ctx context.Context, id resource.ID) (resource.Group, error) {
+	groups, err := a.Cloud.Groups(ctx, id)
+	if err != nil {
+		return resource.Group{}, err
+	}
+	if len(groups) == 0 {
+		return resource.Group{}, fmt.Errorf("%w: %s", ErrGone, id)
+	}
+	group := groups[0]
+	if group.Template.ID != "" {
+		group.Template, err = a.Cloud.Template(ctx, group.Template)
+	}
+	return group, err
+}
+
+// Pool replaces a member's demand with its group's: that of every member since the group was last changed,
+// terminated ones included.
+func (a *Account) Pool(ctx context.Context, o *diagnose.Observation, group resource.Group) error {
+	remembered, err := a.Ledger.Record(ctx, group.ID)
+	if err != nil {
+		return err
+	}
+	since := o.Now.Add(-diagnose.HistorySpan)
+	for _, change := range remembered.Changes {
+		if change.Before.Type != change.After.Type && change.At.After(since) {
+			since = change.At
+		}
+	}
+	former, err := a.Cloud.FormerMembers(ctx, group.ID, since)
+	if err != nil {
+		return err
+	}
+	members := []resource.ID{o.Subject}
+	for _, member := range group.Members {
+		if member.Type == o.Instance.Type && member.ID != o.Subject && len(members) < maxPooled {
+			members = append(members, member.ID)
+		}
+	}
+	samples := diagnose.Samples{Probes: diagnose.GroupProbes(slices.Concat(members, former[:min(len(former), maxPooled)]))}
+	if samples.Series, err = a.Cloud.Metrics(ctx, samples.Probes, since, o.Now, resource.BasicPeriod); err != nil {
+		return err
+	}
+	o.Signals = o.Pooled(samples, since)
+	return nil
+}

@@ -1,0 +1,95 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/guard"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// NeedsStop reports whether only another instance type answers a reading.
+func NeedsStop(r diagnose.Reading) bool {
+	return r.Resource.Kind() == resource.KindInstance && !slices.Contains([]settings.Limit{
+		settings.CPUCredits, settings.NetworkPackets, settings.NetworkConnections, settings.NetworkFlow,
+	}, r.Limit)
+}
+
+// ForGroup turns the plan for one member, or for one of its volumes, into its group's. It reports false if the
+// group's template needs no change.
+func ForGroup(in Input, id resource.ID, member casefile.Plan, group resource.Group) (casefile.Plan, bool) {
+	volume, _ := in.Volume(id)
+	size := resource.USD(max(group.Desired, 1))
+	scaled := func(option casefile.Option, config resource.Config) casefile.Option {
+		option.Config, option.MonthlyUSD, option.WorstCaseUSD = config, option.MonthlyUSD*size, option.WorstCaseUSD*size
+		return option
+	}
+	p := casefile.Plan{
+		Action: casefile.Advise, Before: scaled(member.Before, member.Before.Config), After: scaled(member.After, member.After.Config),
+		Notes: append(slices.Clone(member.Notes), fmt.Sprintf("prices are for the %d instances that the group now wants", int(size))),
+	}
+	for _, other := range slices.Concat(member.Fallbacks, member.Others) {
+		p.Others = append(p.Others, scaled(other, other.Config))
+	}
+	if member.Action == casefile.Advise {
+		p.Summary = "for each member: " + member.Summary
+		return p, true
+	}
+	if byHand := manualRoute(in, group, volume, member.After.Config); byHand != "" {
+		p.Summary = fmt.Sprintf("members should become %s, %s; %s", member.After.Config, priceChange(p.Before, p.After), byHand)
+		return p, true
+	}
+	before := group.Config(volume.Device)
+	after := before
+	if volume.Device == "" {
+		after.Type, after.CreditMode = member.After.Config.Type, member.After.Config.CreditMode
+	} else if after.Volume = member.After.Config.Volume; before.Volume.Size == 0 || before.Volume.Size > after.Volume.Size {
+		after.Volume.Size = before.Volume.Size
+	}
+	if after == before || (before.Type != in.Instance.Type && !in.Forced) || gives(before.Volume, member.After.Config.Volume) {
+		return p, false
+	}
+	p.Action, p.Before.Config, p.After.Config = settings.UpdateTemplate, before, after
+	p.Summary = fmt.Sprintf("launch new members as %s, %s", after, priceChange(p.Before, p.After))
+	return p, true
+}
+
+// Refreshing makes a change of type replace the running members too.
+func Refreshing(p casefile.Plan) casefile.Plan {
+	p.Action = settings.RefreshGroup
+	p.Summary = fmt.Sprintf("replace the members with %s, launching before terminating, %s", p.After.Config, priceChange(p.Before, p.After))
+	return p
+}
+
+// manualRoute says how a person changes a group that burstguard cannot.
+func manualRoute(in Input, group resource.Group, volume resource.Volume, after resource.Config) string {
+	owner, owned := guard.OwnerOf(group.Tags)
+	if !owned {
+		owner, owned = guard.OwnerOf(in.Instance.Tags)
+	}
+	switch _, mapped := group.Template.Volumes[volume.Device]; {
+	case owned && volume.ID != "":
+		return fmt.Sprintf("%s owns the group, so %s", owner.Name, owner.VolumeAdvice)
+	case owned:
+		return fmt.Sprintf("%s owns the group, so %s", owner.Name, owner.TypeAdvice)
+	case group.Mixed:
+		return "the group has a mixed instances policy, so change its overrides or its template by hand"
+	case group.Template.ID == "":
+		return "the group has a launch configuration, which cannot be edited; move it to a launch template"
+	case volume.ID != "" && !mapped:
+		return fmt.Sprintf("the launch template does not describe %s, so add a mapping for it", volume.Device)
+	case after.Weighting != in.Instance.Weighting && volume.ID == "":
+		return "set the bandwidth weighting in the launch template by hand"
+	}
+	return ""
+}
+
+// gives reports whether a template's volume already sustains what another spec does.
+func gives(has, wanted resource.VolumeSpec) bool {
+	a, b := catalog.LimitsOfVolume(has), catalog.LimitsOfVolume(wanted)
+	return has.Type != "" && a.IOPS.Refill >= b.IOPS.Refill && a.Bytes.Refill >= b.Bytes.Refill
+}

@@ -1,0 +1,83 @@
+package remedy
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+const (
+	callVeto     = "run the veto document"
+	vetoPatience = 3 * time.Minute
+	vetoRetry    = 30 * time.Minute
+)
+
+// beginResize asks the instance's own opinion first, where a policy names a document that gives it.
+func beginResize(r *run) error {
+	if intent := r.c.Intent; intent != nil && intent.Call != callVeto {
+		return mark(r)
+	}
+	if r.c.Intent == nil {
+		if open, err := r.guarded(); !open {
+			return err
+		}
+		if r.facts.Terms().VetoDocument == "" || r.facts.Instance.State != resource.Running {
+			return mark(r)
+		}
+	}
+	comment := func(at time.Time) string { return fmt.Sprintf("%s %s %d", r.Stack.Name, r.c.ID, at.Unix()) }
+	sentAt := r.now
+	return r.perform(effect{
+		call: callVeto,
+		gate: r.guarded,
+		send: func() (cloud.RequestID, error) {
+			return r.Cloud.RunDocument(r.ctx, r.c.Resource, r.facts.Terms().VetoDocument, comment(r.now))
+		},
+		landed: func(at time.Time) (bool, error) {
+			run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, comment(at))
+			if run.Status != "" {
+				sentAt = at
+			}
+			return run.Status != "", err
+		},
+		then: func() error {
+			r.c.Progress.Token = comment(sentAt)
+			return r.goTo(stepAwaitVeto, poll)
+		},
+		otherwise: func(err error) error { return r.vetoed("it could not be run (" + cloud.Cause(err) + ")") },
+	})
+}
+
+// awaitVeto takes silence for a veto.
+func awaitVeto(r *run) error {
+	run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, r.c.Progress.Token)
+	switch {
+	case err != nil:
+		return err
+	case r.inStep() > vetoPatience: // an older consent says nothing of the present
+		return r.vetoed("it gave no answer in " + resource.Span(vetoPatience))
+	case run.Succeeded:
+		r.note("the veto document has no objection")
+		return r.goTo(stepMark, 0)
+	case run.Ended:
+		return r.vetoed("it ended as " + run.Status)
+	}
+	return r.wait(poll)
+}
+
+// vetoed lets the lock go and asks again later. People hear of the first veto only.
+func (r *run) vetoed(why string) error {
+	reason, told := "the policy's veto document holds the stop back: "+why, false
+	for _, entry := range r.c.History {
+		told = told || entry.Text == reason
+	}
+	r.standDown()
+	r.c.Move(r.now, casefile.Waiting, reason)
+	if !told {
+		r.announce()
+	}
+	return r.goTo(casefile.FirstStep, vetoRetry)
+}

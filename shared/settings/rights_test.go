@@ -1,0 +1,129 @@
+package settings_test
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+var stack = settings.Stack{Name: "burstguard", Partition: "aws", Region: "us-east-1", Account: "123456789012"}
+
+const optIns = `
+rights:
+  target_groups: ["arn:aws:elasticloadbalancing:*:*:targetgroup/web/*"]
+  kms_keys: ["arn:aws:kms:*:*:key/1"]
+  launch_templates: ["arn:aws:ec2:*:*:launch-template/lt-1"]
+  pass_roles: ["arn:aws:iam::123456789012:role/web"]
+policies: [{tags: {a: b}, veto_document: check, placement_group: close}]
+`
+
+// writes lists the statements that change something other than burstguard's own resources.
+func writes(t *testing.T, yaml string, visit func(function settings.Function, action string, s settings.Statement)) {
+	t.Helper()
+	s, err := settings.Parse("burstguard.yaml", []byte(yaml))
+	if err != nil {
+		t.Fatal(err)
+	}
+	own := []string{"dynamodb", "sns", "sqs", "states", "logs", "cloudwatch", "pricing"}
+	for _, function := range settings.Functions() {
+		for _, statement := range s.Rights(function, stack) {
+			for _, action := range statement.Actions {
+				if service, _, _ := strings.Cut(action, ":"); !slices.Contains(own, service) && !isRead(action) {
+					visit(function, action, statement)
+				}
+			}
+		}
+	}
+}
+
+func isRead(action string) bool {
+	_, verb, _ := strings.Cut(action, ":")
+	return slices.ContainsFunc([]string{"Describe", "Get", "List", "Query", "Filter"}, func(read string) bool { return strings.HasPrefix(verb, read) })
+}
+
+func tests(s settings.Statement, key, value string) bool {
+	return slices.ContainsFunc(s.Conditions, func(c settings.Condition) bool { return c.Key == key && slices.Contains(c.Values, value) })
+}
+
+func TestObserveModeCanOnlyRecover(t *testing.T) {
+	count := 0
+	writes(t, "mode: observe", func(function settings.Function, action string, s settings.Statement) {
+		count++
+		marked := tests(s, "aws:ResourceTag/"+settings.TagRecovering, "false")
+		unmarks := action == "ec2:DeleteTags" && tests(s, "aws:TagKeys", settings.TagRecovering)
+		if function != settings.InstanceFunction || (!marked && !unmarks) || action == "ec2:StopInstances" {
+			t.Errorf("%s may %s in observe mode", function, action)
+		}
+	})
+	if count == 0 {
+		t.Error("observe mode has no recovery rights")
+	}
+}
+
+func TestNoRoleCanEnrolAResourceOrTouchMoreThanTheType(t *testing.T) {
+	writes(t, "mode: auto\nactions: {refresh-group: auto}"+optIns, func(function settings.Function, action string, s settings.Statement) {
+		switch action {
+		case "ec2:CreateTags", "ec2:DeleteTags":
+			onlyOurs := tests(s, "aws:TagKeys", settings.TagRecovering) && tests(s, "aws:TagKeys", "false")
+			if !onlyOurs && !tests(s, "ec2:CreateAction", "RunInstances") {
+				t.Errorf("%s may write any tag under %s", function, s.Sid)
+			}
+		case "ec2:ModifyInstanceAttribute":
+			if !tests(s, "ec2:Attribute/InstanceType", "false") {
+				t.Errorf("%s may change any attribute under %s", function, s.Sid)
+			}
+		}
+		if function == settings.TriageFunction || function == settings.PatrolFunction {
+			t.Errorf("%s may %s", function, action)
+		}
+	})
+}
+
+func TestAnActionThatIsOnlyObservedHasNoRights(t *testing.T) {
+	for ceiling, action := range map[settings.Action]string{
+		settings.Resize: "ec2:StopInstances", settings.ModifyVolume: "ec2:ModifyVolume", settings.UpdateTemplate: "ec2:CreateLaunchTemplateVersion",
+	} {
+		for mode, want := range map[settings.Mode]bool{settings.Observe: false, settings.Approve: true} {
+			granted := false
+			writes(t, "mode: auto\nactions: {"+string(ceiling)+": "+string(mode)+"}", func(_ settings.Function, got string, _ settings.Statement) {
+				granted = granted || got == action
+			})
+			if granted != want {
+				t.Errorf("with %s in %s mode, %s is granted: %t", ceiling, mode, action, granted)
+			}
+		}
+	}
+}
+
+func TestRightsThatNoTagScopesAreOptIns(t *testing.T) {
+	writes(t, "mode: auto\nactions: {refresh-group: auto}", func(function settings.Function, action string, _ settings.Statement) {
+		if !strings.HasPrefix(action, "ec2:") || action == "ec2:RunInstances" {
+			t.Errorf("%s may %s with nothing under rights", function, action)
+		}
+	})
+}
+
+func TestPeopleCanOnlyReadAndAsk(t *testing.T) {
+	for name, rights := range map[string][]settings.Statement{"viewer": settings.ViewerRights(stack), "approver": settings.ApproverRights(stack)} {
+		for _, s := range rights {
+			asks := name == "approver" && slices.Equal(s.Resources, []string{stack.ARN("sqs", stack.CommandQueue())})
+			if i := slices.IndexFunc(s.Actions, func(action string) bool { return !isRead(action) }); i >= 0 && !asks {
+				t.Errorf("the %s may %s", name, s.Actions[i])
+			}
+		}
+	}
+}
+
+func TestOptInsMustBeARNs(t *testing.T) {
+	for yaml, want := range map[string]string{
+		`rights: {kms_keys: ["*"]}`:                          "rights.kms_keys[0]",
+		`rights: {target_groups: [web]}`:                     "targetgroup/",
+		`policies: [{tags: {a: b}, veto_document: "AWS-*"}]`: "one SSM document",
+	} {
+		if _, err := settings.Parse("burstguard.yaml", []byte(yaml)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want an error with %q", yaml, err, want)
+		}
+	}
+}
