@@ -11,7 +11,7 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
 
-.PHONY: help demo test build tools lint synth wire
+.PHONY: help demo test bench build tools lint synth wire
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -21,6 +21,10 @@ demo: ## Run a small fleet through a few simulated days
 
 test: ## Run the tests; needs Go and Node
 	$(OFFLINE) go test ./...
+
+bench: export BURSTGUARD_CORPUS ?= $(abspath $(wildcard ../shared/corpus))
+bench: ## Measure diagnosis, outcome and planning speed; takes minutes
+	$(OFFLINE) go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./shared/internal/bench
 
 build: ## Build bin/burstguard, and the functions for Lambda in dist/
 	go build -o bin/burstguard ./cmd/burstguard
