@@ -6,6 +6,7 @@ package bucket
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
@@ -118,7 +119,7 @@ func (b Bucket) Replay(level float64, load Load) Outcome {
 func (b Bucket) SustainableRefill(load Load) float64 {
 	low, high := load.Mean(), load.Peak()
 	// Two passes, because the worst stretch may straddle the end of one repeat and the start of the next.
-	twice := append(load[:len(load):len(load)], load...)
+	twice := slices.Repeat(load, 2)
 	for range 50 {
 		trial := Bucket{Capacity: b.Capacity, Refill: (low + high) / 2, Peak: math.Inf(1)}
 		if trial.Replay(b.Capacity, twice).Unmet > 0 {

@@ -29,8 +29,8 @@ func (g gauge) ceiling() Reading {
 	r, peak := g.reading(), g.bucket.Peak
 	// Use well above the ceiling dates from before somebody lowered it.
 	pinned := func(v float64) bool { return v >= peak*atCeiling && v <= peak*1.1 }
-	history := flags(g.use.History, func(_ int, v float64) bool { return pinned(v) })
-	before, lasting := g.recurrence(history, lastingSpan)
+	before, lasting := g.recurrence(plateaus(g.use.History, pinned), lastingSpan)
+	reached := g.use.History.Max() >= peak*touching
 	r.Wanted, r.Lasting = peak*hiddenFactor, lasting
 	r.Pressed = mostly(g.use.Finest(), plateauSpan, 0.66, pinned)
 	switch {
@@ -38,7 +38,7 @@ func (g gauge) ceiling() Reading {
 		r.conclude(casefile.Throttled, casefile.High, "%s is at its ceiling of %s", g.name, g.unit.Format(peak))
 		r.note("use averaged %s over the last %s; the ceiling hides how much more is wanted",
 			g.unit.Format(g.use.Finest().Last(plateauSpan).Mean()), resource.Span(plateauSpan))
-	case before != "":
+	case before != "" && reached:
 		r.conclude(casefile.WillThrottle, casefile.Medium, "%s was at its ceiling of %s %s", g.name, g.unit.Format(peak), before)
 	default:
 		r.conclude(casefile.Fine, casefile.High, "%s is %s of %s", g.name, g.unit.Format(rate), g.unit.Format(peak))
@@ -49,11 +49,18 @@ func (g gauge) ceiling() Reading {
 			r.Again = shortestWait
 		}
 	}
-	if r.Binds() && g.use.History.Max() < peak*touching {
+	if r.Pressed && !reached {
 		r.Confidence = casefile.Low
 		r.note("it has never quite reached the ceiling, so this may be all the demand")
 	}
 	return r
+}
+
+// plateaus is 1 where the test holds for plateauSpan of the 25 minutes around, so that spikes do not add up to one.
+func plateaus(series resource.Series, test func(float64) bool) resource.Series {
+	return flags(series, func(i int, v float64) bool {
+		return test(v) && series.Slice(max(i-2, 0), min(i+3, len(series.Values))).TimeWhere(test) >= plateauSpan
+	})
 }
 
 // read reads a bucket and its peak together, or only the ceiling if it cannot burst.

@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/bucket"
@@ -13,9 +14,10 @@ import (
 
 const (
 	cpuLead = 45 * time.Minute
-	// A full CPU is worth a stop after cpuPinnedSpan in a day. A burstable type first has its surplus dealt with.
-	cpuPinnedSpan       = 3 * time.Hour
-	burstablePinnedSpan = 23 * time.Hour
+	// A full CPU is worth a stop after cpuPinnedSpan in a day. It takes patientPinnedSpan on a burstable type, which
+	// first has its surplus dealt with, and after idleness, since this may be the first job.
+	cpuPinnedSpan     = 3 * time.Hour
+	patientPinnedSpan = 23 * time.Hour
 	// flexFullSpan is how long in any day a Flex type is promised its full CPU, less an hour's notice.
 	flexFullSpan = resource.Day*95/100 - time.Hour
 	idleShare    = 0.1
@@ -91,13 +93,14 @@ func cpuCeiling(o Observation, g gauge) Reading {
 		}
 		return r
 	}
-	enough := cpuPinnedSpan
-	if o.Type.Burstable && !o.WorkloadStated {
-		enough = burstablePinnedSpan
+	enough, jobs := cpuPinnedSpan, runsJobs(o.CPU().History, g.bucket.Peak)
+	wasIdle := slices.ContainsFunc(g.use.History.Values, func(v float64) bool { return v < g.bucket.Peak*idleShare })
+	if (o.Type.Burstable || (wasIdle && !jobs)) && !o.WorkloadStated {
+		enough = patientPinnedSpan
 	}
 	r.doubt()
 	r.Lasting = g.lastDay(g.use.History).TimeWhere(atLeast(g.bucket.Peak*atCeiling)) >= enough
-	if !o.WorkloadStated && runsJobs(o.CPU().History, g.bucket.Peak) {
+	if !o.WorkloadStated && jobs {
 		r.Confidence = casefile.Low
 		r.note("earlier runs at full CPU ended by themselves in idleness, as jobs do, and jobs fill any CPU; " +
 			"a policy with workload: service or batch says which this is")

@@ -171,3 +171,32 @@ func TestAnHDDThatStaysEmptyUnderRandomIOIsThrottledDespiteGaps(t *testing.T) {
 		reports(testVolume, resource.BurstBalance, []float64{0, 0, 0, gap, 0})
 	wantReading(t, o, testVolume, settings.VolumeBurst, casefile.Throttled, casefile.High)
 }
+
+func TestAFullCPUIsWorthAStopSoonerIfItWasNeverIdle(t *testing.T) {
+	for _, c := range []struct {
+		before  float64
+		full    time.Duration
+		lasting bool
+	}{{40, 2 * time.Hour, false}, {40, 3 * time.Hour, true}, {2, 20 * time.Hour, false}, {2, 23 * time.Hour, true}} {
+		o := observed("m5.large").reports(testInstance, resource.CPUUtilization, held(c.before, time.Hour), held(100, c.full))
+		if r := wantReading(t, o, testInstance, settings.CPUCeiling, casefile.Throttled, casefile.Medium); r.Lasting != c.lasting {
+			t.Errorf("%v at full CPU after %v%%: lasting is %t", c.full, c.before, r.Lasting)
+		}
+	}
+}
+
+func TestSpikesDoNotAddUpToAPlateau(t *testing.T) {
+	days := func(hour ...[]float64) Observation {
+		return observed("m5.4xlarge", gp3Spec).reports(testVolume, resource.VolumeReadOps, slices.Repeat(slices.Concat(hour...), 48))
+	}
+	wantReading(t, days(held(3000, 10*time.Minute), held(200, 50*time.Minute)), testVolume, settings.VolumeIOPS, casefile.Fine, casefile.High)
+	wantReading(t, days(held(3000, 20*time.Minute), held(200, 40*time.Minute)), testVolume, settings.VolumeIOPS, casefile.WillThrottle, casefile.Medium)
+}
+
+func TestAFlowCapIsToldFromAnEqualBaselineByTheBurst(t *testing.T) {
+	o := observed("m5.4xlarge").reports(testInstance, resource.NetworkOut, held(5*oneGbps, time.Hour))
+	wantReading(t, o, testInstance, settings.NetworkFlow, casefile.Throttled, casefile.Medium)
+	o.reports(testInstance, resource.NetworkOut, held(9*oneGbps, time.Hour), held(5*oneGbps, time.Hour))
+	wantReading(t, o, testInstance, settings.NetworkFlow, "", "")
+	wantReading(t, o, testInstance, settings.NetworkOut, casefile.Throttled, casefile.High)
+}

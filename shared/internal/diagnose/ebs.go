@@ -109,10 +109,8 @@ func volumeCeiling(o Observation, v resource.Volume, g gauge) Reading {
 		return r
 	}
 	exceeded := atLeast(1)
-	// A plateau of the past is explained by the checks only if the use is still that close.
-	nearby := r.Pressed || (r.Confidence == casefile.Low && g.use.current(o.Now) >= g.bucket.Peak*nearCeiling)
 	switch {
-	case nearby && mostly(checks.Finest(), plateauSpan, 1, func(v float64) bool { return !exceeded(v) }):
+	case r.Pressed && mostly(checks.Finest(), plateauSpan, 1, func(v float64) bool { return !exceeded(v) }):
 		r.Evidence, r.Pressed, r.AgainInAlarm = nil, false, time.Hour
 		r.conclude(casefile.Fine, casefile.Medium, "%s is close to its ceiling of %s, but %s shows that no more is asked for",
 			g.name, g.unit.Format(g.bucket.Peak), metric.Name)

@@ -176,7 +176,10 @@ func flowCap(o Observation, g gauge) (Reading, bool) {
 	gateway := catalog.GatewayCap(o.Type)
 	for _, limit := range []resource.Gbps{single, gateway} {
 		rate := limit.BytesPerSecond()
-		own := rate >= g.bucket.Peak*(1-plateauBand) || around(g.bucket.Refill)(rate)
+		// Where the baseline is the cap too, only the cap stops a link with a full bucket from ever passing it.
+		highest := g.use.History.Max()
+		neverPassed := highest >= rate*touching && around(rate)(highest)
+		own := rate >= g.bucket.Peak*(1-plateauBand) || (around(g.bucket.Refill)(rate) && !neverPassed)
 		day := g.lastDay(g.use.History)
 		spent, now := day.TimeWhere(around(rate)), mostly(g.use.Finest(), flowSpan, 0.8, around(rate))
 		// Noisy or past traffic shows a cap by often meeting it and never passing it.

@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// HistorySpan is how far back the five-minute series go, and RecentSpan the one-minute ones.
+	// HistorySpan is how far back the five-minute series go.
 	HistorySpan = 14 * resource.Day
-	RecentSpan  = 3 * time.Hour
+	// RecentSpan is how far back the one-minute series go.
+	RecentSpan = 3 * time.Hour
 	// staleAfter allows for a five-minute period, its publishing lag and one lost datapoint.
 	staleAfter = 20 * time.Minute
 )
