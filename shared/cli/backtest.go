@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/backtest"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/catalog/typetable"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/series"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// seriesFlag is a flag that names a file of demand.
+type seriesFlag struct {
+	name, usage string
+	prefer      []string
+	unit        *backtest.Unit
+	into        *backtest.Demand
+
+	path, column string
+}
+
+type backtestFlags struct {
+	backtest.Input
+	given func(flag string) bool
+
+	typeName, column, settingsFile string
+	startBalance                   float64
+	runTime                        settings.Duration
+	series                         []*seriesFlag
+}
+
+func (a *app) backtest() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "backtest",
+		Short: "Replay recorded demand and find the cheapest setup that carries it",
+		Long: "Replay series of CPU, I/O and network demand through every bucket of an instance and a volume, and\n" +
+			"find the cheapest compatible setup that is not throttled. A series is CSV, or the JSON of\n" +
+			"`aws cloudwatch get-metric-data` or get-metric-statistics. Types and prices are built in.",
+		Example: `  burstguard backtest --type t3.large --credit-mode standard --start-balance 864 --cpu cpu.csv
+  burstguard backtest --type c5.large --network-out bytes.csv --network-unit bytes-per-period
+  burstguard backtest --volume-type gp2 --volume-size 100 --iops iops.csv --queued --run-time 3h`,
+		Args: cobra.NoArgs,
+	}
+	f := &backtestFlags{given: cmd.Flags().Changed}
+	f.register(cmd)
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(*cobra.Command, []string) error {
+		for _, step := range []func(*app) error{f.checkCombination, f.setUp, f.readSeries} {
+			if err := step(a); err != nil {
+				return err
+			}
+		}
+		result, err := backtest.Run(f.Input)
+		if err != nil {
+			return inputError{err}
+		}
+		return emit(a, *asJSON, result, result.Print)
+	}
+	return cmd
+}
+
+func (f *backtestFlags) register(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.typeName, "type", "", "instance type, such as t3.large")
+	choiceFlag(cmd, &f.CreditMode, "credit-mode", "the family's if left out", resource.Standard, resource.Unlimited)
+	flags.Float64Var(&f.startBalance, "start-balance", 0, "CPU credits at the start; a full bucket if left out")
+	choiceFlag(cmd, &f.Volume.Type, "volume-type", "EBS type", resource.GP2, resource.GP3, resource.IO1, resource.IO2, resource.ST1, resource.SC1)
+	flags.IntVar((*int)(&f.Volume.Size), "volume-size", 0, "size in GiB")
+	flags.IntVar((*int)(&f.Volume.IOPS), "volume-iops", 0, "provisioned IOPS of gp3 (3000 if left out), io1 or io2")
+	flags.IntVar((*int)(&f.Volume.Throughput), "volume-throughput", 0, "provisioned MiB/s of gp3 (125 if left out)")
+
+	network, iops, throughput := new(backtest.Gbps), new(backtest.OpsPerSecond), new(backtest.MiBps)
+	f.series = []*seriesFlag{
+		{name: "cpu", usage: "percent of the instance's CPU", prefer: []string{"cpu", "%"}, unit: new(backtest.Percent), into: &f.CPU},
+		{name: "network-in", usage: "traffic received", prefer: []string{"networkin", "network_in", "received"}, unit: network, into: &f.NetworkIn},
+		{name: "network-out", usage: "traffic sent", prefer: []string{"networkout", "network_out", "transmitted"}, unit: network, into: &f.NetworkOut},
+		{name: "iops", usage: "the volume's reads and writes", prefer: []string{"ops"}, unit: iops, into: &f.IOPS},
+		{name: "throughput", usage: "the volume's throughput", prefer: []string{"throughput", "bytes"}, unit: throughput, into: &f.Throughput},
+	}
+	for _, s := range f.series {
+		flags.StringVar(&s.path, s.name, "", "`file` of "+s.usage)
+	}
+	flags.StringVar(&f.column, "column", "", "header or number of the column to read in the first series")
+	for _, s := range f.series[1:] {
+		flags.StringVar(&s.column, s.name+"-column", "", "the same for --"+s.name)
+	}
+	choiceFlag(cmd, network, "network-unit", "unit", backtest.Gbps, backtest.Mbps, backtest.BytesPerSecond, backtest.BytesPerPeriod)
+	choiceFlag(cmd, iops, "iops-unit", "unit", backtest.OpsPerSecond, backtest.OpsPerPeriod)
+	choiceFlag(cmd, throughput, "throughput-unit", "unit", backtest.MiBps, backtest.BytesPerSecond, backtest.BytesPerPeriod)
+	flags.Float64Var(&f.IOKiB, "io-kib", 0, "size of an I/O; 16 with --iops, 256 with --throughput, 1024 on HDD")
+	flags.BoolVar(&f.Queued, "queued", false, "unmet demand waits, as a batch job's does")
+	f.runTime = settings.Duration(settings.Default().TermsFor(nil).RunTime)
+	flags.Var(duration{&f.runTime}, "run-time", "with --queued, how long a run may take")
+	flags.StringVar(&f.settingsFile, "settings", "", "settings `file` whose instance_types, volumes and limits apply")
+}
+
+func (f *backtestFlags) checkCombination(*app) error {
+	if !slices.ContainsFunc(f.series, func(s *seriesFlag) bool { return s.path != "" }) {
+		return badInput("name a series to replay with --cpu, --network-in, --network-out, --iops or --throughput")
+	}
+	for _, rule := range [][]string{ // a flag, and those of which it needs one
+		{"cpu", "type"}, {"network-in", "type"}, {"network-out", "type"}, {"credit-mode", "type"}, {"start-balance", "type"},
+		{"iops", "volume-type", "type"}, {"throughput", "volume-type", "type"}, {"io-kib", "iops", "throughput"},
+		{"volume-type", "volume-size"}, {"volume-type", "iops", "throughput"},
+		{"volume-size", "volume-type"}, {"volume-iops", "volume-type"}, {"volume-throughput", "volume-type"}, {"run-time", "queued"},
+	} {
+		if f.given(rule[0]) && !slices.ContainsFunc(rule[1:], f.given) {
+			return badInput("--%s needs --%s", rule[0], strings.Join(rule[1:], " or --"))
+		}
+	}
+	switch kind := f.Volume.Type; {
+	case f.given("volume-iops") && !kind.Provisioned():
+		return badInput("the IOPS of %s follow from its size; leave out --volume-iops", kind)
+	case f.given("volume-throughput") && kind != resource.GP3:
+		return badInput("only gp3 has a throughput of its own; leave out --volume-throughput")
+	case (kind == resource.IO1 || kind == resource.IO2) && !f.given("volume-iops"):
+		return badInput("--volume-type %s needs --volume-iops", kind)
+	case f.given("io-kib") && !(f.IOKiB >= 0.5 && f.IOKiB <= 16_384):
+		return badInput("--io-kib is %g; give the size of one I/O, from 0.5 to 16384 KiB", f.IOKiB)
+	case f.runTime == 0:
+		return badInput("--run-time must be more than zero, as in 3h")
+	}
+	return nil
+}
+
+func (f *backtestFlags) setUp(a *app) (err error) {
+	if f.given("type") {
+		if f.Type, err = findType(f.typeName); err != nil {
+			return err
+		}
+	}
+	if f.given("start-balance") {
+		f.StartBalance = &f.startBalance
+	}
+	if (f.CreditMode != "" || f.StartBalance != nil) && !f.Type.Burstable {
+		a.warn("%s has no CPU credits, so --credit-mode and --start-balance do not apply", f.Type.Name)
+	}
+	if f.Volume.Type == resource.GP3 {
+		f.Volume.IOPS, f.Volume.Throughput = cmp.Or(f.Volume.IOPS, catalog.GP3FreeIOPS), cmp.Or(f.Volume.Throughput, catalog.GP3FreeThroughput)
+	}
+	f.RunTime = time.Duration(f.runTime)
+	f.Settings, err = loadSettings(f.settingsFile)
+	return err
+}
+
+func findType(text string) (resource.InstanceType, error) {
+	name := resource.TypeName(strings.ToLower(strings.TrimSpace(text)))
+	if found, known := typetable.Find(name); known {
+		return found, nil
+	}
+	var families, sizes []string
+	for _, t := range typetable.All() {
+		if families = append(families, t.Name.Family()); t.Name.Family() == name.Family() {
+			sizes = append(sizes, string(t.Name))
+		}
+	}
+	if len(sizes) > 0 {
+		return resource.InstanceType{}, badInput("--type: there is no %q; its family has %s", text, report.Join(sizes))
+	}
+	return resource.InstanceType{}, badInput("--type: %q is not in the built-in table, whose families are %s", text, report.Join(slices.Compact(families)))
+}
+
+func (f *backtestFlags) readSeries(a *app) error {
+	column := f.column
+	for _, s := range f.series {
+		if s.path == "" {
+			continue
+		}
+		demand, warnings, err := backtest.Read(s.path, series.Options{Column: cmp.Or(s.column, column), Prefer: s.prefer}, *s.unit)
+		for _, warning := range warnings {
+			a.warn("%s", warning)
+		}
+		if err != nil {
+			return err
+		}
+		*s.into, column = demand, ""
+	}
+	return nil
+}

@@ -1,0 +1,122 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	"github.com/aws/smithy-go"
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/connect"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// awsFlags say which account and stack a command is about.
+type awsFlags struct {
+	connect.Options
+	stack string
+}
+
+// connection is an account, and the stack that may be deployed in it.
+type connection struct {
+	stack   settings.Stack
+	clients cloud.Clients
+	ledger  *ledger.Ledger
+	now     func() time.Time
+	sleep   func(context.Context, time.Duration) error
+}
+
+// stackName is CloudFormation's rule.
+var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,127}$`)
+
+// online gives a command the AWS flags, and runs it with a connection. Errors from AWS are put in the user's terms.
+func (a *app) online(cmd *cobra.Command, run func(ctx context.Context, conn *connection, args []string) error) *cobra.Command {
+	var flags awsFlags
+	cmd.Flags().StringVar(&flags.Profile, "profile", "", "AWS profile")
+	cmd.Flags().StringVar(&flags.Region, "region", "", "AWS region")
+	cmd.Flags().StringVar(&flags.stack, "stack", settings.DefaultName, "name of the deployed stack")
+	cmd.ValidArgsFunction = cobra.NoFileCompletions
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !stackName.MatchString(flags.stack) {
+			return badInput("--stack: %q is not a stack name, which has letters, digits and hyphens", flags.stack)
+		}
+		conn, err := a.connect(cmd.Context(), flags)
+		if err != nil {
+			return nameCause(err, settings.Stack{})
+		}
+		return nameCause(run(cmd.Context(), conn, args), conn.stack)
+	}
+	return cmd
+}
+
+func connectToAWS(ctx context.Context, flags awsFlags) (*connection, error) {
+	cfg, err := connect.Config(ctx, flags.Options)
+	if err != nil {
+		return nil, inputError{err}
+	}
+	if _, err := cfg.Credentials.Retrieve(ctx); err != nil {
+		// The cause is kept as text, so that a failed look for a role is not reported as AWS being out of reach.
+		return nil, errors.New("no usable AWS credentials: pass --profile, set AWS_PROFILE or log in\n" + err.Error())
+	}
+	identity, err := sts.NewFromConfig(cfg).GetCallerIdentity(ctx, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return nil, fmt.Errorf("asking which account this is: %w", err)
+	}
+	caller, err := arn.Parse(aws.ToString(identity.Arn))
+	if err != nil {
+		return nil, fmt.Errorf("reading the caller's identity %q: %w", aws.ToString(identity.Arn), err)
+	}
+	stack := settings.Stack{Name: flags.stack, Partition: caller.Partition, Region: cfg.Region, Account: aws.ToString(identity.Account)}
+	return &connection{stack: stack, clients: connect.Clients(cfg), ledger: ledger.New(connect.Store(cfg, stack)), now: time.Now, sleep: sleep}, nil
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
+
+var (
+	noStackCodes       = []string{"ResourceNotFoundException", "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue"}
+	badCredentialCodes = []string{
+		"ExpiredToken", "ExpiredTokenException", "RequestExpired", "InvalidClientTokenId", "UnrecognizedClientException",
+		"SignatureDoesNotMatch", "InvalidSignatureException", "AuthFailure",
+	}
+)
+
+func hasCode(err error, codes []string) bool {
+	refusal, refused := errors.AsType[smithy.APIError](err)
+	return refused && slices.Contains(codes, refusal.ErrorCode())
+}
+
+// nameCause puts a line on the cause and the remedy above the errors that people can do something about.
+func nameCause(err error, stack settings.Stack) error {
+	_, unreachable := errors.AsType[*net.OpError](err)
+	switch {
+	case err == nil:
+		return nil
+	case hasCode(err, noStackCodes):
+		return fmt.Errorf("account %s has no stack %q in %s: deploy it, or check --stack, --region and --profile\n%w",
+			stack.Account, stack.Name, stack.Region, err)
+	case hasCode(err, badCredentialCodes):
+		return fmt.Errorf("AWS does not accept these credentials, which are wrong or have expired: log in again, or check --profile\n%w", err)
+	case cloud.Classify(err) == cloud.Denied:
+		return fmt.Errorf("these credentials lack a right that the command needs; docs/cli.md lists them\n%w", err)
+	case unreachable:
+		return fmt.Errorf("AWS could not be reached: check the network, --region and AWS_ENDPOINT_URL\n%w", err)
+	}
+	return err
+}

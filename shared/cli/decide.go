@@ -1,0 +1,99 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/command"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/report"
+)
+
+func (a *app) approve() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "approve CASE",
+		Short: "Let a case's plan go ahead",
+		Long: "Approve a case's plan, fallbacks included. The approval is for that exact plan, and the other guards\n" +
+			"still apply.",
+		Example: `  burstguard approve 20260302-1a2b3c4d5e
+  burstguard approve i-0123456789abcdef0 --yes --reason "agreed with the database team"`,
+		Args: caseArg,
+	}
+	return a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
+		c, err := conn.findUndecided(ctx, args[0], command.Approve)
+		if err != nil {
+			return command.Command{}, err
+		}
+		p.Heading("Approving case %s: %s on %s", c.ID, c.Action, c.Resource)
+		if c.Finding.Summary != "" {
+			p.Finding(c.Finding)
+		}
+		p.Plan(c.Plan)
+		p.Field("Downtime", "%s", report.Downtime(c))
+		return command.Command{Verb: command.Approve, Case: c.ID, Plan: c.PlanHash()}, nil
+	})
+}
+
+func (a *app) reject() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "reject CASE",
+		Short:   "Close a case that has not begun, and change nothing",
+		Example: `  burstguard reject 20260302-1a2b3c4d5e --reason "it is being retired"`,
+		Args:    caseArg,
+	}
+	return a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
+		c, err := conn.findUndecided(ctx, args[0], command.Reject)
+		if err != nil {
+			return command.Command{}, err
+		}
+		p.Heading("Rejecting case %s: %s stays %s", c.ID, c.Resource, c.Plan.Before.Config)
+		p.Field("Plan", "%s", c.Plan.Summary)
+		return command.Command{Verb: command.Reject, Case: c.ID}, nil
+	})
+}
+
+// findUndecided prefers a resource's cases that await approval to those that wait for something else.
+func (conn *connection) findUndecided(ctx context.Context, id string, verb command.Verb) (*casefile.Case, error) {
+	c, err := conn.findCase(ctx, id, " to "+string(verb), func(cases []*casefile.Case) ([]*casefile.Case, error) {
+		if awaiting := keep(cases, func(c *casefile.Case) bool { return c.State == casefile.AwaitingApproval }); len(awaiting) > 0 {
+			return awaiting, nil
+		}
+		return keep(cases, remedy.Parked), nil
+	})
+	if err == nil && !remedy.Parked(c) {
+		return nil, fmt.Errorf("case %s is %s, so there is nothing to %s", c.ID, c.State, verb)
+	}
+	return c, err
+}
+
+func (a *app) undo() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "undo CASE",
+		Short: "Take a case's change back",
+		Long:  "Open the opposite case. Asking is its approval, and the other guards still apply.",
+		Example: `  burstguard undo 20260302-1a2b3c4d5e
+  burstguard undo vol-0123456789abcdef0 --yes`,
+		Args: caseArg,
+	}
+	return a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
+		c, err := conn.findCase(ctx, args[0], " to undo", func(cases []*casefile.Case) ([]*casefile.Case, error) { return conn.inPlace(ctx, cases) })
+		if err != nil {
+			return command.Command{}, err
+		}
+		if !c.Undoable() {
+			return command.Command{}, fmt.Errorf("case %s is %s and left no change to undo", c.ID, c.State)
+		}
+		opposite := &casefile.Case{Action: c.Action, State: casefile.Waiting, Plan: plan.Undo(c.Plan, c.Progress.Set)}
+		p.Heading("Undoing case %s: %s on %s", c.ID, c.Action, c.Resource)
+		p.Field("Plan", "%s", opposite.Plan.Summary)
+		p.Field("Downtime", "%s", report.Downtime(opposite))
+		if c.Finding.Summary != "" {
+			p.Field("It was for", "%s: %s", c.Limit, c.Finding.Summary)
+		}
+		return command.Command{Verb: command.Undo, Case: c.ID}, nil
+	})
+}

@@ -1,0 +1,113 @@
+package cli
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/textfile"
+	"github.com/burstguard/burstguard/shared/internal/trigger"
+)
+
+// maxEventMiB is the most that Lambda passes to a function.
+const maxEventMiB = 6
+
+func (a *app) event() *cobra.Command {
+	cmd := &cobra.Command{Use: "event", Short: "Work with alarm and manual events", Example: "  burstguard event decode events/lambda/sns.json"}
+	cmd.AddCommand(a.eventDecode())
+	return cmd
+}
+
+func (a *app) eventDecode() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "decode FILE",
+		Short: "Show what burstguard makes of an event, in any envelope",
+		Example: `  burstguard event decode events/lambda/sqs-batch.json
+  burstguard event decode - --json < events/manual/remediate.json`,
+		Args: oneArg("an event file, or - for standard input"),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		name, payload, err := a.readEvent(args[0])
+		if err != nil {
+			return err
+		}
+		triggers, err := trigger.Decode(payload)
+		if err != nil {
+			return &textfile.Error{File: name, Line: syntaxLine(payload), Err: err}
+		}
+		return emit(a, *asJSON, triggers, func(p *report.Printer) {
+			for _, t := range triggers {
+				printTrigger(p, t)
+			}
+		})
+	}
+	return cmd
+}
+
+func (a *app) readEvent(path string) (name string, payload []byte, err error) {
+	if path != "-" {
+		payload, err = textfile.Read(path, maxEventMiB)
+		return path, payload, err
+	}
+	name = "standard input"
+	if payload, err = io.ReadAll(io.LimitReader(a.stdin, maxEventMiB<<20+1)); err == nil {
+		payload, err = textfile.Decode(payload, maxEventMiB)
+	}
+	if err != nil {
+		return name, nil, &textfile.Error{File: name, Err: err}
+	}
+	return name, payload, nil
+}
+
+// syntaxLine is the line on which a payload stops being JSON, or zero if it is all JSON.
+func syntaxLine(payload []byte) int {
+	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(payload, new(json.RawMessage)))
+	if !broken {
+		return 0
+	}
+	return 1 + bytes.Count(payload[:max(syntax.Offset-1, 0)], []byte("\n"))
+}
+
+func printTrigger(p *report.Printer, t trigger.Trigger) {
+	field := func(label, text string) {
+		if text != "" {
+			p.Field(label, "%s", text)
+		}
+	}
+	p.Heading("%s %s", t.Kind, t.Name)
+	field("State", string(t.State))
+	field("Metric", t.Metric)
+	if len(t.Resources) > 0 {
+		field("Resources", report.Join(t.Resources))
+	}
+	p.Fields("Children", t.Children)
+	if !t.Time.IsZero() {
+		field("Time", p.Clock(t.Time))
+	}
+	field("Action", string(t.Action))
+	field("Target", string(t.Target.InstanceType))
+	if v := t.Target.Volume; v != (trigger.Target{}).Volume {
+		target, _ := t.Target.MarshalJSON() // it holds only words and numbers
+		field("Target", string(target))
+	}
+	if t.Kind == trigger.RequestQuota {
+		field("Quota", fmt.Sprintf("%s %s to %g", t.Service, t.Code, t.Value))
+	}
+	field("Reason", t.Reason)
+	switch {
+	case t.DryRun:
+		field("Effect", `a dry run; set "dry_run": false in the detail to act`)
+	case t.Muted:
+		field("Effect", "none: the alarm is muted or suppressed")
+	case t.Firing() && len(t.Resources)+len(t.Children) > 0:
+		field("Effect", "the enrolled resources behind it are diagnosed from fresh metrics")
+	case t.Kind == trigger.Alarm || t.Kind == trigger.Ignored:
+		field("Effect", "none")
+	}
+}

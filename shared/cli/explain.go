@@ -1,0 +1,164 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// explanation is the diagnosis of an instance and its volumes, and the answer to each finding that calls for one.
+type explanation struct {
+	Resource resource.ID        `json:"resource"`
+	Time     time.Time          `json:"time"`
+	Summary  string             `json:"summary"`
+	Findings []casefile.Finding `json:"findings"`
+	Plans    []proposal         `json:"plans"`
+}
+
+type proposal struct {
+	Resource resource.ID    `json:"resource"`
+	Limit    settings.Limit `json:"limit"`
+	// Ready is false while a stack would keep watching.
+	Ready bool `json:"ready"`
+	casefile.Plan
+}
+
+func (a *app) explain() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "explain RESOURCE",
+		Short: "Name the limit that binds an instance or a volume, and price the fixes",
+		Long: "Diagnose an instance and all its volumes from their CloudWatch metrics, and plan the cheapest fix for\n" +
+			"each limit that binds. It only reads, and needs no deployed stack and no tag.",
+		Example: `  burstguard explain i-0123456789abcdef0
+  burstguard explain vol-0123456789abcdef0 --profile prod --region eu-west-1 --json`,
+		Args: cobra.MatchAll(oneArg("a resource id"), func(_ *cobra.Command, args []string) error {
+			id, err := resource.ParseID(args[0])
+			switch id.Kind() {
+			case resource.KindSnapshot, resource.KindImage, resource.KindAddress, resource.KindInterface:
+				return fmt.Errorf("%s has no limits to diagnose; name an instance or a volume", id)
+			}
+			return err
+		}),
+	}
+	asJSON := jsonFlag(cmd)
+	loaded := settingsFlag(cmd, "settings `file` to plan under; the defaults if left out")
+	return a.online(cmd, func(ctx context.Context, conn *connection, args []string) error {
+		e, err := a.examine(ctx, conn, *loaded, resource.ID(args[0]))
+		if errors.Is(err, observe.ErrGone) {
+			return fmt.Errorf("%w in account %s and region %s; check --region and --profile", err, conn.stack.Account, conn.stack.Region)
+		} else if err != nil {
+			return err
+		}
+		return emit(a, *asJSON, e, e.print)
+	})
+}
+
+// settingsFlag loads --settings before the command connects, so that a bad file is reported first.
+func settingsFlag(cmd *cobra.Command, usage string) **settings.Settings {
+	path, loaded := cmd.Flags().String("settings", "", usage), new(*settings.Settings)
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		*loaded, err = loadSettings(*path)
+		return err
+	}
+	return loaded
+}
+
+func (a *app) examine(ctx context.Context, conn *connection, s *settings.Settings, id resource.ID) (*explanation, error) {
+	// The account writes its caches to its ledger, so it gets one in memory.
+	account := &observe.Account{
+		Settings: s, Stack: conn.stack, Cloud: conn.clients, Ledger: ledger.New(&ledger.Memory{}),
+		Now: func() time.Time { return conn.now().UTC() }, Log: slog.New(warnings{a}),
+	}
+	located, err := account.Locate(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	if err := copyRecords(ctx, conn.ledger, account.Ledger, located.Resources()); err != nil && !hasCode(err, noStackCodes) {
+		a.warn("going on without the stack's record of earlier changes: %v", err)
+	}
+	in, err := account.Diagnose(ctx, located)
+	if err != nil {
+		return nil, err
+	}
+	e := &explanation{Resource: id, Time: in.Now, Summary: in.Diagnosis.Summary(), Findings: in.Diagnosis.Findings(), Plans: []proposal{}}
+	for _, reading := range in.Diagnosis {
+		if !reading.Actionable() {
+			continue
+		}
+		if err := account.Shop(ctx, &in); err != nil {
+			return nil, err
+		}
+		result := plan.For(in, reading)
+		e.Plans = append(e.Plans, proposal{reading.Resource, reading.Limit, result.Ready, result.Plan})
+	}
+	return e, nil
+}
+
+func copyRecords(ctx context.Context, from, to *ledger.Ledger, ids []resource.ID) error {
+	for _, id := range ids {
+		record, err := from.Record(ctx, id)
+		if err != nil {
+			return err
+		}
+		err = to.Update(ctx, func(tx *ledger.Tx) error {
+			copied, err := tx.Record(id)
+			if err == nil {
+				*copied = *record
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *explanation) print(p *report.Printer) {
+	p.Heading("%s at %s", e.Resource, p.Clock(e.Time))
+	p.Say("%s", e.Summary)
+	p.Heading("Limits, the most pressing first")
+	p.Findings(e.Findings)
+	for _, f := range e.Findings {
+		if !f.Actionable() && f.Status != casefile.Draining {
+			continue
+		}
+		p.Heading("%s on %s", f.Limit, f.Resource)
+		p.Finding(f)
+		for _, proposed := range e.Plans {
+			if proposed.Resource == f.Resource && proposed.Limit == f.Limit {
+				if p.Plan(proposed.Plan); !proposed.Ready {
+					p.Field("For now", "a deployed stack would keep watching, and open no case")
+				}
+			}
+		}
+	}
+}
+
+// warnings shows a workflow's log records as the command's own warnings.
+type warnings struct{ *app }
+
+func (w warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
+func (w warnings) WithAttrs([]slog.Attr) slog.Handler               { return w }
+func (w warnings) WithGroup(string) slog.Handler                    { return w }
+
+func (w warnings) Handle(_ context.Context, record slog.Record) error {
+	text := record.Message
+	for attr := range record.Attrs {
+		text += ": " + attr.Value.String()
+	}
+	w.warn("%s", text)
+	return nil
+}

@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim"
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+)
+
+func (a *app) simulate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "simulate FILE",
+		Short: "Run burstguard against a simulated account",
+		Long: "Run the shipped handlers against the account that a YAML or JSON scenario describes, on a virtual\n" +
+			"clock. The same scenario and seed give the same result. docs/scenarios.md has the format.",
+		Example: `  burstguard demo --scenario > fleet.yaml
+  burstguard simulate fleet.yaml
+  burstguard simulate fleet.yaml --without --json`,
+		Args: oneArg("a scenario file"),
+	}
+	asJSON := jsonFlag(cmd)
+	var options sim.Options
+	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed of noise, metric gaps and ids")
+	cmd.Flags().BoolVar(&options.Without, "without", false, "leave burstguard undeployed, for comparison")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := scenario.Load(args[0])
+		if err != nil {
+			return err
+		}
+		result, err := sim.Run(cmd.Context(), s, options)
+		if err != nil {
+			return err
+		}
+		for _, warning := range result.Warnings {
+			a.warn("%s", warning.Text)
+		}
+		return emit(a, *asJSON, result, func(p *report.Printer) {
+			p.Heading("Simulated %s from %s for %s", cmp.Or(s.Name, args[0]), p.Clock(result.Start), s.Duration)
+			if options.Without {
+				p.Say("burstguard is not deployed in this run.")
+			}
+			printSimulatedCases(p, result)
+			printCalls(p, result.Calls)
+			printTrouble(p, result)
+			printEndState(p, result)
+		})
+	}
+	return cmd
+}
+
+func printSimulatedCases(p *report.Printer, result *sim.Result) {
+	if len(result.Casefiles) == 0 {
+		p.Heading("No cases")
+	}
+	for _, c := range result.Casefiles {
+		p.Heading("Case %s: %s on %s is %s", c.ID, c.Action, c.Resource, c.State)
+		if c.Finding.Summary != "" {
+			p.Finding(c.Finding)
+		}
+		p.Field("Plan", "%s", c.Plan.Summary)
+		p.Options(c.Plan)
+		p.History(c.History)
+	}
+}
+
+func printCalls(p *report.Printer, calls []account.Call) {
+	if len(calls) == 0 {
+		p.Heading("No calls to change the account")
+		return
+	}
+	p.Heading("Calls to change the account")
+	table := report.NewTable("WHEN", "CALL", "RESOURCE", "DETAIL")
+	for _, call := range calls {
+		style := report.Plain
+		if call.Error != "" {
+			style, call.Detail = report.Bad, call.Detail+" failed: "+call.Error
+		}
+		table.Add(style, p.Clock(call.At), call.Action, string(call.Resource), call.Detail)
+	}
+	p.Table(table)
+}
+
+func printTrouble(p *report.Printer, result *sim.Result) {
+	const mostFailures = 10
+	table := report.NewTable("WHEN", "KIND", "WHAT")
+	for _, notice := range result.Notices {
+		if notice.Urgent {
+			table.Add(report.Bad, p.Clock(notice.At), "page", notice.Text)
+		}
+	}
+	for _, failure := range result.Failures[:min(len(result.Failures), mostFailures)] {
+		table.Add(report.Wary, p.Clock(failure.At), "failure", fmt.Sprintf("%s: %s", failure.Function, failure.Error))
+	}
+	p.Heading("%s, %s, %s", report.Count(len(result.Notices), "notice"),
+		report.Count(len(result.Failures), "failed invocation"), report.Count(len(result.DeadLetters), "dead letter"))
+	p.Table(table)
+}
+
+func printEndState(p *report.Printer, result *sim.Result) {
+	p.Heading("At the end, %s", p.Clock(result.End))
+	table := report.NewTable("RESOURCE", "CONFIGURATION", "STATE", ">THROTTLED", ">STOPS", ">COST")
+	add := func(id resource.ID, config resource.Config, state string, used account.Usage) {
+		stops := ""
+		if used.Stops > 0 {
+			stops = strconv.Itoa(used.Stops)
+		}
+		table.Add(report.Plain, string(id), config.String(), state, fmt.Sprint(used.ThrottledMinutes, " min"), stops, used.Cost.String())
+	}
+	for _, i := range result.Instances {
+		add(i.ID, resource.Config{Type: i.Type, CreditMode: i.CreditMode}, string(i.State), i.Usage)
+	}
+	for _, v := range result.Volumes {
+		add(v.ID, resource.Config{Volume: v.Spec()}, string(v.State), v.Usage)
+	}
+	p.Table(table)
+	p.Field("Total", "%s at list prices, without burstguard's own cost", result.Cost)
+}

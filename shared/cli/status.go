@@ -1,0 +1,160 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// stackStatus is what holds a stack back and what it has under way.
+type stackStatus struct {
+	Stack   string `json:"stack"`
+	Account string `json:"account"`
+	Region  string `json:"region"`
+	// Paused, Breaker and Storm are null unless they are in force.
+	Paused  *casefile.Halt `json:"paused"`
+	Breaker *casefile.Halt `json:"breaker"`
+	Storm   *casefile.Halt `json:"storm"`
+	// BudgetUSD is known only from a settings file, since the ledger does not hold it.
+	BudgetUSD       *resource.USD `json:"budget_usd,omitempty"`
+	BudgetUsedUSD   resource.USD  `json:"budget_used_usd"`
+	ChangesLastHour int           `json:"changes_last_hour"`
+	Open            []openCase    `json:"open"`
+}
+
+type openCase struct {
+	ID       casefile.ID     `json:"id"`
+	Resource resource.ID     `json:"resource"`
+	Action   settings.Action `json:"action"`
+	State    casefile.State  `json:"state"`
+	Reason   string          `json:"reason"`
+	Since    time.Time       `json:"since"`
+	// DownSince is set from a stop until the instance is seen to be healthy again.
+	DownSince time.Time          `json:"down_since,omitzero"`
+	Drained   []resource.Target  `json:"drained"`
+	BlockedBy []casefile.Verdict `json:"blocked_by"`
+}
+
+func (a *app) status() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "status",
+		Short: "Show what is paused, stopped, drained, waiting or blocked, and why",
+		Example: `  burstguard status
+  burstguard status --settings burstguard.yaml --json`,
+		Args: cobra.NoArgs,
+	}
+	asJSON := jsonFlag(cmd)
+	loaded := settingsFlag(cmd, "the stack's settings `file`, to show the budget's limit")
+	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+		s, err := conn.status(ctx)
+		if err != nil {
+			return err
+		}
+		if cmd.Flags().Changed("settings") {
+			s.BudgetUSD = new(resource.USD((*loaded).Limits.MonthlyUSD))
+		}
+		return emit(a, *asJSON, s, s.print)
+	})
+}
+
+func (conn *connection) status(ctx context.Context) (*stackStatus, error) {
+	fleet, err := conn.ledger.Fleet(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cases, err := conn.ledger.Cases(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &stackStatus{
+		Stack: conn.stack.Name, Account: conn.stack.Account, Region: conn.stack.Region,
+		Paused: fleet.Paused, Breaker: fleet.Tripped, Storm: fleet.Storm, BudgetUsedUSD: fleet.MonthlyUSD,
+		ChangesLastHour: len(casefile.Within(fleet.Begun, conn.now(), time.Hour)), Open: []openCase{},
+	}
+	for _, c := range cases {
+		if c.State.Open() {
+			s.Open = append(s.Open, newOpenCase(c))
+		}
+	}
+	return s, nil
+}
+
+func newOpenCase(c *casefile.Case) openCase {
+	open := openCase{
+		ID: c.ID, Resource: c.Resource, Action: c.Action, State: c.State, Reason: c.Reason, Since: c.EnteredAt(),
+		Drained: append([]resource.Target{}, c.Progress.Drained...), BlockedBy: []casefile.Verdict{},
+	}
+	if c.Progress.DowntimeSeconds == 0 && c.State != casefile.Verifying {
+		open.DownSince = c.Progress.DownAt
+	}
+	for _, verdict := range c.Verdicts {
+		if remedy.Parked(c) && verdict.Ruling != casefile.Pass {
+			open.BlockedBy = append(open.BlockedBy, verdict)
+		}
+	}
+	return open
+}
+
+func (s *stackStatus) print(p *report.Printer) {
+	p.Heading("Stack %s in account %s, %s", s.Stack, s.Account, s.Region)
+	s.printHalts(p)
+	limit := ""
+	if s.BudgetUSD != nil {
+		limit = fmt.Sprintf(" of %s", *s.BudgetUSD)
+	}
+	p.Field("Budget", "%s%s a month is held by fixes in place", s.BudgetUsedUSD, limit)
+	p.Field("Last hour", "%s begun", report.Count(s.ChangesLastHour, "change"))
+	p.Field("Open", "%s", report.Count(len(s.Open), "case"))
+	for _, c := range s.Open {
+		c.print(p)
+	}
+}
+
+func (s *stackStatus) printHalts(p *report.Printer) {
+	halt := func(label string, h *casefile.Halt, otherwise, effect string) {
+		if h == nil {
+			p.Field(label, "%s", otherwise)
+			return
+		}
+		text := "since " + p.Clock(h.At)
+		if h.By != "" {
+			text += " by " + h.By
+		}
+		if h.Reason != "" {
+			text += ": " + h.Reason
+		}
+		p.Field(label, "%s; %s", text, effect)
+	}
+	halt("Paused", s.Paused, "no", "only recovery runs until `burstguard resume`")
+	halt("Breaker", s.Breaker, "not tripped", "it is tripped until `burstguard resume`")
+	halt("Storm", s.Storm, "no", "stops are held back while so much of the fleet alarms")
+}
+
+func (c openCase) print(p *report.Printer) {
+	p.Heading("Case %s: %s on %s is %s", c.ID, c.Action, c.Resource, c.State)
+	p.Field("Since", "%s: %s", p.Clock(c.Since), c.Reason)
+	if !c.DownSince.IsZero() {
+		p.Field("Stopped", "at %s, and not seen healthy since", p.Clock(c.DownSince))
+	}
+	for _, target := range c.Drained {
+		p.Field("Drained", "port %d of %s", target.Port, target.Group)
+	}
+	for _, verdict := range c.BlockedBy {
+		until := ""
+		if !verdict.Until.IsZero() {
+			until = " until " + p.Clock(verdict.Until)
+		}
+		p.Field("Blocked", "by the %s guard%s: %s", verdict.Rule, until, verdict.Reason)
+	}
+	if c.State == casefile.AwaitingApproval {
+		p.Field("Next", "burstguard approve %[1]s, or burstguard reject %[1]s", c.ID)
+	}
+}

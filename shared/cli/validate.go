@@ -1,0 +1,173 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// allowance is what a settings file lets a stack do.
+type allowance struct {
+	File     string                            `json:"file"`
+	Hash     string                            `json:"hash"`
+	Mode     settings.Mode                     `json:"mode"`
+	Actions  map[settings.Action]settings.Mode `json:"actions"`
+	Rights   []writeRight                      `json:"write_rights"`
+	Warnings []string                          `json:"warnings"`
+}
+
+// writeRight is a right to change something other than the stack's own ledger, topics and queues.
+type writeRight struct {
+	Function   settings.Function `json:"function"`
+	Action     string            `json:"action"`
+	Conditions []string          `json:"conditions"`
+}
+
+// remedies are the actions that this version carries out.
+var remedies = []settings.Action{settings.Unlimited, settings.Resize, settings.ModifyVolume}
+
+func (a *app) validate() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate [FILE]",
+		Short: "Check a settings file and sum up what it allows",
+		Example: `  burstguard validate
+  burstguard validate production.yaml --json`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	asJSON := jsonFlag(cmd)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		path := append(args, settings.FileName)[0]
+		s, err := settings.Load(path)
+		if errors.Is(err, fs.ErrNotExist) && len(args) == 0 {
+			return fmt.Errorf("%w; name the settings file, or run this where it is", err)
+		} else if err != nil {
+			return err
+		}
+		allowed := allowance{
+			File: path, Hash: s.Hash(), Mode: s.Mode, Actions: map[settings.Action]settings.Mode{},
+			Rights: writeRights(s), Warnings: inertSettings(s),
+		}
+		for _, action := range remedies {
+			allowed.Actions[action] = s.Mode.Stricter(cmp.Or(s.Actions[action], settings.Auto))
+		}
+		for _, warning := range allowed.Warnings {
+			a.warn("%s: %s", path, warning)
+		}
+		return emit(a, *asJSON, allowed, func(p *report.Printer) { allowed.print(p, s) })
+	}
+	return cmd
+}
+
+func inertSettings(s *settings.Settings) []string {
+	defaults, warnings := settings.Default(), []string{}
+	inert := func(changed bool, key, feature string) {
+		if changed {
+			warnings = append(warnings, fmt.Sprintf("%s differs from the default and has no effect: this version does not %s", key, feature))
+		}
+	}
+	inert(!reflect.DeepEqual(s.Sweep, defaults.Sweep), "sweep", "sweep")
+	inert(s.Limits.DeletionsPerDay != defaults.Limits.DeletionsPerDay, "limits.deletions_per_day", "sweep")
+	inert(s.Quotas != defaults.Quotas, "quotas", "request quotas")
+	inert(s.StepDownAfter != defaults.StepDownAfter, "step_down_after", "step fixes down")
+	return warnings
+}
+
+func writeRights(s *settings.Settings) []writeRight {
+	stack := settings.Stack{Name: settings.DefaultName, Partition: "aws", Region: "REGION", Account: "ACCOUNT"}
+	plumbing := []string{"dynamodb", "sns", "sqs", "states"}
+	rights := []writeRight{}
+	for _, function := range settings.Functions() {
+		for _, statement := range s.Rights(function, stack) {
+			for _, action := range statement.Actions {
+				service, verb, _ := strings.Cut(action, ":")
+				reads := slices.ContainsFunc([]string{"Describe", "Get", "List"}, func(prefix string) bool { return strings.HasPrefix(verb, prefix) })
+				if !statement.Deny && !reads && !slices.Contains(plumbing, service) {
+					rights = append(rights, writeRight{function, action, conditions(statement)})
+				}
+			}
+		}
+	}
+	return rights
+}
+
+func conditions(statement settings.Statement) []string {
+	var words []string
+	for _, c := range statement.Conditions {
+		tag, onTag := strings.CutPrefix(c.Key, "aws:ResourceTag/")
+		values := strings.Join(c.Values, " or ")
+		switch {
+		case onTag && c.Operator == settings.Null && values == "false":
+			words = append(words, "tagged "+tag)
+		case onTag && c.Operator == settings.StringEquals:
+			words = append(words, "tagged "+tag+"="+values)
+		case c.Key == "aws:TagKeys" && c.Operator == settings.AllValuesEqual:
+			words = append(words, "only the tag "+values)
+		case c.Key == "aws:TagKeys" && c.Operator == settings.Null: // it only closes a loophole in the test above
+		case c.Operator == settings.Null && values == "false":
+			words = append(words, "only with "+c.Key)
+		default:
+			words = append(words, fmt.Sprintf("%s %s %s", c.Key, c.Operator, values))
+		}
+	}
+	if len(words) == 0 {
+		for _, arn := range statement.Resources {
+			parts := strings.SplitN(arn, ":", 6)
+			words = append(words, "on "+parts[len(parts)-1])
+		}
+	}
+	return words
+}
+
+func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
+	p.Heading("%s is valid (settings %s)", allowed.File, allowed.Hash)
+	p.Field("Mode", "%s; a resource's %s tag can only make it stricter", s.Mode, settings.TagMode)
+	var actions, windows []string
+	for _, action := range remedies {
+		actions = append(actions, fmt.Sprintf("%s: %s", action, allowed.Actions[action]))
+	}
+	p.Field("Actions", "%s", report.Join(actions))
+	p.Field("Watches", "%s resources, with %s alarms", s.Scope, s.Alarms)
+	for _, window := range s.Windows {
+		windows = append(windows, window.String())
+	}
+	switch {
+	case !s.Enables(settings.Resize):
+		p.Field("Stops", "never")
+	case len(windows) == 0:
+		p.Field("Stops", "need approval, unless a policy sets a window")
+	default:
+		p.Field("Stops", "%s; %d at a time", strings.Join(windows, "; "), s.Limits.ConcurrentStops)
+	}
+	for _, freeze := range s.Freezes {
+		p.Field("Freeze", "%s to %s", p.Clock(freeze.From), p.Clock(freeze.Until))
+	}
+	p.Field("Budget", "%s a month in all and %s for one change; %s an hour; a stop must save %s a month or lift a limit",
+		resource.USD(s.Limits.MonthlyUSD), resource.USD(s.Limits.PerChangeUSD), report.Count(s.Limits.ChangesPerHour, "change"), resource.USD(s.Limits.MinSavingUSD))
+	p.Field("Types", "allow %s; deny %s", report.Join(s.InstanceTypes.Allow), report.Join(s.InstanceTypes.Deny))
+	for _, policy := range s.Policies {
+		var tags []string
+		for key, value := range policy.Tags {
+			tags = append(tags, key+"="+value)
+		}
+		slices.Sort(tags)
+		p.Field("Policy", "overrides for resources tagged %s", report.Join(tags))
+	}
+
+	p.Heading("Write rights, beyond the stack's own ledger, topics and queues")
+	table := report.NewTable("FUNCTION", "ACTION", "WHERE")
+	for _, right := range allowed.Rights {
+		table.Add(report.Plain, string(right.Function), right.Action, strings.Join(right.Conditions, "; "))
+	}
+	p.Table(table)
+	p.Field("Recovery", "rights that follow %s stay in every mode, so that a redeploy cannot strand a stopped instance", settings.TagRecovering)
+}

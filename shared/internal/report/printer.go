@@ -1,0 +1,131 @@
+// Package report lays text, tables and charts out for a terminal. Names and tags come from anybody who can write
+// them, so all text is cleaned of control characters on its way out.
+package report
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+	"unicode/utf16"
+)
+
+// Width is the most columns that a line takes.
+const Width = 100
+
+const labelWidth = 12
+
+// Style is an ANSI rendition. It only ever stresses what the words already say.
+type Style string
+
+// The styles.
+const (
+	Plain Style = ""
+	Bold  Style = "1"
+	Faint Style = "2"
+	Bad   Style = "31"
+	Good  Style = "32"
+	Wary  Style = "33"
+)
+
+// Printer writes to one stream and keeps its first error.
+type Printer struct {
+	// Clock words a time. New sets it to RFC 3339 in UTC.
+	Clock func(time.Time) string
+
+	out     io.Writer
+	colour  bool
+	started bool
+	err     error
+}
+
+// New returns a printer that uses styles only if colour is set.
+func New(out io.Writer, colour bool) *Printer {
+	return &Printer{out: out, colour: colour, Clock: func(t time.Time) string { return t.UTC().Format(time.RFC3339) }}
+}
+
+// Err is the first error of writing.
+func (p *Printer) Err() error { return p.err }
+
+func (p *Printer) line(text string) {
+	if p.started = true; p.err == nil {
+		_, p.err = io.WriteString(p.out, strings.TrimRight(text, " ")+"\n")
+	}
+}
+
+func (p *Printer) styled(style Style, text string) string {
+	if !p.colour || style == Plain || text == "" {
+		return text
+	}
+	return "\x1b[" + string(style) + "m" + text + "\x1b[0m"
+}
+
+// Gap leaves an empty line, unless nothing has been printed yet.
+func (p *Printer) Gap() {
+	if p.started {
+		p.line("")
+	}
+}
+
+// Heading starts a section.
+func (p *Printer) Heading(format string, args ...any) {
+	p.Gap()
+	for _, line := range wrap(Clean(fmt.Sprintf(format, args...)), Width) {
+		p.line(p.styled(Bold, line))
+	}
+}
+
+// Say prints a paragraph.
+func (p *Printer) Say(format string, args ...any) { p.hang("", fmt.Sprintf(format, args...)) }
+
+// Field prints a paragraph beside a short label, which may be empty.
+func (p *Printer) Field(label, format string, args ...any) {
+	p.hang("  "+pad(Clean(label), labelWidth-1)+" ", fmt.Sprintf(format, args...))
+}
+
+// Fields prints each item as a paragraph, with the label beside the first.
+func (p *Printer) Fields(label string, items []string) {
+	for _, item := range items {
+		p.Field(label, "%s", item)
+		label = ""
+	}
+}
+
+func (p *Printer) hang(lead, text string) {
+	for _, line := range wrap(Clean(text), Width-columns(lead)) {
+		p.line(lead + line)
+		lead = strings.Repeat(" ", columns(lead))
+	}
+}
+
+// Verbatim prints lines that are meant to be copied, so it indents them and never wraps.
+func (p *Printer) Verbatim(indent int, text string) {
+	for line := range strings.Lines(text) {
+		p.line(strings.Repeat(" ", indent) + Clean(strings.TrimSuffix(line, "\n")))
+	}
+}
+
+// JSON prints a value, escaping the control characters that encoding/json lets through.
+func JSON[T any](p *Printer, value T) error {
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	encoder.SetIndent("", "  ")
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Errorf("writing JSON: %w", err)
+	}
+	var safe strings.Builder
+	for _, r := range strings.TrimSuffix(encoded.String(), "\n") {
+		if r == '\n' || !unsafe(r) {
+			safe.WriteRune(r)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, r) {
+			fmt.Fprintf(&safe, `\u%04x`, unit)
+		}
+	}
+	p.line(safe.String())
+	return p.err
+}

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/width"
+)
+
+// Clean makes text safe to show on one line: white space becomes a space, and whatever could move the cursor,
+// restyle or reorder the line becomes U+FFFD.
+func Clean(text string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\t' || r == '\n':
+			return ' '
+		case unsafe(r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, text)
+}
+
+func unsafe(r rune) bool {
+	return unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp)
+}
+
+// Count words a number of things whose plural takes an s.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// Join lists names, or says "none".
+func Join[T ~string](names []T) string {
+	if len(names) == 0 {
+		return "none"
+	}
+	words := make([]string, len(names))
+	for i, name := range names {
+		words[i] = string(name)
+	}
+	return strings.Join(words, ", ")
+}
+
+func runeColumns(r rune) int {
+	switch kind := width.LookupRune(r).Kind(); {
+	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf):
+		return 0
+	case kind == width.EastAsianWide || kind == width.EastAsianFullwidth:
+		return 2
+	}
+	return 1
+}
+
+func columns(text string) int {
+	total := 0
+	for _, r := range text {
+		total += runeColumns(r)
+	}
+	return total
+}
+
+func pad(text string, to int) string { return text + strings.Repeat(" ", max(to-columns(text), 0)) }
+
+// wrap breaks at spaces, and inside a word only if it is longer than a line. It returns at least one line.
+func wrap(text string, limit int) []string {
+	var lines []string
+	line, used := "", 0
+	for _, word := range strings.Fields(text) {
+		if used > 0 && used+1+columns(word) > limit {
+			lines, line, used = append(lines, line), "", 0
+		} else if used > 0 {
+			line, used = line+" ", used+1
+		}
+		for _, r := range word {
+			if used+runeColumns(r) > limit {
+				lines, line, used = append(lines, line), "", 0
+			}
+			line, used = line+string(r), used+runeColumns(r)
+		}
+	}
+	return append(lines, line)
+}
