@@ -12,6 +12,7 @@ import (
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslambda"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
@@ -54,6 +55,9 @@ type Burstguard struct {
 	UrgentTopic     awssns.Topic
 	StateMachine    awsstepfunctions.StateMachine
 	Functions       map[settings.Function]awslambda.Function
+	AuditLog        awslogs.LogGroup
+	// ViewerPolicy and ApproverPolicy are for people. Neither can change anything in EC2.
+	ViewerPolicy, ApproverPolicy awsiam.ManagedPolicy
 
 	props Props
 	stack settings.Stack
@@ -78,6 +82,8 @@ func New(scope constructs.Construct, id string, props Props) (*Burstguard, error
 		return nil, err
 	}
 	b.addTable()
+	b.addAuditLog()
+	b.addOperatorPolicies()
 	b.addTopics()
 	b.addQueues()
 	b.addFunctions(bundles)

@@ -75,7 +75,16 @@ func parse(t *testing.T, yaml string) *settings.Settings {
 }
 
 // everyRight enables each statement that Rights can give.
-const everyRight = `{mode: auto, policies: [{tags: {role: hpc}, placement_group: fast}]}`
+const everyRight = `
+mode: auto
+actions: {refresh-group: auto}
+policies: [{tags: {role: hpc}, placement_group: fast, veto_document: no-job-running}]
+rights:
+  target_groups: ["arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/web/*"]
+  kms_keys: ["arn:aws:kms:us-east-1:123456789012:key/*"]
+  launch_templates: ["arn:aws:ec2:us-east-1:123456789012:launch-template/lt-0a1b2c3d4e5f60001"]
+  pass_roles: ["arn:aws:iam::123456789012:role/web-*"]
+`
 
 func functionName(function settings.Function) string { return target.Name + "-" + string(function) }
 
@@ -92,6 +101,8 @@ func TestStatefulResourcesKeepTheirLogicalIDs(t *testing.T) {
 		"/aws/lambda/burstguard-triage":   "BurstguardTriageLogsDE16C7E6",
 		"/aws/lambda/burstguard-patrol":   "BurstguardPatrolLogsFDAF8627",
 		"/aws/lambda/burstguard-instance": "BurstguardInstanceLogs8297A247",
+		target.AuditLog():                 "BurstguardAudit55491664",
+		"/aws/lambda/burstguard-group":    "BurstguardGroupLogs3A56D269",
 		"/aws/lambda/burstguard-volume":   "BurstguardVolumeLogsD607DA1A",
 	}
 	got := map[string]string{}

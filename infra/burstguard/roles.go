@@ -18,8 +18,9 @@ func (b *Burstguard) newRole(scope constructs.Construct, function settings.Funct
 		"runtime": b.runtimeRights(function, logs),
 	})
 	cdknag.NagSuppressions_AddResourceSuppressions(role, &[]*cdknag.NagPackSuppression{
-		wildcard(`/^Resource::\*$/`, "Describe, list and price calls take no resource."),
-		wildcard(`/:(instance|volume)\/\*$/`, "Tag conditions choose the resources, which are not known at deployment."),
+		readsTakeNoResource(), auditStreams(),
+		wildcard(`/:(instance|volume|launch-template|autoScalingGroupName)\/\*$/`, "Tag conditions choose the resources, which are not known at deployment."),
+		wildcard(`/:(targetgroup|key|launch-template|role)\/.*\*/`, "The settings name these ARNs under rights, wildcard included."),
 		wildcard(`/:placement-group\/\*$/`, "A rollback returns the instance to whichever group it was in."),
 		wildcard(`/:alarm:[A-Za-z0-9-]+\/\*$/`, "Patrol's alarms come and go with resources, under the stack's own prefix."),
 	}, nil)
@@ -90,4 +91,12 @@ func conditions(tests ...settings.Condition) *map[string]any {
 // wildcard excuses one shape of resource from cdk-nag's rule against wildcards.
 func wildcard(finding, reason string) *cdknag.NagPackSuppression {
 	return &cdknag.NagPackSuppression{Id: new("AwsSolutions-IAM5"), Reason: &reason, AppliesTo: &[]any{&cdknag.RegexAppliesTo{Regex: &finding}}}
+}
+
+func readsTakeNoResource() *cdknag.NagPackSuppression {
+	return wildcard(`/^Resource::\*$/`, "Describe, list and price calls take no resource, and conditions scope a launch from a template.")
+}
+
+func auditStreams() *cdknag.NagPackSuppression {
+	return wildcard(`/\/audit:\*$/`, "The audit trail has a log stream for each day.")
 }

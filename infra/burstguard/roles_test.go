@@ -1,6 +1,7 @@
 package burstguard_test
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -79,4 +80,25 @@ func asIAM(rights []settings.Statement) []cfntest.Statement {
 		statements = append(statements, statement)
 	}
 	return statements
+}
+
+func TestPeopleGetTheDeclaredRightsAndTheTrailIsKept(t *testing.T) {
+	template := synthesize(t, newStack(t), burstguard.Props{})
+	want := map[string][]cfntest.Statement{
+		"Viewer": asIAM(settings.ViewerRights(target)), "Approver": asIAM(settings.ApproverRights(target)),
+	}
+	got := map[string][]cfntest.Statement{}
+	for _, resource := range template.OfType("AWS::IAM::ManagedPolicy") {
+		policy := cfntest.Properties[struct {
+			ManagedPolicyName string
+			PolicyDocument    struct{ Statement []cfntest.Statement }
+		}](t, resource)
+		got[strings.TrimPrefix(policy.ManagedPolicyName, target.Name+"-"+target.Region+"-")] = policy.PolicyDocument.Statement
+	}
+	if diff := cmp.Diff(want, got, anyOrder, cmpopts.EquateEmpty()); diff != "" {
+		t.Errorf("managed policies (-want +got):\n%s", diff)
+	}
+	if trail := template.Find(t, "AWS::Logs::LogGroup", target.AuditLog()); trail.DeletionPolicy != "Retain" {
+		t.Errorf("the audit trail's deletion policy is %q", trail.DeletionPolicy)
+	}
 }

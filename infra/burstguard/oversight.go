@@ -1,0 +1,37 @@
+package burstguard
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
+	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// addAuditLog outlives the stack and never expires. The functions can only add to it.
+func (b *Burstguard) addAuditLog() {
+	b.AuditLog = awslogs.NewLogGroup(b.Construct, new("Audit"), &awslogs.LogGroupProps{
+		LogGroupName:  new(b.stack.AuditLog()),
+		Retention:     awslogs.RetentionDays_INFINITE,
+		RemovalPolicy: awscdk.RemovalPolicy_RETAIN,
+	})
+}
+
+func (b *Burstguard) addOperatorPolicies() {
+	b.ViewerPolicy = b.newOperatorPolicy("Viewer", "read burstguard's diagnoses, cases and audit trail", settings.ViewerRights(b.stack))
+	b.ApproverPolicy = b.newOperatorPolicy("Approver", "also approve, reject, undo, pause and resume", settings.ApproverRights(b.stack))
+}
+
+// newOperatorPolicy has the region in its name, because IAM's names span the account.
+func (b *Burstguard) newOperatorPolicy(id, purpose string, rights []settings.Statement) awsiam.ManagedPolicy {
+	policy := awsiam.NewManagedPolicy(b.Construct, &id, &awsiam.ManagedPolicyProps{
+		ManagedPolicyName: new(b.stack.Name + "-" + b.stack.Region + "-" + id),
+		Description:       new("Lets a person " + purpose + "."),
+	})
+	for _, right := range rights {
+		policy.AddStatements(statement(right))
+	}
+	cdknag.NagSuppressions_AddResourceSuppressions(policy, &[]*cdknag.NagPackSuppression{readsTakeNoResource(), auditStreams()}, nil)
+	return policy
+}
