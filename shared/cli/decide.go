@@ -32,7 +32,9 @@ func (a *app) approve() *cobra.Command {
 		if c.Finding.Summary != "" {
 			p.Finding(c.Finding)
 		}
-		p.Plan(c.Plan)
+		p.Field("Plan", "%s", c.Plan.Summary)
+		p.Options(c.Plan)
+		p.Fields("Note", c.Plan.Notes)
 		p.Field("Downtime", "%s", report.Downtime(c))
 		return command.Command{Verb: command.Approve, Case: c.ID, Plan: c.PlanHash()}, nil
 	})

@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 
@@ -39,7 +36,7 @@ func (a *app) eventDecode() *cobra.Command {
 		}
 		triggers, err := trigger.Decode(payload)
 		if err != nil {
-			return &textfile.Error{File: name, Line: syntaxLine(payload), Err: err}
+			return &textfile.Error{File: name, Err: err}
 		}
 		return emit(a, *asJSON, triggers, func(p *report.Printer) {
 			for _, t := range triggers {
@@ -63,15 +60,6 @@ func (a *app) readEvent(path string) (name string, payload []byte, err error) {
 		return name, nil, &textfile.Error{File: name, Err: err}
 	}
 	return name, payload, nil
-}
-
-// syntaxLine is the line on which a payload stops being JSON, or zero if it is all JSON.
-func syntaxLine(payload []byte) int {
-	syntax, broken := errors.AsType[*json.SyntaxError](json.Unmarshal(payload, new(json.RawMessage)))
-	if !broken {
-		return 0
-	}
-	return 1 + bytes.Count(payload[:max(syntax.Offset-1, 0)], []byte("\n"))
 }
 
 func printTrigger(p *report.Printer, t trigger.Trigger) {

@@ -20,7 +20,8 @@ type Prospect struct {
 // TypeProspects lists the other types that an ordinary Linux instance of one type could become on an architecture,
 // cheapest first. Each has no fewer vCPUs and no less memory. The load is in vCPUs.
 func TypeProspects(m Market, s *settings.Settings, from resource.InstanceType, on resource.Architecture, cpu bucket.Load) []Prospect {
-	instance := resource.Instance{Type: from.Name, Architecture: on, Platform: resource.Linux, ENA: true}
+	// Unlimited lets burstable types in whatever the settings' modes say; the backtest replays them in both modes.
+	instance := resource.Instance{Type: from.Name, CreditMode: resource.Unlimited, Architecture: on, Platform: resource.Linux, ENA: true}
 	in := Input{Observation: diagnose.Observation{Instance: &instance, Type: from}, Market: m, Settings: s}
 	d := newDemand(Loads{CPU: cpu}, from, "")
 	var prospects []Prospect

@@ -163,7 +163,7 @@ func (p *Printer) Edits(plan casefile.Plan) {
 	}
 	for _, edit := range plan.Edits {
 		p.Field("Edit", "in %s:", edit.Tool)
-		p.Verbatim(labelWidth+2*gutter, edit.Text)
+		p.Code(edit.Text)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"time"
 	"unicode/utf16"
@@ -100,7 +101,24 @@ func (p *Printer) hang(lead, text string) {
 	}
 }
 
-// Verbatim prints lines that are meant to be copied, so it indents them and never wraps.
+// Code prints source under a field. Only comments are wrapped, so that it can still be pasted.
+func (p *Printer) Code(text string) {
+	const indent = labelWidth + 2*gutter
+	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
+		marker := commentStart.FindString(line)
+		if marker == "" || indent+columns(line) <= Width {
+			p.line(pad("", indent) + Clean(line))
+			continue
+		}
+		for _, part := range wrap(Clean(line[len(marker):]), Width-indent-len(marker)) {
+			p.line(pad("", indent) + marker + part)
+		}
+	}
+}
+
+var commentStart = regexp.MustCompile(`^ {0,20}(#|//) `)
+
+// Verbatim prints indented lines as they are.
 func (p *Printer) Verbatim(indent int, text string) {
 	for line := range strings.Lines(text) {
 		p.line(strings.Repeat(" ", indent) + Clean(strings.TrimSuffix(line, "\n")))
