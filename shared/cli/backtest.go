@@ -71,7 +71,7 @@ func (f *backtestFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.typeName, "type", "", "instance type, such as t3.large")
-	choiceFlag(cmd, &f.CreditMode, "credit-mode", "the family's if left out", resource.Standard, resource.Unlimited)
+	choiceFlag(cmd, &f.CreditMode, "credit-mode", "credit mode, if not the family's default", resource.Standard, resource.Unlimited)
 	flags.Float64Var(&f.startBalance, "start-balance", 0, "CPU credits at the start; a full bucket if left out")
 	choiceFlag(cmd, &f.Volume.Type, "volume-type", "EBS type", resource.GP2, resource.GP3, resource.IO1, resource.IO2, resource.ST1, resource.SC1)
 	flags.IntVar((*int)(&f.Volume.Size), "volume-size", 0, "size in GiB")
@@ -80,14 +80,14 @@ func (f *backtestFlags) register(cmd *cobra.Command) {
 
 	network, iops, throughput := new(backtest.Gbps), new(backtest.OpsPerSecond), new(backtest.MiBps)
 	f.series = []*seriesFlag{
-		{name: "cpu", usage: "percent of the instance's CPU", prefer: []string{"cpu", "%"}, unit: new(backtest.Percent), into: &f.CPU},
+		{name: "cpu", usage: "CPU use, in percent of the instance", prefer: []string{"cpu", "%"}, unit: new(backtest.Percent), into: &f.CPU},
 		{name: "network-in", usage: "traffic received", prefer: []string{"networkin", "network_in", "received"}, unit: network, into: &f.NetworkIn},
 		{name: "network-out", usage: "traffic sent", prefer: []string{"networkout", "network_out", "transmitted"}, unit: network, into: &f.NetworkOut},
 		{name: "iops", usage: "the volume's reads and writes", prefer: []string{"ops"}, unit: iops, into: &f.IOPS},
 		{name: "throughput", usage: "the volume's throughput", prefer: []string{"throughput", "bytes"}, unit: throughput, into: &f.Throughput},
 	}
 	for _, s := range f.series {
-		flags.StringVar(&s.path, s.name, "", "`file` of "+s.usage)
+		flags.StringVar(&s.path, s.name, "", "`file` with a series of "+s.usage)
 	}
 	flags.StringVar(&f.column, "column", "", "header or number of the column to read in the first series")
 	for _, s := range f.series[1:] {

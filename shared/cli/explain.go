@@ -46,6 +46,8 @@ func (a *app) explain() *cobra.Command {
 		Args: cobra.MatchAll(oneArg("a resource id"), func(_ *cobra.Command, args []string) error {
 			id, err := resource.ParseID(args[0])
 			switch id.Kind() {
+			case resource.KindGroup:
+				return fmt.Errorf("%s is a group; name one of its members", id)
 			case resource.KindSnapshot, resource.KindImage, resource.KindAddress, resource.KindInterface:
 				return fmt.Errorf("%s has no limits to diagnose; name an instance or a volume", id)
 			}
@@ -101,6 +103,12 @@ func (a *app) examine(ctx context.Context, conn *connection, s *settings.Setting
 			return nil, err
 		}
 		result := plan.For(in, reading)
+		if in.Instance != nil && in.Instance.Group() != "" && plan.NeedsStop(reading) {
+			result.Plan.Notes = append(result.Plan.Notes, fmt.Sprintf("a member is never stopped: make this change in the launch template of %s", in.Instance.Group()))
+		} else {
+			volume, _ := in.Volume(reading.Resource)
+			plan.AddEdits(&result.Plan, reading.Resource, in.Tags(reading.Resource), volume.Device, s.Code)
+		}
 		e.Plans = append(e.Plans, proposal{reading.Resource, reading.Limit, result.Ready, result.Plan})
 	}
 	return e, nil

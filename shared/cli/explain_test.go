@@ -26,7 +26,7 @@ var noTable = &smithy.GenericAPIError{Code: "ResourceNotFoundException", Message
 func TestExplainRanksLimitsAndPlansWithNoStack(t *testing.T) {
 	o := newOperator(t, untagged, 0)
 	o.ledgerErr = noTable
-	o.run(exitOK, "explain $V1", "volume-burst throttled", "cpu-credits will-throttle", "Empty at", "t3.large unlimited", "gp3 100 GiB", "is dearer")
+	o.run(exitOK, "explain $V1", "volume-burst throttled", "cpu-credits will-throttle", "Empty at", "t3.large unlimited", "gp3 100 GiB", "is dearer", "Edit in Terraform")
 	e := decoded[explanation](t, o.run(exitOK, "explain $I1 --json"))
 	if len(e.Plans) != 2 || e.Findings[0].Resource != simtest.V1 || e.Plans[0].Action != settings.ModifyVolume || e.Plans[1].Action != settings.Unlimited {
 		t.Errorf("want the throttled volume first, then the credits: %+v", e.Plans)
@@ -40,6 +40,16 @@ func TestExplainSaysWhenThereIsNothingToSay(t *testing.T) {
 	o.run(exitOK, "explain $I2 --json", `"plans": []`)
 	o.run(exitOK, "explain $I3", "too thin", "stopped")
 	o.run(exitFailure, "explain i-0a1b2c3d4e5f69999", "no such resource", "check --region")
+}
+
+func TestExplainLeavesAMembersResizeToItsGroup(t *testing.T) {
+	o := newOperator(t, `
+duration: 1h
+history: 2d
+instances: [{id: $I1, type: t3.large, credit_mode: unlimited, group: web, load: {cpu_pct: 90}}]
+`, 0)
+	o.run(exitOK, "explain $I1", "cpu-surplus", "launch template of asg/web")
+	o.run(exitBadInput, "explain asg/web", "name one of its members")
 }
 
 func TestExplainNamesMissingRights(t *testing.T) {

@@ -26,7 +26,7 @@ type allowance struct {
 	Warnings []string                          `json:"warnings"`
 }
 
-// writeRight is a right to change something other than the stack's own ledger, topics and queues.
+// writeRight is a right to change something other than the stack's own ledger, logs, topics and queues.
 type writeRight struct {
 	Function   settings.Function `json:"function"`
 	Action     string            `json:"action"`
@@ -34,7 +34,7 @@ type writeRight struct {
 }
 
 // remedies are the actions that this version carries out.
-var remedies = []settings.Action{settings.Unlimited, settings.Resize, settings.ModifyVolume}
+var remedies = []settings.Action{settings.Unlimited, settings.Resize, settings.ModifyVolume, settings.UpdateTemplate, settings.RefreshGroup}
 
 func (a *app) validate() *cobra.Command {
 	cmd := &cobra.Command{
@@ -60,6 +60,9 @@ func (a *app) validate() *cobra.Command {
 		for _, action := range remedies {
 			allowed.Actions[action] = s.Mode.Stricter(cmp.Or(s.Actions[action], settings.Auto))
 		}
+		if !s.Refreshes() {
+			allowed.Actions[settings.RefreshGroup] = settings.Observe
+		}
 		for _, warning := range allowed.Warnings {
 			a.warn("%s: %s", path, warning)
 		}
@@ -84,7 +87,7 @@ func inertSettings(s *settings.Settings) []string {
 
 func writeRights(s *settings.Settings) []writeRight {
 	stack := settings.Stack{Name: settings.DefaultName, Partition: "aws", Region: "REGION", Account: "ACCOUNT"}
-	plumbing := []string{"dynamodb", "sns", "sqs", "states"}
+	plumbing := []string{"dynamodb", "logs", "sns", "sqs", "states"}
 	rights := []writeRight{}
 	for _, function := range settings.Functions() {
 		for _, statement := range s.Rights(function, stack) {
@@ -119,8 +122,8 @@ func conditions(statement settings.Statement) []string {
 			words = append(words, fmt.Sprintf("%s %s %s", c.Key, c.Operator, values))
 		}
 	}
-	if len(words) == 0 {
-		for _, arn := range statement.Resources {
+	for _, arn := range statement.Resources {
+		if len(statement.Conditions) == 0 || !strings.HasSuffix(arn, "*") {
 			parts := strings.SplitN(arn, ":", 6)
 			words = append(words, "on "+parts[len(parts)-1])
 		}
@@ -163,7 +166,7 @@ func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
 		p.Field("Policy", "overrides for resources tagged %s", report.Join(tags))
 	}
 
-	p.Heading("Write rights, beyond the stack's own ledger, topics and queues")
+	p.Heading("Write rights, beyond the stack's own ledger, logs, topics and queues")
 	table := report.NewTable("FUNCTION", "ACTION", "WHERE")
 	for _, right := range allowed.Rights {
 		table.Add(report.Plain, string(right.Function), right.Action, strings.Join(right.Conditions, "; "))

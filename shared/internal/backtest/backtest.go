@@ -162,7 +162,7 @@ func (b *backtest) notes(r *Result) []string {
 	note(r.Recommended.NeedsStop, "a change of type needs a stop, and another T type is replayed with no earned credits")
 	note(b.Type.Name != "" && !b.CPU.known(), "with no CPU series, the CPU is taken as idle")
 	note(b.NetworkIn.known() || b.NetworkOut.known(), "network figures are estimates: AWS publishes no size for these buckets")
-	note(len(b.work.io) > 0 && !(b.IOPS.known() && b.Throughput.known()), "each I/O is taken to be %g KiB", b.ioBytes()/1024)
+	note(b.IOPS.known() != b.Throughput.known(), "each I/O is taken to be %g KiB", b.ioBytes()/1024)
 	note(r.Current.unstated, "AWS publishes no EBS or network figure for %s, so the replay puts no such limit on it", b.Type.Name)
 	note(b.Type.Name.Flex(), "%s is replayed with all of its CPU, of which it is sure of only %.0f%%", b.Type.Name, catalog.FlexBaseline*100)
 	note(b.Queued, "runs in the series: %d; an option holds if the longest takes at most %s", len(b.work.runs), resource.Span(b.RunTime))
