@@ -50,7 +50,7 @@ func ForGroup(in Input, id resource.ID, member casefile.Plan, group resource.Gro
 	} else if after.Volume = member.After.Config.Volume; before.Volume.Size == 0 || before.Volume.Size > after.Volume.Size {
 		after.Volume.Size = before.Volume.Size
 	}
-	if after == before || (before.Type != in.Instance.Type && !in.Forced) || gives(before.Volume, member.After.Config.Volume) {
+	if after == before || gives(before.Volume, member.After.Config.Volume) {
 		return p, false
 	}
 	p.Action, p.Before.Config, p.After.Config = settings.UpdateTemplate, before, after

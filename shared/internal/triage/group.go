@@ -46,6 +46,9 @@ func (t Triage) cureGroup(ctx context.Context, in plan.Input, reading diagnose.R
 	if err != nil {
 		return err
 	}
+	if template := group.Template; template.ID != "" && !group.Mixed && template.Type != in.Instance.Type {
+		return nil // the member is a leftover of an older version, and says nothing of what is launched now
+	}
 	if due, err := t.attend(ctx, group.ID, reading, needsStop); !due || err != nil {
 		return err
 	}
