@@ -27,9 +27,17 @@ var typeListing = listing[*types.InstanceTypeInfo]{
 	pager: ec2Pager("types", 100, 100), fields: map[string]func(*types.InstanceTypeInfo) string{"instance-type": typeName},
 }
 
-func findType(name string) (*types.InstanceTypeInfo, error) {
+func (a *Account) inRegion(name string) bool {
+	return len(a.scenario.RegionTypes) == 0 || a.scenario.RegionTypes.Match(resource.TypeName(name))
+}
+
+func (a *Account) regionTypes() []*types.InstanceTypeInfo {
+	return slices.DeleteFunc(slices.Clone(typeInfos()), func(info *types.InstanceTypeInfo) bool { return !a.inRegion(typeName(info)) })
+}
+
+func (a *Account) findType(name string) (*types.InstanceTypeInfo, error) {
 	i := slices.IndexFunc(typeInfos(), func(info *types.InstanceTypeInfo) bool { return typeName(info) == name })
-	if i < 0 {
+	if i < 0 || !a.inRegion(name) {
 		return nil, refuse("InvalidInstanceType", "The following supplied instance types do not exist: [%s]", name)
 	}
 	return typeInfos()[i], nil
@@ -40,7 +48,7 @@ func (c *client) DescribeInstanceTypes(ctx context.Context, in *ec2.DescribeInst
 		if len(in.InstanceTypes) > typeListing.most {
 			return nil, refuse(codeInvalidValue, "At most %d instance types can be named", typeListing.most)
 		}
-		found, next, err := typeListing.list(typeInfos(), findType, query{convert[string](in.InstanceTypes), in.Filters, in.MaxResults, in.NextToken})
+		found, next, err := typeListing.list(c.regionTypes(), c.findType, query{convert[string](in.InstanceTypes), in.Filters, in.MaxResults, in.NextToken})
 		out := &ec2.DescribeInstanceTypesOutput{NextToken: next, InstanceTypes: make([]types.InstanceTypeInfo, len(found))}
 		for i, info := range found {
 			out.InstanceTypes[i] = *info
@@ -63,7 +71,7 @@ func (c *client) DescribeInstanceTypeOfferings(ctx context.Context, in *ec2.Desc
 			pager:  ec2Pager("offerings", 1000, 1000),
 			fields: map[string]func(*types.InstanceTypeInfo) string{"instance-type": typeName, "location": func(*types.InstanceTypeInfo) string { return location }},
 		}
-		found, next, err := offerings.list(typeInfos(), nil, query{filters: in.Filters, size: in.MaxResults, token: in.NextToken})
+		found, next, err := offerings.list(c.regionTypes(), nil, query{filters: in.Filters, size: in.MaxResults, token: in.NextToken})
 		out := &ec2.DescribeInstanceTypeOfferingsOutput{NextToken: next}
 		for _, info := range found {
 			if location == Region || !c.scenario.NotOffered.Match(resource.TypeName(info.InstanceType)) {

@@ -142,7 +142,7 @@ func (c *client) GetProducts(ctx context.Context, in *pricing.GetProductsInput, 
 		}
 		var matching []*product
 		for i, all := 0, priceList(); i < len(all); i++ {
-			if all[i].passes(in.Filters) {
+			if name := all[i].attributes["instanceType"]; all[i].passes(in.Filters) && (name == "" || c.inRegion(name)) {
 				matching = append(matching, &all[i])
 			}
 		}

@@ -49,6 +49,7 @@ func (c *checker) scenario(s *Scenario) {
 		c.fail("start", "must be on a whole minute between the years 2000 and 2200, as in 2026-03-02T00:00:00Z")
 	}
 	c.between("metric_gaps", s.MetricGaps, 0, 1)
+	c.patterns("region_types", s.RegionTypes)
 	c.patterns("not_offered", s.NotOffered)
 	c.settings("settings", s.Settings)
 	for i, group := range s.PlacementGroups {

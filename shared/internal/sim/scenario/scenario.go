@@ -26,6 +26,8 @@ type Scenario struct {
 	Settings *settings.Settings `yaml:"settings"`
 	// MetricGaps is the share of datapoints that never arrive.
 	MetricGaps float64 `yaml:"metric_gaps"`
+	// RegionTypes are patterns of the only instance types that EC2 and the Price List name. None means all.
+	RegionTypes Patterns `yaml:"region_types"`
 	// NotOffered are patterns of the instance types that the zone lacks.
 	NotOffered Patterns `yaml:"not_offered"`
 	// StaleReads makes some of EC2's Describe calls answer from the recent past.

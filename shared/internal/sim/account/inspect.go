@@ -1,0 +1,38 @@
+package account
+
+import (
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// What is true now, with no rights, faults or staleness in the way.
+
+// InstanceNow leaves out the usage, and reports false for an instance that is gone.
+func (a *Account) InstanceNow(id resource.ID) (Instance, bool) {
+	in := a.instancesByID[id]
+	if in == nil || in.state.Gone() {
+		return Instance{}, false
+	}
+	return Instance{Instance: a.instanceNow(in), PublicIPAddress: in.publicIP, TargetGroups: in.targetGroupNames()}, true
+}
+
+// HostOf is the instance that a volume is attached to, or empty.
+func (a *Account) HostOf(id resource.ID) resource.ID {
+	if v := a.volumesByID[id]; v != nil {
+		return v.hostID()
+	}
+	return ""
+}
+
+// TagNow is one tag of any resource, launch templates included, or empty.
+func (a *Account) TagNow(id resource.ID, key string) string { return a.tagsOf(id)[key] }
+
+// MonthlyPrice is the list price of an instance or a volume without surplus credits, and zero once it is gone.
+func (a *Account) MonthlyPrice(id resource.ID) resource.USD {
+	if in := a.instancesByID[id]; in != nil && !in.state.Gone() {
+		return in.hourly * resource.HoursPerMonth
+	}
+	if v := a.volumesByID[id]; v != nil && !v.deleted {
+		return v.monthly
+	}
+	return 0
+}
