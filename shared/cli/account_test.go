@@ -76,7 +76,8 @@ func (v viewer) Commit(context.Context, ...ledger.Item) error {
 }
 
 func (o *operator) connect(context.Context, awsFlags) (*connection, error) {
-	clients := o.Clients(settings.TriageFunction)
+	o.SetPolicy("approver", settings.ApproverRights(account.Stack))
+	clients := o.Clients("approver")
 	clients.SQS = o
 	return &connection{
 		stack: account.Stack, clients: clients, ledger: ledger.New(viewer{o.Ledger(), o}), now: o.Now,

@@ -77,12 +77,16 @@ func settingsFlag(cmd *cobra.Command, usage string) **settings.Settings {
 	return loaded
 }
 
-func (a *app) examine(ctx context.Context, conn *connection, s *settings.Settings, id resource.ID) (*explanation, error) {
-	// The account writes its caches to its ledger, so it gets one in memory.
-	account := &observe.Account{
+// reader is the account for a command that only reads. It writes its caches to its ledger, so it gets one in memory.
+func (a *app) reader(conn *connection, s *settings.Settings) *observe.Account {
+	return &observe.Account{
 		Settings: s, Stack: conn.stack, Cloud: conn.clients, Ledger: ledger.New(&ledger.Memory{}),
 		Now: func() time.Time { return conn.now().UTC() }, Log: slog.New(warnings{a}),
 	}
+}
+
+func (a *app) examine(ctx context.Context, conn *connection, s *settings.Settings, id resource.ID) (*explanation, error) {
+	account := a.reader(conn, s)
 	located, err := account.Locate(ctx, id)
 	if err != nil {
 		return nil, err

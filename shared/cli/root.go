@@ -31,8 +31,8 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.event(), a.validate())
-	group("With read-only credentials:", a.explain())
-	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume())
+	group("With read-only credentials:", a.scan(), a.explain())
+	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, cmd := range root.Commands() {

@@ -15,6 +15,8 @@ const (
 	// A slow drain is acted on at lowShare, if the bucket then has less than slowLead left.
 	lowShare = 0.25
 	slowLead = 6 * time.Hour
+	// Under nearlyFull, the bucket's alarm may be firing already, whatever threshold the settings gave it.
+	nearlyFull = 0.95
 	// deficitHorizon is how far ahead a daily or weekly cycle is carried.
 	deficitHorizon = 14 * resource.Day
 )
@@ -62,7 +64,7 @@ func (g gauge) balance() Reading {
 	default:
 		r.conclude(casefile.Fine, casefile.High, "%s is at %.0f%% and not draining", g.name, percent)
 	}
-	if atPeak, ok := g.bucket.TimeToEmpty(share*g.bucket.Capacity, g.bucket.Peak); ok && !r.Binds() && share < mostAlarmShare {
+	if atPeak, ok := g.bucket.TimeToEmpty(share*g.bucket.Capacity, g.bucket.Peak); ok && !r.Binds() && share < nearlyFull {
 		r.AgainInAlarm = max(atPeak-g.lead, shortestWait)
 	}
 	return r

@@ -33,17 +33,17 @@ func Verify(o Observation, c *casefile.Case, since time.Time) (Effect, string) {
 	if later.Covered() < plateauSpan || later.Length() < verifySpan {
 		return TooEarly, ""
 	}
-	seen := fmt.Sprintf("%s of later metrics show %s", resource.Span(later.Length()), unit.Format(later.Mean()))
+	seen := resource.Span(later.Length()) + " of later metrics show "
 	r, found := Diagnose(o).Of(c.Resource, c.Limit)
 	switch {
 	case !found:
-		return Worked, seen + afterCredits(o, c)
+		return Worked, seen + unit.Format(later.Mean()) + afterCredits(o, c)
 	case r.Status == casefile.Unknown:
 		return TooEarly, ""
 	case r.Status == casefile.Throttled && r.Confidence != casefile.Low:
-		return StillBound, seen + ", but " + r.Summary
+		return StillBound, seen + "that " + r.Summary
 	}
-	return Worked, seen + "; " + r.Summary
+	return Worked, seen + "that " + r.Summary
 }
 
 func afterCredits(o Observation, c *casefile.Case) string {

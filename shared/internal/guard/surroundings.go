@@ -24,16 +24,22 @@ type HealthAlarm struct {
 	Exists, Firing bool
 }
 
+// Grows reports whether a start as that type needs vCPU quota that the stop does not free.
+func (i *InstanceFacts) Grows(name resource.TypeName) bool {
+	ownCode, _ := catalog.VCPUQuota(i.Type)
+	code, _ := catalog.VCPUQuota(name)
+	return code != ownCode || i.Types[name].VCPUs > i.Types[i.Type].VCPUs
+}
+
 // vcpuQuota needs room for the first choice and for the way back. A fallback that has none only fails to start.
 func vcpuQuota(f Facts) casefile.Verdict {
 	own := f.Instance.Types[f.Instance.Type]
-	ownCode, _ := catalog.VCPUQuota(own.Name)
 	for _, t := range []resource.InstanceType{f.Instance.Types[f.Case.Plan.After.Config.Type], own} {
 		code, counted := catalog.VCPUQuota(t.Name)
 		quota, known := f.Instance.Quotas[code]
 		switch {
 		case !counted || f.Instance.State != resource.Running:
-		case !known && (code != ownCode || t.VCPUs > own.VCPUs):
+		case !known && f.Instance.Grows(t.Name):
 			return f.ask("the vCPU quota %s could not be read, so there may be no room to start as %s", code, t.Name)
 		case known && quota.UsedByOthers+t.VCPUs > quota.VCPUs:
 			return refuse("starting as %s needs %d vCPUs of the quota %s, which is %d; request an increase in Service Quotas",

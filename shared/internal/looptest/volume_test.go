@@ -78,7 +78,7 @@ func TestFourthChangeWaitsADay(t *testing.T) {
 }
 
 func TestChangeKeptBackServesAnUndo(t *testing.T) {
-	o := simtest.Run(t, onRoomyHost("4h", "type: gp3, size_gib: 200, optimize_for: 10m, load: {iops: 30000, io_kib: 4}", "timeline: [{at: 170m, undo: $V1}]"))
+	o := simtest.Run(t, onRoomyHost("9h", "type: gp3, size_gib: 200, optimize_for: 10m, load: {iops: 30000, io_kib: 4}", "timeline: [{at: 8h, undo: $V1}]"))
 	wantModifications(t, o, "gp3 200 GiB, 6000 IOPS, 125 MiB/s", "gp3 200 GiB, 12000 IOPS, 125 MiB/s",
 		"gp3 200 GiB, 24000 IOPS, 125 MiB/s", "gp3 200 GiB, 12000 IOPS, 125 MiB/s")
 }

@@ -46,6 +46,14 @@ func (in Input) batchTerms(id resource.ID) settings.Terms {
 
 func (in Input) isBatch(id resource.ID) bool { return in.batchTerms(id).Workload == settings.Batch }
 
+// RunTime is how long the latest run through a limit has taken, and how long it may, if the workload is a batch job.
+func RunTime(in Input, r diagnose.Reading) (took, tolerated time.Duration, batch bool) {
+	if all := runs(r.Use.History, r.Bucket.Refill/2); len(all) > 0 {
+		took = all[len(all)-1].took
+	}
+	return took, in.batchTerms(r.Resource).RunTime, in.isBatch(r.Resource)
+}
+
 // job sizes the next run from the last. It returns a result instead if runs end in time, or raising has not helped.
 func (in Input) job(r diagnose.Reading, before casefile.Option, action settings.Action) (*job, *Result) {
 	j := &job{every: resource.Day, tolerated: in.batchTerms(r.Resource).RunTime}

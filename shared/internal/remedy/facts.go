@@ -138,7 +138,7 @@ func (r *run) readQuotas(facts *guard.InstanceFacts) error {
 		switch {
 		case err == nil:
 			facts.Quotas[code] = guard.Quota{VCPUs: int(value)}
-		case cloud.Transient(err):
+		case cloud.Transient(err) && facts.Grows(r.c.Plan.After.Config.Type):
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -64,7 +65,7 @@ func verify(r *run) error {
 	case effect == diagnose.Worked:
 		r.finish(casefile.Resolved, made+"; "+seen)
 	case effect == diagnose.StillBound:
-		r.finish(casefile.Ineffective, made+"; "+seen)
+		return r.stillBound(in, made+"; "+seen)
 	case silent && c.Ordered:
 		r.finish(casefile.Resolved, made+" as asked; it is not in use, so there are no metrics to check")
 	case r.inStep() > verifyPatience:
@@ -72,5 +73,19 @@ func verify(r *run) error {
 	default:
 		return r.wait(max(verifyAgain, r.inStep()/4))
 	}
+	return nil
+}
+
+// stillBound is a failure for a service. A batch job fills any ceiling, so it is judged by its run time.
+func (r *run) stillBound(in plan.Input, seen string) error {
+	reading, _ := in.Diagnosis.Of(r.c.Resource, r.c.Limit)
+	if took, tolerated, batch := plan.RunTime(in, reading); batch && took <= tolerated {
+		if reading.Pressed && r.inStep() < tolerated {
+			return r.wait(firstVerify)
+		}
+		r.finish(casefile.Resolved, fmt.Sprintf("%s; a run took %s of the tolerated %s", seen, resource.Span(took), resource.Span(tolerated)))
+		return nil
+	}
+	r.finish(casefile.Ineffective, seen)
 	return nil
 }

@@ -152,8 +152,11 @@ func (o *order) undo() (string, error) {
 		return "", refusal(fmt.Sprintf("case %s has already been taken back", done.ID))
 	case last.Case != done.ID:
 		return "", refusal(fmt.Sprintf("case %s has changed %s since; undo that first", last.Case, done.Resource))
-	case record.Open[done.Action] != "" && record.Open[done.Action] != done.ID:
-		return "", refusal(fmt.Sprintf("case %s is open on %s; reject it or let it end first", record.Open[done.Action], done.Resource))
+	}
+	if open := record.Open[done.Action]; open != "" && open != done.ID {
+		if err := o.supersede(open); err != nil {
+			return "", err
+		}
 	}
 	c := &casefile.Case{
 		Resource: done.Resource, Subject: done.Subject, Limit: done.Limit, Action: done.Action, Origin: casefile.FromUndo,
@@ -175,6 +178,20 @@ func (o *order) undo() (string, error) {
 	c.Note(o.Now(), "asked for by "+o.signature(), "")
 	o.moved = c
 	return fmt.Sprintf("opened case %s to %s", c.ID, c.Plan.Summary), nil
+}
+
+// supersede ends a case that was waiting to go further in the direction that is being undone.
+func (o *order) supersede(id casefile.ID) error {
+	c, err := o.tx.Case(id)
+	if err != nil {
+		return err
+	}
+	if !remedy.Parked(c) || c.Origin == casefile.FromUndo {
+		return refusal(fmt.Sprintf("case %s is %s on %s; let it end first", c.ID, c.State, c.Resource))
+	}
+	c.Move(o.Now(), casefile.Expired, fmt.Sprintf("case %s is being undone by %s", o.Case, o.signature()))
+	c.Step, c.DueAt = "", o.Now()
+	return remedy.Close(o.tx, c, o.Now())
 }
 
 func (o *order) pauseOrResume() (string, error) {

@@ -100,6 +100,10 @@ func (t Triage) Terms(o diagnose.Observation) string {
 
 // answer plans for one reading and opens a case if it is time. It returns when to look again.
 func (t Triage) answer(ctx context.Context, in *plan.Input, reading diagnose.Reading, origin casefile.Origin) (time.Duration, error) {
+	// A volume that is still optimizing falls short of its new figures, which looks like bursts too short to see.
+	if _, changing := in.Record(reading.Resource).Open[settings.ModifyVolume]; changing && reading.Confidence == casefile.Low {
+		return 0, nil
+	}
 	if err := t.Shop(ctx, in); err != nil {
 		return 0, err
 	}

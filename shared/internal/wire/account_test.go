@@ -6,6 +6,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatchlogs"
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/sns"
@@ -63,6 +64,9 @@ func (a *account) createResources() {
 		_, err := a.sqs.CreateQueue(t.Context(), &sqs.CreateQueueInput{QueueName: &queue.Name})
 		check(t, err)
 	}
+	trail := a.template.Find(t, "AWS::Logs::LogGroup", stack.AuditLog())
+	_, err = cloudwatchlogs.NewFromConfig(a.config).CreateLogGroup(t.Context(), &cloudwatchlogs.CreateLogGroupInput{LogGroupName: &trail.Name})
+	check(t, err)
 	for _, topic := range a.template.OfType("AWS::SNS::Topic") {
 		_, err := sns.NewFromConfig(a.config).CreateTopic(t.Context(), &sns.CreateTopicInput{Name: &topic.Name})
 		check(t, err)

@@ -13,7 +13,9 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
+	"github.com/burstguard/burstguard/shared/internal/audit"
 	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/connect"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -42,6 +44,13 @@ func TestAnAlarmResizesAnInstanceThatOverpaysForCredits(t *testing.T) {
 	}
 	if slices.ContainsFunc(instance.Tags, func(tag types.Tag) bool { return *tag.Key == settings.TagRecovering }) {
 		t.Errorf("the instance is still tagged %s", settings.TagRecovering)
+	}
+	trail, err := audit.Read(t.Context(), connect.Clients(a.config), stack, time.Now().Add(-time.Hour))
+	check(t, err)
+	if !slices.ContainsFunc(trail, func(e audit.Entry) bool {
+		return e.Text == "stop the instance" && e.RequestID != "" && e.Settings != ""
+	}) {
+		t.Errorf("the audit trail lacks the stop with its request id: %+v", trail)
 	}
 }
 
