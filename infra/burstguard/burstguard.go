@@ -91,6 +91,7 @@ func New(scope constructs.Construct, id string, props Props) (*Burstguard, error
 	b.feedTriage()
 	b.feedPatrol()
 	b.addAlarms()
+	b.addUsageAlarms()
 	return b, nil
 }
 

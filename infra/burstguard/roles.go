@@ -21,6 +21,8 @@ func (b *Burstguard) newRole(scope constructs.Construct, function settings.Funct
 		readsTakeNoResource(), auditStreams(),
 		wildcard(`/:(instance|volume|launch-template|autoScalingGroupName)\/\*$/`, "Tag conditions choose the resources, which are not known at deployment."),
 		wildcard(`/:(targetgroup|key|launch-template|role)\/.*\*/`, "The settings name these ARNs under rights, wildcard included."),
+		wildcard(`/:servicequotas:.*:\*$/`, "A refused launch or a person may name any quota of this account and region."),
+		wildcard(`/aws-service-role\/servicequotas/`, "IAM names the one role that Service Quotas needs in order to open a support case."),
 		wildcard(`/:placement-group\/\*$/`, "A rollback returns the instance to whichever group it was in."),
 		wildcard(`/:alarm:[A-Za-z0-9-]+\/\*$/`, "Patrol's alarms come and go with resources, under the stack's own prefix."),
 	}, nil)

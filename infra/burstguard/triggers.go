@@ -64,7 +64,7 @@ func (b *Burstguard) fillEventQueue() {
 		Principals: &[]awsiam.IPrincipal{awsiam.NewAnyPrincipal()},
 		Actions:    jsii.Strings("sqs:SendMessage"),
 		Resources:  jsii.Strings(*b.EventQueue.QueueArn()),
-		Conditions: conditions(settings.Condition{Operator: "ArnNotEquals", Key: "aws:SourceArn", Values: []string{*alarms.RuleArn(), *manual.RuleArn()}}),
+		Conditions: conditions(settings.Condition{Operator: "ArnNotEquals", Key: "aws:SourceArn", Values: append(b.addRefusalRules(target), *alarms.RuleArn(), *manual.RuleArn())}),
 	}))
 }
 

@@ -37,6 +37,9 @@ func Volume() lambda.Handler { return wire(settings.VolumeFunction, os.Stdout) }
 // Group returns the handler that takes one step of a case on an Auto Scaling group.
 func Group() lambda.Handler { return wire(settings.GroupFunction, os.Stdout) }
 
+// Quota returns the handler that takes one step of a request for more quota.
+func Quota() lambda.Handler { return wire(settings.QuotaFunction, os.Stdout) }
+
 // rawHandler hands payloads over undecoded, since one function takes several kinds.
 type rawHandler handler.Handler
 

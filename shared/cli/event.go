@@ -84,6 +84,9 @@ func printTrigger(p *report.Printer, t trigger.Trigger) {
 		target, _ := t.Target.MarshalJSON() // it holds only words and numbers
 		field("Target", string(target))
 	}
+	if t.Kind == trigger.Refusal {
+		field("Refused", t.Refused.Error)
+	}
 	if t.Kind == trigger.RequestQuota {
 		field("Quota", fmt.Sprintf("%s %s to %g", t.Service, t.Code, t.Value))
 	}

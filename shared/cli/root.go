@@ -31,7 +31,7 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.event(), a.validate())
-	group("With read-only credentials:", a.scan(), a.explain())
+	group("With read-only credentials:", a.scan(), a.explain(), a.quota())
 	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()

@@ -34,7 +34,7 @@ type writeRight struct {
 }
 
 // remedies are the actions that this version carries out.
-var remedies = []settings.Action{settings.Unlimited, settings.Resize, settings.ModifyVolume, settings.UpdateTemplate, settings.RefreshGroup}
+var remedies = []settings.Action{settings.Unlimited, settings.Resize, settings.ModifyVolume, settings.UpdateTemplate, settings.RefreshGroup, settings.RequestQuota}
 
 func (a *app) validate() *cobra.Command {
 	cmd := &cobra.Command{
@@ -80,7 +80,6 @@ func inertSettings(s *settings.Settings) []string {
 	}
 	inert(!reflect.DeepEqual(s.Sweep, defaults.Sweep), "sweep", "sweep")
 	inert(s.Limits.DeletionsPerDay != defaults.Limits.DeletionsPerDay, "limits.deletions_per_day", "sweep")
-	inert(s.Quotas != defaults.Quotas, "quotas", "request quotas")
 	inert(s.StepDownAfter != defaults.StepDownAfter, "step_down_after", "step fixes down")
 	return warnings
 }

@@ -32,6 +32,8 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 		return slices.Concat(common, []Statement{audit}, s.volumeRights(stack))
 	case GroupFunction:
 		return slices.Concat(common, []Statement{audit}, s.groupRights(stack))
+	case QuotaFunction:
+		return slices.Concat(common, []Statement{audit}, s.quotaRights(stack))
 	}
 	return nil
 }
@@ -39,7 +41,7 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 // ViewerRights let a person use the commands that only read: explain, status, cases, show and audit.
 func ViewerRights(stack Stack) []Statement {
 	return []Statement{
-		{Sid: "Read", Actions: slices.Concat(diagnosisReads, groupReads), Resources: []string{"*"}},
+		{Sid: "Read", Actions: slices.Concat(diagnosisReads, groupReads, quotaReads), Resources: []string{"*"}},
 		{Sid: "ReadLedger", Actions: []string{"dynamodb:GetItem", "dynamodb:Query"}, Resources: ledgerARNs(stack)},
 		{Sid: "ReadAudit", Actions: []string{"logs:FilterLogEvents"}, Resources: auditARNs(stack)},
 	}
@@ -67,8 +69,9 @@ var (
 	alarmReads = []string{"cloudwatch:DescribeAlarms", "cloudwatch:ListAlarmMuteRules"}
 
 	reads = map[Function][]string{
-		TriageFunction: slices.Concat(alarmReads, groupReads),
-		PatrolFunction: slices.Concat(alarmReads, groupReads),
+		TriageFunction: slices.Concat(alarmReads, groupReads, quotaReads),
+		PatrolFunction: slices.Concat(alarmReads, groupReads, quotaReads),
+		QuotaFunction:  slices.Concat(launchReads, quotaReads, requestReads),
 		VolumeFunction: {"ec2:DescribeVolumesModifications"},
 		GroupFunction:  slices.Concat(groupReads, []string{"autoscaling:DescribeInstanceRefreshes", "cloudwatch:DescribeAlarms"}),
 		InstanceFunction: {

@@ -149,7 +149,13 @@ const (
 // Quotas configures quota increase requests.
 type Quotas struct {
 	ThresholdPct float64 `yaml:"threshold_pct"`
-	MaxFactor    float64 `yaml:"max_factor"`
+	// MaxFactor bounds one request, as a multiple of the quota's present value.
+	MaxFactor float64 `yaml:"max_factor"`
+	// Ceilings are the most that may ever be asked for.
+	Ceilings map[QuotaName]float64 `yaml:"ceilings,omitempty"`
+	// Watch adds quotas to the built-in ones, and Ignore takes quotas out of audits and alarms.
+	Watch  []QuotaName `yaml:"watch,omitempty"`
+	Ignore []QuotaName `yaml:"ignore,omitempty"`
 }
 
 // Default returns the settings that an empty file gives.

@@ -10,6 +10,7 @@ const (
 	InstanceFunction Function = "instance"
 	VolumeFunction   Function = "volume"
 	GroupFunction    Function = "group"
+	QuotaFunction    Function = "quota"
 )
 
 // Functions lists every function.
@@ -18,7 +19,9 @@ func Functions() []Function {
 }
 
 // StepFunctions lists the functions that the state machine calls, each for the cases of its own kind.
-func StepFunctions() []Function { return []Function{InstanceFunction, VolumeFunction, GroupFunction} }
+func StepFunctions() []Function {
+	return []Function{InstanceFunction, VolumeFunction, GroupFunction, QuotaFunction}
+}
 
 // TimeoutSeconds is the function's Lambda timeout. Leases on cases outlast it.
 func (f Function) TimeoutSeconds() int {

@@ -61,6 +61,7 @@ func (s *Settings) check(c *checker) {
 	s.Sweep.check(c)
 	c.percentage("quotas.threshold_pct", s.Quotas.ThresholdPct)
 	atLeast(c, "quotas.max_factor", s.Quotas.MaxFactor, 1)
+	s.Quotas.checkNames(c)
 	c.positive("step_down_after", s.StepDownAfter)
 }
 

@@ -66,6 +66,9 @@ const (
 	FromPatrol Origin = "patrol"
 	FromManual Origin = "manual"
 	FromUndo   Origin = "undo"
+	// FromLaunch is a launch that AWS refused, and FromFix one of our own changes that needs more quota.
+	FromLaunch Origin = "launch"
+	FromFix    Origin = "fix"
 )
 
 // Step names the next thing that a case's runner does.
@@ -175,7 +178,7 @@ type Progress struct {
 	// Drained are the load balancer targets that are out of service, and InService those that have been put back.
 	Drained   []resource.Target `json:"drained,omitempty"`
 	InService []resource.Target `json:"in_service,omitempty"`
-	// Token is the SSM command, template version or instance refresh that the case is waiting on.
+	// Token is the SSM command, template version, instance refresh or quota request that the case is waiting on.
 	Token string `json:"token,omitempty"`
 	// Setback is why the change was given up.
 	Setback string `json:"setback,omitempty"`
@@ -203,6 +206,8 @@ func FunctionFor(id resource.ID) settings.Function {
 		return settings.VolumeFunction
 	case resource.KindGroup:
 		return settings.GroupFunction
+	case resource.KindQuota:
+		return settings.QuotaFunction
 	}
 	return settings.InstanceFunction
 }

@@ -86,6 +86,8 @@ type Plan struct {
 	// ManagedBy names the infrastructure as code that describes the resource, if its tags show any.
 	ManagedBy string `json:"managed_by,omitempty"`
 	Edits     []Edit `json:"edits,omitempty"`
+	// Need is the least value of a quota that would do, by which a partial approval is judged.
+	Need float64 `json:"need,omitempty"`
 }
 
 // Edit is the same change in one tool's code.

@@ -26,6 +26,8 @@ type Record struct {
 	Stops []time.Time `json:"stops,omitempty"`
 	// Unfit lists instance families on which the instance failed its checks.
 	Unfit []string `json:"unfit,omitempty"`
+	// Refusals counts the requests in a row that AWS did not grant in full, to back off by.
+	Refusals int `json:"refusals,omitempty"`
 }
 
 // Change is a fix that landed.

@@ -34,6 +34,10 @@ type Clients struct {
 	KMS         KMS
 	Quotas      Quotas
 	Logs        Logs
+
+	QuotaRequests  QuotaRequests
+	Census         Census
+	BalancerCensus elb.DescribeLoadBalancersAPIClient
 }
 
 // EC2 is the part of the EC2 API that burstguard calls.

@@ -36,7 +36,7 @@ func (c Clients) Groups(ctx context.Context, ids ...resource.ID) ([]resource.Gro
 func group(in *types.AutoScalingGroup) resource.Group {
 	out := resource.Group{
 		ID: resource.GroupID(aws.ToString(in.AutoScalingGroupName)), Tags: resource.Tags{},
-		Desired: number(in.DesiredCapacity), Zones: in.AvailabilityZones, Mixed: in.MixedInstancesPolicy != nil,
+		Desired: number(in.DesiredCapacity), Max: number(in.MaxSize), Zones: in.AvailabilityZones, Mixed: in.MixedInstancesPolicy != nil,
 	}
 	template := cmp.Or(in.LaunchTemplate, orZero(orZero(in.MixedInstancesPolicy).LaunchTemplate).LaunchTemplateSpecification)
 	if template != nil {

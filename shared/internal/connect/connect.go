@@ -95,6 +95,10 @@ func Clients(cfg aws.Config) cloud.Clients {
 		KMS:         kms.NewFromConfig(cfg),
 		Quotas:      servicequotas.NewFromConfig(cfg),
 		Logs:        cloudwatchlogs.NewFromConfig(cfg),
+
+		QuotaRequests:  servicequotas.NewFromConfig(cfg),
+		Census:         compute,
+		BalancerCensus: elasticloadbalancingv2.NewFromConfig(cfg),
 	}
 }
 

@@ -44,7 +44,7 @@ func mode(f Facts) casefile.Verdict {
 		return f.ask("%s is in approve mode", f.Case.Action)
 	case mode == settings.Auto:
 		return pass
-	case f.Tags[settings.TagMode] == "":
+	case f.Tags[settings.TagMode] == "" && f.Quota == nil:
 		return verdict(casefile.AdviseOnly, "the resource has no %s tag of its own, so it is only watched", settings.TagMode)
 	default:
 		return verdict(casefile.AdviseOnly, "%s is in %s mode", f.Case.Action, mode)

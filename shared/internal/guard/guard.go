@@ -29,11 +29,17 @@ type Facts struct {
 	Instance *InstanceFacts
 	Volume   *VolumeFacts
 	Group    *GroupFacts
+	Quota    *QuotaFacts
 	Health   HealthAlarm
 }
 
 // Terms are the settings as they apply to the resource.
-func (f Facts) Terms() settings.Terms { return f.Settings.TermsFor(f.Tags) }
+func (f Facts) Terms() settings.Terms {
+	if f.Quota != nil {
+		return f.Settings.QuotaTerms()
+	}
+	return f.Settings.TermsFor(f.Tags)
+}
 
 // rule is one guard. It returns the zero Verdict to pass.
 type rule struct {
@@ -56,6 +62,9 @@ func Check(f Facts) []casefile.Verdict {
 	}
 	if f.Volume != nil {
 		rules = append(rules, volumeRules...)
+	}
+	if f.Quota != nil {
+		rules = append(rules, quotaRules...)
 	}
 	if f.Group != nil {
 		rules = append(rules, groupRules...)

@@ -9,13 +9,16 @@ import (
 
 // surroundingRules are about what a stop touches beyond the instance itself.
 var surroundingRules = []rule{
-	{"vcpu-quota", vcpuQuota}, {"kms-key", keys}, {"load-balancer", loadBalancer},
+	{VCPUQuotaRule, vcpuQuota}, {"kms-key", keys}, {"load-balancer", loadBalancer},
 	{"health-alarm", healthAlarm}, {"infrastructure-as-code", managedByCode},
 }
 
 // Quota is one class's On-Demand vCPU quota.
 type Quota struct {
-	VCPUs, UsedByOthers int
+	resource.Quota
+	UsedByOthers int
+	// Record is what the ledger knows of requests for it.
+	Record *casefile.Record
 }
 
 // HealthAlarm is the alarm that a resource's health tag names. Its Name is empty if there is no such tag.
@@ -36,15 +39,12 @@ func vcpuQuota(f Facts) casefile.Verdict {
 	own := f.Instance.Types[f.Instance.Type]
 	for _, t := range []resource.InstanceType{f.Instance.Types[f.Case.Plan.After.Config.Type], own} {
 		code, counted := catalog.VCPUQuota(t.Name)
-		quota, known := f.Instance.Quotas[code]
-		switch {
-		case !counted || f.Instance.State != resource.Running:
-		case !known && f.Instance.Grows(t.Name):
+		if _, known := f.Instance.Quotas[code]; counted && f.Instance.State == resource.Running && !known && f.Instance.Grows(t.Name) {
 			return f.ask("the vCPU quota %s could not be read, so there may be no room to start as %s", code, t.Name)
-		case known && quota.UsedByOthers+t.VCPUs > quota.VCPUs:
-			return refuse("starting as %s needs %d vCPUs of the quota %s, which is %d; request an increase in Service Quotas",
-				t.Name, quota.UsedByOthers+t.VCPUs, code, quota.VCPUs)
 		}
+	}
+	if short, need, found := f.ShortQuota(); found {
+		return f.awaitQuota(short, need)
 	}
 	return pass
 }

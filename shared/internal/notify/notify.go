@@ -59,7 +59,7 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	if !strings.Contains(c.Reason, c.Plan.Summary) {
 		line("Plan", "%s", c.Plan.Summary)
 	}
-	if c.Plan.After.Config != (resource.Config{}) {
+	if c.Plan.After.Config != (resource.Config{}) && c.Limit != settings.Quota {
 		line("Cost", "%s a month as %s, %s as %s", c.Plan.Before.MonthlyUSD, c.Plan.Before.Config, c.Plan.After.MonthlyUSD, c.Plan.After.Config)
 	}
 	switch downtime := time.Duration(c.Progress.DowntimeSeconds) * time.Second; {

@@ -32,6 +32,8 @@ type Account struct {
 	Now      func() time.Time
 	Log      *slog.Logger
 	Version  string
+	// AuditAt is the earliest that a quota audit can be due, which spares most patrols a read of the ledger.
+	AuditAt time.Time
 
 	hash      string
 	types     cache[[]resource.InstanceType]

@@ -61,7 +61,7 @@ func (p Patrol) round(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(append(errs, err)...)
 	}
-	return errors.Join(append(errs, p.lookAround(ctx, fleet, own), p.keepAlarms(ctx, fleet, own, ""))...)
+	return errors.Join(append(errs, p.lookAround(ctx, fleet, own), p.keepAlarms(ctx, fleet, own, ""), p.auditQuotas(ctx))...)
 }
 
 func (p Patrol) wake(ctx context.Context) error {

@@ -28,6 +28,8 @@ func (r *run) readFacts() (guard.Facts, error) {
 		err = r.readVolume(&facts)
 	case resource.KindGroup:
 		err = r.readGroup(&facts)
+	case resource.KindQuota:
+		err = r.readQuota(&facts)
 	default:
 		err = r.readInstance(&facts)
 	}
@@ -134,10 +136,14 @@ func (r *run) readQuotas(facts *guard.InstanceFacts) error {
 		if _, read := facts.Quotas[code]; read || !counted {
 			continue
 		}
-		value, err := r.Cloud.Quota(r.ctx, "ec2", code)
+		found, err := r.Cloud.Quota(r.ctx, resource.QuotaID("ec2", string(code)))
 		switch {
 		case err == nil:
-			facts.Quotas[code] = guard.Quota{VCPUs: int(value)}
+			record, err := r.Ledger.Record(r.ctx, found.ID)
+			if err != nil {
+				return err
+			}
+			facts.Quotas[code] = guard.Quota{Quota: found, Record: record}
 		case cloud.Transient(err) && facts.Grows(r.c.Plan.After.Config.Type):
 			return err
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 const (
@@ -40,6 +41,7 @@ func (r *run) guarded() (bool, error) {
 		return true, nil
 	}
 	r.standDown()
+	r.askForHeadroom(verdict)
 	return false, r.obey(verdict)
 }
 
@@ -66,6 +68,9 @@ func (r *run) outdated() (string, error) {
 	// A group's evidence comes from members that may be long gone.
 	if c.Ordered || c.Resource.Kind() == resource.KindGroup || r.now.Sub(c.OpenedAt) < evidenceLife {
 		return "", nil
+	}
+	if c.Action == settings.RequestQuota {
+		return r.needless()
 	}
 	in, err := r.Examine(r.ctx, c.Resource)
 	if errors.Is(err, observe.ErrGone) {

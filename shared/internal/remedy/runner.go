@@ -39,6 +39,7 @@ func remedies() map[settings.Action]steps {
 
 		settings.UpdateTemplate: groupSteps(),
 		settings.RefreshGroup:   groupSteps(),
+		settings.RequestQuota:   quotaSteps(),
 	}
 }
 

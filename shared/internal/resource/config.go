@@ -12,6 +12,8 @@ type Config struct {
 	Volume         VolumeSpec `json:"volume,omitzero"`
 	// Device is where a launch template attaches Volume.
 	Device string `json:"device,omitempty"`
+	// Quota is the value of a quota, which leaves the rest empty.
+	Quota float64 `json:"quota,omitempty"`
 }
 
 // Config is how the instance is set up now.
@@ -41,6 +43,9 @@ func (c Config) String() string {
 	}
 	if c.Volume.Type != "" {
 		parts = append(parts, c.Volume.String())
+	}
+	if c.Quota != 0 {
+		parts = append(parts, "a quota of "+Amount(c.Quota))
 	}
 	return strings.Join(parts, " ")
 }

@@ -5,6 +5,7 @@ type Group struct {
 	ID      ID
 	Tags    Tags
 	Desired int
+	Max     int
 	Zones   []string
 	Members []Member
 	// Template is empty under a launch configuration or a mixed instances policy.

@@ -19,6 +19,7 @@ const (
 	KindInstance   Kind = "instance"
 	KindVolume     Kind = "volume"
 	KindGroup      Kind = "group"
+	KindQuota      Kind = "quota"
 	KindSnapshot   Kind = "snapshot"
 	KindImage      Kind = "image"
 	KindAddress    Kind = "address"
@@ -41,7 +42,7 @@ var (
 func ParseID(text string) (ID, error) {
 	id := ID(text)
 	_, suffix, _ := strings.Cut(text, "-")
-	if kind := id.Kind(); kind == KindGroup || (kind != KindUnknown && idSuffix.MatchString(suffix)) {
+	if kind := id.Kind(); kind == KindGroup || kind == KindQuota || (kind != KindUnknown && idSuffix.MatchString(suffix)) {
 		return id, nil
 	}
 	return "", fmt.Errorf("%q is not a resource id: expected one like i-0123456789abcdef0, vol-0123456789abcdef0 or asg/NAME", text)
@@ -57,6 +58,9 @@ func (id ID) GroupName() string { return strings.TrimPrefix(string(id), groupPre
 func (id ID) Kind() Kind {
 	if len(id) > len(groupPrefix) && strings.HasPrefix(string(id), groupPrefix) {
 		return KindGroup
+	}
+	if service, code := id.Quota(); service != "" && code != "" {
+		return KindQuota
 	}
 	prefix, _, found := strings.Cut(string(id), "-")
 	if !found {

@@ -92,7 +92,7 @@ type Probe struct {
 
 // AllDimensions is the set to ask CloudWatch for.
 func (p Probe) AllDimensions() []Dimension {
-	if len(p.Dimensions) > 0 {
+	if len(p.Dimensions) > 0 || p.Resource.Kind() == KindQuota {
 		return p.Dimensions
 	}
 	return []Dimension{p.Resource.Dimension()}

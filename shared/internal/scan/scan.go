@@ -19,6 +19,7 @@ type Kind string
 const (
 	Limit  Kind = "limit"
 	Advice Kind = "advice"
+	Quota  Kind = "quota"
 )
 
 // Finding is one thing worth a person's attention.
@@ -55,6 +56,7 @@ var sections = []struct {
 	scan func(context.Context, *observe.Account, *Report)
 }{
 	{"instances and volumes", limits},
+	{"quotas", quotas},
 }
 
 // Run scans an account. What bites soonest comes first, and then what saves most.

@@ -23,6 +23,7 @@ type patterned struct {
 	Event        string          `json:"event"`
 	ResourceType resource.Kind   `json:"resource-type"`
 	ChangedKeys  []string        `json:"changed-tag-keys"`
+	ErrorCode    string          `json:"errorCode"`
 }
 
 // PutEvent puts an event on the bus. One that matches none of the stack's rules goes nowhere.
@@ -31,7 +32,7 @@ func (w *World) PutEvent(event account.Event) {
 	_ = json.Unmarshal(event.Detail, &detail) // a field of another shape just matches no pattern
 	switch {
 	case w.options.Without:
-	case event.Source == "burstguard.manual" || rings(event, detail):
+	case event.Source == "burstguard.manual" || rings(event, detail) || refusesLaunch(event, detail):
 		w.After(deliveryTakes, func() { w.SendEvent(event.JSON()) })
 	case concernsPatrol(event, detail):
 		w.After(deliveryTakes, func() { w.invokePatrol(event.JSON(), 0) })
@@ -45,6 +46,11 @@ func rings(event account.Event, detail patterned) bool {
 	return event.Source == "aws.cloudwatch" &&
 		(event.DetailType == account.AlarmStateChange || event.DetailType == "CloudWatch Alarm Contributor State Change") &&
 		json.Unmarshal(detail.State, &state) == nil && state.Value == "ALARM"
+}
+
+func refusesLaunch(event account.Event, detail patterned) bool {
+	return (event.Source == "aws.autoscaling" && event.DetailType == settings.DetailLaunchFailed) ||
+		(event.Source == "aws.ec2" && event.DetailType == settings.DetailAPICall && slices.Contains(settings.QuotaErrors(), detail.ErrorCode))
 }
 
 func concernsPatrol(event account.Event, detail patterned) bool {

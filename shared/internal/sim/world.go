@@ -86,6 +86,7 @@ func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
 // Deploy gives the functions new settings and rights, and cold starts. Executions under way carry on.
 func (w *World) Deploy(s *settings.Settings) {
 	w.Grant(s)
+	w.DeployUsageAlarms(s.UsageAlarms(account.Stack))
 	w.handlers = map[settings.Function]handler.Handler{}
 	for _, function := range settings.Functions() {
 		w.handlers[function] = w.options.NewHandler(function, handler.Deps{

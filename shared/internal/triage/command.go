@@ -146,6 +146,8 @@ func (o *order) undo() (string, error) {
 		return "", err
 	}
 	switch last := record.LastChangeInPlace(); {
+	case done.Resource.Kind() == resource.KindQuota:
+		return "", refusal(fmt.Sprintf("case %s is about a quota, and AWS has no way to withdraw a request or lower a quota", done.ID))
 	case !done.Undoable():
 		return "", refusal(fmt.Sprintf("case %s is %s and left no change to undo", done.ID, done.State))
 	case last.Case == "" || last.At.Before(done.Progress.LandedAt):

@@ -32,6 +32,10 @@ func (t Triage) hint(ctx context.Context, id resource.ID, seen looks) error {
 	if err, done := seen[id]; done {
 		return err
 	}
+	if id.Kind() == resource.KindQuota {
+		seen[id] = t.hintQuota(ctx, id)
+		return seen[id]
+	}
 	if id.Kind() == resource.KindGroup {
 		return t.hintGroup(ctx, id, seen)
 	}

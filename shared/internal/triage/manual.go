@@ -68,6 +68,9 @@ func (t Triage) requested(ctx context.Context, event trigger.Trigger) (*casefile
 	if age := t.Now().Sub(event.Time); !event.Time.IsZero() && age > commandLife && !event.DryRun {
 		return nil, fmt.Sprintf("the event is %s old and has expired; send it again if it is still wanted", resource.Span(age)), nil
 	}
+	if event.Kind == trigger.RequestQuota {
+		return t.requestedQuota(ctx, event)
+	}
 	if event.Kind != trigger.Remediate {
 		return nil, fmt.Sprintf("this version of burstguard does not act on %s events", event.Kind), nil
 	}

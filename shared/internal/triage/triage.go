@@ -9,8 +9,10 @@ import (
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/quota"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/trigger"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // Triage handles events.
@@ -84,6 +86,9 @@ func (t Triage) trigger(ctx context.Context, event trigger.Trigger, message trig
 		if !event.Firing() {
 			return drop(fmt.Sprintf("the alarm is %s, muted: %t", event.State, event.Muted))
 		}
+		if event.Namespace == settings.UsageNamespace && len(event.Resources) == 0 {
+			event.Resources = quota.Named(t.Settings.Quotas.Watch) // only Service Quotas knows whose metric it is
+		}
 		ids, err := t.alarmed(ctx, event)
 		if err == nil && len(ids) == 0 {
 			return drop("the alarm names no resource, or its actions are disabled")
@@ -94,6 +99,8 @@ func (t Triage) trigger(ctx context.Context, event trigger.Trigger, message trig
 		return err
 	case trigger.Remediate, trigger.Sweep, trigger.RequestQuota:
 		return t.manual(ctx, event, message)
+	case trigger.Refusal:
+		return t.refused(ctx, event)
 	case trigger.Ignored:
 		return drop(event.Reason)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // event is an EventBridge event, as it is delivered or as an entry for put-events.
@@ -28,6 +29,8 @@ var decoders = map[route]func(Trigger, event) (Trigger, error){
 	{"aws.ec2", "EC2 Instance State-change Notification"}:           decodeInstanceChange,
 	{"aws.ec2", "EBS Volume Notification"}:                          decodeVolumeChange,
 	{"aws.tag", "Tag Change on Resource"}:                           decodeTagChange,
+	{"aws.ec2", settings.DetailAPICall}:                             decodeRefusedCall,
+	{"aws.autoscaling", settings.DetailLaunchFailed}:                decodeFailedLaunch,
 	{"aws.events", "Scheduled Event"}:                               decodeSchedule,
 	{"aws.scheduler", "Scheduled Event"}:                            decodeSchedule,
 }
@@ -37,7 +40,7 @@ var reasons = map[string]string{
 	"CloudWatch Alarm Configuration Change":  "an alarm was created, edited or deleted, which is not a change of state",
 	"EC2 Spot Instance Interruption Warning": "burstguard does not handle Spot interruptions",
 	"EC2 Instance Rebalance Recommendation":  "burstguard does not handle Spot rebalancing",
-	"AWS API Call via CloudTrail":            "burstguard does not act on CloudTrail records",
+	"AWS API Call via CloudTrail":            "of CloudTrail records, burstguard acts only on EC2's quota errors",
 	"AWS Health Event":                       "burstguard does not act on AWS Health events",
 }
 

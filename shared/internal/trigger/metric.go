@@ -26,7 +26,8 @@ type dimension struct{ Name, Value string }
 // dimensions arrive as an object, or from SNS as a list.
 type dimensions []dimension
 
-// UnmarshalJSON implements json.Unmarshaler. Of an object it keeps only the dimensions that name a resource.
+// UnmarshalJSON implements json.Unmarshaler. Of an object it keeps only the dimensions that name a resource
+// or a quota.
 func (d *dimensions) UnmarshalJSON(data []byte) error {
 	if startsWith(data, "[") {
 		return unmarshal(data, (*[]dimension)(d))
@@ -38,6 +39,11 @@ func (d *dimensions) UnmarshalJSON(data []byte) error {
 	for _, known := range resourceDimensions {
 		if value, ok := values[known.name]; ok {
 			*d = append(*d, dimension{known.name, value})
+		}
+	}
+	for _, name := range []string{"Service", "Resource", "Class"} {
+		if value, ok := values[name]; ok {
+			*d = append(*d, dimension{name, value})
 		}
 	}
 	return nil
@@ -86,6 +92,7 @@ func (t *Trigger) addQueries(queries []query) {
 		// A monitoring account's alarm can watch another account, whose group may share a name with one of ours.
 		if q.AccountID == "" || t.Account == "" || q.AccountID == t.Account {
 			t.addDimensions(m.Dimensions)
+			t.addUsage(m)
 		}
 		if namesResource := len(t.Resources) > known; t.Metric == "" || (namesResource && !settled) {
 			t.Metric, t.Namespace, settled = cmp.Or(m.Name, m.MetricName), m.Namespace, namesResource

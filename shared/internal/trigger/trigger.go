@@ -21,6 +21,8 @@ const (
 	Remediate    Kind = "remediate"
 	Sweep        Kind = "sweep"
 	RequestQuota Kind = "request-quota"
+	// Refusal is a launch, or the creation of a resource, that AWS refused for want of quota.
+	Refusal Kind = "quota-refusal"
 	// Change is a change to an instance, a volume or their tags.
 	Change   Kind = "change"
 	Schedule Kind = "schedule"
@@ -71,6 +73,9 @@ type Trigger struct {
 	Service string  `json:"service,omitempty"`
 	Code    string  `json:"code,omitempty"`
 	Value   float64 `json:"value,omitempty"`
+
+	// Refused is what a refusal says of the call.
+	Refused Refused `json:"refused,omitzero"`
 }
 
 // Firing reports whether the trigger is an alarm that should be acted on.

@@ -59,6 +59,7 @@ type Account struct {
 	commands      []*ssmtypes.Command
 	streams       map[string]bool
 	audit         []LogEntry
+	quotas        quotaDesk
 
 	staleReads bool
 	rolls      int64
@@ -110,6 +111,7 @@ func New(s *scenario.Scenario, seed uint64) *Account {
 		a.join(in)
 	}
 	a.hold(s)
+	a.addQuotas(s)
 	for i := range s.Alarms {
 		a.addUserAlarm(&s.Alarms[i])
 	}
@@ -173,6 +175,7 @@ func (a *Account) step() {
 	for _, g := range a.scalingGroups {
 		a.stepGroup(g)
 	}
+	a.stepUsage()
 }
 
 // elapsed is the time since the scenario's start.
@@ -198,5 +201,6 @@ func (a *Account) Clients(function settings.Function) cloud.Clients {
 	return cloud.Clients{
 		EC2: c, CloudWatch: c, Pricing: c, States: c, SNS: c, SQS: c,
 		Templates: c, AutoScaling: c, Balancers: c, SSM: c, KMS: c, Quotas: c, Logs: c,
+		QuotaRequests: quotaClient{c}, Census: censusClient{c}, BalancerCensus: censusClient{c},
 	}
 }

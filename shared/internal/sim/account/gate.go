@@ -26,6 +26,8 @@ type Call struct {
 	Function settings.Function `json:"function"`
 	// Detail is what a change asked for: a type, a mode, a volume's specification, tag keys.
 	Detail string `json:"detail,omitempty"`
+	// Value is what a quota request asked for.
+	Value float64 `json:"value,omitempty"`
 }
 
 // Hooks surround every call, the ledger's included. They may panic, to crash the function, or call back into the
@@ -51,6 +53,7 @@ type request struct {
 
 	change    bool
 	detail    string
+	value     float64
 	dryRun    *bool
 	tagKeys   []string
 	attribute string
@@ -67,7 +70,7 @@ func call[T any](ctx context.Context, c *client, r *request, do func() (T, error
 	if err := ctx.Err(); err != nil {
 		return none, err
 	}
-	record := Call{At: c.now, Action: r.action, Function: c.function, Detail: r.detail}
+	record := Call{At: c.now, Action: r.action, Function: c.function, Detail: r.detail, Value: r.value}
 	if len(r.ids) > 0 {
 		record.Resource = resource.ID(r.ids[0])
 	}

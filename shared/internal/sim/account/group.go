@@ -193,6 +193,7 @@ func (a *Account) launchMember(g *group, s *slot, from *version) (*instance, err
 	}
 	if err != nil {
 		a.recordActivity(g, a.now, "Launching a new EC2 instance.  Status Reason: "+err.Error(), err)
+		a.emitFailedLaunch(g, err)
 		return nil, err
 	}
 	// It keeps the founder's type in its specification, since that is what the load is a percentage of.

@@ -44,7 +44,7 @@ type Summary struct {
 func (a *Account) Summary() Summary {
 	s := Summary{
 		Instances: []Instance{}, Volumes: []Volume{}, Groups: []Group{}, Snapshots: []scenario.Snapshot{}, Images: []scenario.Image{},
-		Addresses: []scenario.Address{}, Quotas: append([]scenario.Quota{}, a.scenario.Quotas...), Usage: map[resource.ID]Usage{},
+		Addresses: []scenario.Address{}, Quotas: a.quotasNow(), Usage: map[resource.ID]Usage{},
 	}
 	count := func(id resource.ID, used Usage) Usage {
 		s.Cost += used.Cost

@@ -144,6 +144,7 @@ func (c *checker) refer(at string, id resource.ID, when Duration, kinds ...resou
 	switch {
 	case len(kinds) > 0 && !slices.Contains(kinds, id.Kind()):
 		c.fail(at, "%q is no %s id; write one like %s-0a1b2c3d4e5f60001", id, kinds[0], examples[kinds[0]])
+	case id.Kind() == resource.KindQuota: // most exist without being listed
 	case !declared:
 		c.fail(at, "%s is not in the scenario; declare it, or correct the id", id)
 	case since > when:

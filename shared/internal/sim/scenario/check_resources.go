@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/physics"
@@ -139,5 +140,16 @@ func (c *checker) held(s *Scenario) {
 		}
 		c.between(at+".value", quota.Value, 0, 1e12)
 		oneOf(c, at+".answer", quota.Answer, AnswerApprove, AnswerDeny, AnswerPending)
+		c.between(at+".grant", quota.Grant, 0, 1e12)
+		c.between(at+".answer_after", time.Duration(quota.AnswerAfter).Hours(), 0, 1e5)
+		if quota.Requested != 0 && !(quota.Requested > quota.Value) {
+			c.fail(at+".requested", "must be above the quota's value")
+		}
+		for j, step := range quota.Usage {
+			if c.between(item(at+".usage", j)+".value", step.Value, 0, 1e12); j > 0 && step.At <= quota.Usage[j-1].At {
+				c.fail(item(at+".usage", j)+".at", "must be later than the step before")
+			}
+		}
 	}
+	c.between("open_quota_requests", float64(s.OpenQuotaRequests), 0, 1000)
 }

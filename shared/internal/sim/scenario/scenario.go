@@ -47,6 +47,9 @@ type Scenario struct {
 	Alarms          []Alarm          `yaml:"alarms"`
 	Faults          []Fault          `yaml:"faults"`
 	Timeline        []Entry          `yaml:"timeline"`
+
+	// OpenQuotaRequests is how many requests Service Quotas lets be open at once. Zero is 20.
+	OpenQuotaRequests int `yaml:"open_quota_requests"`
 }
 
 var defaultStart = time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
@@ -210,4 +213,23 @@ type Quota struct {
 	Answer  Answer  `yaml:"answer" json:"answer,omitempty"`
 	// DefaultOnly leaves the quota with no applied value, so that only GetAWSDefaultServiceQuota finds it.
 	DefaultOnly bool `yaml:"default_only" json:"-"`
+	// AnswerAfter is zero for 15 minutes. Grant, if set, is the most that an approval gives.
+	AnswerAfter Duration `yaml:"answer_after" json:"-"`
+	Grant       float64  `yaml:"grant" json:"-"`
+	// SupportCase ends every request as CASE_CLOSED, whatever the answer.
+	SupportCase bool `yaml:"support_case" json:"-"`
+	// Requested is the value of somebody else's request, which is open at the start.
+	Requested float64 `yaml:"requested" json:"-"`
+	// Adjustable is nil for true.
+	Adjustable *bool `yaml:"adjustable" json:"-"`
+	Global     bool  `yaml:"global" json:"-"`
+	// Usage shows in the quota's usage metric, on top of the instances that run. PerSecond makes it a rate of calls.
+	Usage     []QuotaUsage `yaml:"usage" json:"-"`
+	PerSecond bool         `yaml:"per_second" json:"-"`
+}
+
+// QuotaUsage is how much of a quota is in use from a time on.
+type QuotaUsage struct {
+	At    Duration `yaml:"at"`
+	Value float64  `yaml:"value"`
 }

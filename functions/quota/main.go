@@ -1,0 +1,10 @@
+// Command quota is the Lambda function that takes one step of a request for more quota.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/burstguard/burstguard/shared/app"
+)
+
+func main() { lambda.Start(app.Quota()) }

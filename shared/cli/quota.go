@@ -1,0 +1,127 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/quota"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/scan"
+)
+
+// launchPlan is how a planned launch stands against its quotas. Fits is false if any of them is unknown.
+type launchPlan struct {
+	Fits    bool           `json:"fits"`
+	Quotas  []quota.Fit    `json:"quotas"`
+	Unknown []scan.Unknown `json:"unknown"`
+}
+
+func (a *app) quota() *cobra.Command {
+	cmd := &cobra.Command{Use: "quota", Short: "Check a planned launch against the account's quotas"}
+	cmd.AddCommand(a.quotaPlan())
+	return cmd
+}
+
+func (a *app) quotaPlan() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plan --add COUNT TYPE",
+		Short: "Say which quotas a launch would hit, and what to request",
+		Example: `  burstguard quota plan --add 200 c7i.4xlarge
+  burstguard quota plan --add 20 m7i.large --add 4 g5.xlarge --spot --disk-gib 100`,
+	}
+	counts := cmd.Flags().IntSlice("add", nil, "a `count` of instances, followed by their type; may be repeated")
+	spot := cmd.Flags().Bool("spot", false, "launch them as Spot Instances")
+	disk := cmd.Flags().Int("disk-gib", 8, "gp3 storage of each instance")
+	asJSON := jsonFlag(cmd)
+	loaded := settingsFlag(cmd, "settings `file` to judge under; the defaults if left out")
+	cmd.Args = func(_ *cobra.Command, types []string) error {
+		switch {
+		case len(types) == 0 || len(types) != len(*counts):
+			return badInput("each --add needs a count and an instance type, as in --add 200 c7i.4xlarge")
+		case slices.Min(*counts) < 1:
+			return badInput("--add: %d is not a number of instances; use 1 or more", slices.Min(*counts))
+		case *disk < 0:
+			return badInput("--disk-gib: %d is not a size; use 0 or more", *disk)
+		}
+		return nil
+	}
+	return a.online(cmd, func(ctx context.Context, conn *connection, types []string) error {
+		account := a.reader(conn, *loaded)
+		var launches []quota.Launch
+		for i, name := range types {
+			spec, err := account.Type(ctx, resource.TypeName(strings.ToLower(name)))
+			if err != nil {
+				return err
+			}
+			if spec.VCPUs == 0 {
+				return badInput("EC2 has no instance type %q in %s", name, conn.stack.Region)
+			}
+			vcpus := quota.Amounts{}
+			if vcpus.AddInstances(spec, 1, *spot); len(vcpus) == 0 {
+				a.warn("no vCPU quota that burstguard knows covers this launch of %s", spec.Name)
+			}
+			launches = append(launches, quota.Launch{
+				Type: spec, Count: (*counts)[i], Spot: *spot, Disk: resource.VolumeSpec{Type: resource.GP3, Size: resource.GiB(*disk)},
+			})
+		}
+		planned := planLaunch(ctx, account, quota.Demand(launches...))
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return emit(a, *asJSON, planned, planned.print)
+	})
+}
+
+func planLaunch(ctx context.Context, account *observe.Account, demand quota.Amounts) launchPlan {
+	planned := launchPlan{Fits: true, Quotas: []quota.Fit{}, Unknown: []scan.Unknown{}}
+	for _, standing := range account.Quotas(ctx, slices.Sorted(maps.Keys(demand)), demand) {
+		if standing.Err != nil {
+			planned.Fits, planned.Unknown = false, append(planned.Unknown, scan.Unknown{What: string(standing.ID), Cause: cloud.Cause(standing.Err)})
+			continue
+		}
+		fit := standing.Fit(demand[standing.ID], account.Settings.Quotas)
+		planned.Fits, planned.Quotas = planned.Fits && fit.Fits, append(planned.Quotas, fit)
+	}
+	return planned
+}
+
+func (l launchPlan) print(p *report.Printer) {
+	hit := slices.DeleteFunc(slices.Clone(l.Quotas), func(fit quota.Fit) bool { return fit.Fits })
+	switch {
+	case len(hit) > 0:
+		p.Heading("The launch would hit %s", report.Count(len(hit), "quota"))
+	case l.Fits:
+		p.Heading("The launch fits")
+	default:
+		p.Heading("It is unknown whether the launch fits")
+	}
+	table := report.NewTable("QUOTA", ">VALUE", ">PEAK", ">ADDS", "COUNTS")
+	for _, fit := range l.Quotas {
+		style := report.Plain
+		if !fit.Fits {
+			style = report.Bad
+		}
+		table.Add(style, string(fit.Resource), resource.Amount(fit.Value), resource.Amount(fit.Used), resource.Amount(fit.Adds), fit.Unit)
+	}
+	p.Table(table)
+	for _, fit := range hit {
+		service, code := fit.Resource.Quota()
+		p.Heading("Request %s %s", resource.Amount(fit.Request), fit.Unit)
+		p.Verbatim(2, fmt.Sprintf("aws service-quotas request-service-quota-increase \\\n  --service-code %s --quota-code %s --desired-value %s",
+			service, code, resource.Amount(fit.Request)))
+		if fit.Barred != "" {
+			p.Field("Note", "burstguard would not ask for it: %s", fit.Barred)
+		}
+	}
+	for _, unknown := range l.Unknown {
+		p.Field("Unknown", "%s: %s", unknown.What, unknown.Cause)
+	}
+}

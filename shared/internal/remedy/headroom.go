@@ -1,0 +1,31 @@
+package remedy
+
+import (
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/guard"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/quota"
+)
+
+// askForHeadroom opens the case for the quota that a resize waits for, unless one is open; patrol starts it. A
+// request cannot be withdrawn, so none is made for a resize that may yet be refused or rejected.
+func (r *run) askForHeadroom(deciding casefile.Verdict) {
+	waits := slices.ContainsFunc(r.c.Verdicts, func(v casefile.Verdict) bool { return v.Rule == guard.VCPUQuotaRule && v.Ruling == casefile.Wait })
+	if !waits || deciding.Ruling != casefile.Wait || r.c.DryRun {
+		return
+	}
+	short, need, _ := r.facts.ShortQuota()
+	others := float64(short.UsedByOthers)
+	standing := quota.Assess(short.Quota, quota.Usage{Now: others, Counted: true, Blocked: need - others}, r.Settings.Quotas, r.now)
+	r.also = append(r.also, func(tx *ledger.Tx) error {
+		c := standing.Case(r.Settings, casefile.FromFix)
+		if c.Action == casefile.Advise { // the resize waits only because somebody's request is open
+			return nil
+		}
+		c.Follows, c.Plan.Notes = r.c.ID, append(c.Plan.Notes, "the resize of "+string(r.c.Resource)+" waits for it")
+		_, err := Open(r.Account, tx, c)
+		return err
+	})
+}

@@ -1,0 +1,147 @@
+package triage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/quota"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/trigger"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// adviceStands is how long it takes before people hear again of a quota that burstguard cannot raise.
+const adviceStands = 365 * resource.Day
+
+func (t Triage) hintQuota(ctx context.Context, id resource.ID) error {
+	return t.answerQuotas(ctx, t.Quotas(ctx, t.watchedAmong(id), nil), casefile.FromAlarm)
+}
+
+func (t Triage) watchedAmong(ids ...resource.ID) []resource.ID {
+	if t.Settings.QuotaMode() == settings.Off {
+		return nil
+	}
+	return slices.DeleteFunc(quota.Watched(t.Settings.Quotas), func(id resource.ID) bool { return !slices.Contains(ids, id) })
+}
+
+// answerQuotas has the event delivered again if AWS failed to answer. The audit reports what stays unknown.
+func (t Triage) answerQuotas(ctx context.Context, standings []quota.Standing, origin casefile.Origin) (err error) {
+	for _, standing := range standings {
+		if standing.Err != nil {
+			t.Log.WarnContext(ctx, "a quota is unknown", "resource", standing.ID, "error", standing.Err)
+		}
+		if standing.Err != nil && cloud.Transient(standing.Err) && !errors.Is(standing.Err, observe.ErrNoUsage) {
+			err = errors.Join(err, standing.Err)
+		}
+		err = errors.Join(err, t.AnswerQuota(ctx, standing, origin))
+	}
+	return err
+}
+
+// AnswerQuota opens a case for a quota that is pressed, unless AWS's last answer says to leave it for now.
+func (t Triage) AnswerQuota(ctx context.Context, standing quota.Standing, origin casefile.Origin) error {
+	if !standing.Pressed {
+		return nil
+	}
+	c, opened, now := standing.Case(t.Settings, origin), false, t.Now()
+	told := "told: " + c.Topic
+	err := t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+		opened = false
+		record, err := tx.Record(c.Resource)
+		if err != nil {
+			return err
+		}
+		quiet := func(topic string) bool { return now.Before(record.Quiet[topic]) }
+		if quiet(told) || quiet(quota.Declined) || (quiet(quota.Granted) && !standing.Urgent) || len(record.Open) > 0 {
+			return nil
+		}
+		obstacle, err := remedy.Open(t.Account, tx, c)
+		if opened = obstacle == ""; opened && c.Action == casefile.Advise {
+			record.Hush(told, now, adviceStands)
+		}
+		return err
+	})
+	if err == nil && opened {
+		t.launch(ctx, c)
+	}
+	return err
+}
+
+// refused looks at the quotas that a refused call may have met, with what it wanted added to their usage.
+func (t Triage) refused(ctx context.Context, event trigger.Trigger) error {
+	blocked, err := t.blockedBy(ctx, event)
+	if err != nil && !errors.Is(err, observe.ErrGone) {
+		return err
+	}
+	suspects := event.Refused.Suspects()
+	maps.DeleteFunc(blocked, func(id resource.ID, _ float64) bool { return !slices.Contains(suspects, id) })
+	if len(blocked) > 0 {
+		suspects = slices.Collect(maps.Keys(blocked))
+	}
+	standings, limit := t.Quotas(ctx, t.watchedAmong(suspects...), blocked), event.Refused.Limit
+	for i, st := range standings {
+		switch usage := st.Usage; {
+		case st.Err != nil:
+		case limit > 0 && st.Value > limit, !event.Time.IsZero() && t.Now().Sub(event.Time) > commandLife:
+			usage.Blocked = 0 // old news: the launch may since have been made, and counted
+			standings[i] = quota.Assess(st.Quota, usage, t.Settings.Quotas, t.Now())
+		case len(blocked) == 0 && limit > 0 && st.Value == limit: // it names no type, but the limit tells the class
+			usage.Blocked = max(limit-usage.Now, 0) + 1
+			standings[i] = quota.Assess(st.Quota, usage, t.Settings.Quotas, t.Now())
+		}
+	}
+	return t.answerQuotas(ctx, standings, casefile.FromLaunch)
+}
+
+func (t Triage) blockedBy(ctx context.Context, event trigger.Trigger) (quota.Amounts, error) {
+	blocked, call := quota.Amounts{}, event.Refused
+	blocked.AddVolumes(call.Volume, 1)
+	like, count := resource.Instance{Type: call.Type}, max(call.Count, 1)
+	if call.Spot() {
+		like.Lifecycle = "spot"
+	}
+	if len(event.Resources) > 0 && event.Resources[0].Kind() == resource.KindGroup {
+		group, err := t.Group(ctx, event.Resources[0])
+		if err != nil || group.Mixed || group.Desired <= len(group.Members) {
+			return blocked, err
+		}
+		like.Type, count = group.Template.Type, group.Desired-len(group.Members)
+	} else if len(event.Resources) > 0 {
+		instances, err := t.Cloud.Instances(ctx, event.Resources...)
+		for _, instance := range instances {
+			if instance.State == resource.Stopped {
+				err = errors.Join(err, t.AddInstances(ctx, blocked, instance, 1))
+			}
+		}
+		return blocked, err
+	}
+	return blocked, t.AddInstances(ctx, blocked, like, float64(count))
+}
+
+// requestedQuota returns the case for a person's own figure. It needs no evidence, and passes every guard.
+func (t Triage) requestedQuota(ctx context.Context, event trigger.Trigger) (*casefile.Case, string, error) {
+	id := resource.QuotaID(event.Service, event.Code)
+	q, err := t.Cloud.Quota(ctx, id)
+	switch {
+	case cloud.NoSuchQuota(err):
+		return nil, fmt.Sprintf("AWS knows no %s in this region; check the service and the code, and their case", id), nil
+	case err != nil && cloud.Transient(err):
+		return nil, "", err
+	case err != nil:
+		return nil, fmt.Sprintf("%s could not be read: %s", id, cloud.Cause(err)), nil
+	case event.Value <= q.Value:
+		return nil, fmt.Sprintf("%s is already %s; value is the new total, and must be higher", id, resource.Amount(q.Value)), nil
+	}
+	return &casefile.Case{
+		Resource: id, Subject: id, Limit: settings.Quota, Action: settings.RequestQuota, Origin: casefile.FromManual,
+		Ordered: true, DryRun: event.DryRun, Plan: quota.Standing{Quota: q}.Order(event.Value),
+	}, "", nil
+}
