@@ -21,7 +21,7 @@ import (
 // Clients are the SDK clients, or the simulated account's stand-ins for them.
 type Clients struct {
 	EC2        EC2
-	CloudWatch CloudWatch
+	CloudWatch Monitoring
 	Pricing    pricing.GetProductsAPIClient
 	States     States
 	SNS        SNS
@@ -59,8 +59,8 @@ type EC2 interface {
 	DeleteTags(context.Context, *ec2.DeleteTagsInput, ...func(*ec2.Options)) (*ec2.DeleteTagsOutput, error)
 }
 
-// CloudWatch is the part of the CloudWatch API that burstguard calls.
-type CloudWatch interface {
+// Monitoring is the part of the CloudWatch API that burstguard calls.
+type Monitoring interface {
 	cloudwatch.GetMetricDataAPIClient
 	cloudwatch.ListMetricsAPIClient
 	cloudwatch.DescribeAlarmsAPIClient

@@ -17,11 +17,13 @@ var sharedRules = []rule{
 	{"pause", pause}, {"breaker", breaker}, {"budget", budget}, {"lock", lock}, {"changes-per-hour", changeRate}, {"concurrent-stops", stops},
 }
 
+// The breaker trips at BreakerFailures failed or rolled-back changes within BreakerSpan.
 const (
-	// The breaker trips at BreakerFailures failed or rolled-back changes within BreakerSpan.
 	BreakerFailures = 3
 	BreakerSpan     = 6 * time.Hour
+)
 
+const (
 	shortRetry = time.Minute
 	longRetry  = 15 * time.Minute
 )

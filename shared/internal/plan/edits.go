@@ -49,19 +49,19 @@ func AddEdits(p *casefile.Plan, id resource.ID, tags resource.Tags, device strin
 	}
 	cfnType, tfType, properties := changed(id, p.Before.Config, p.After.Config)
 	for _, tool := range tools {
-		lines := []string{fmt.Sprintf("# %s (%s)", cmp.Or(logicalID, string(id)), cfnType)}
+		comment, heading := "# ", fmt.Sprintf("%s (%s)", cmp.Or(logicalID, string(id)), cfnType)
 		switch tool {
 		case cdk:
-			lines[0] = fmt.Sprintf("// cfn is the %s for %s: the construct's node.defaultChild", cfnType, id)
+			comment, heading = "// ", fmt.Sprintf("cfn is the %s for %s: the construct's node.defaultChild", cfnType, id)
 		case terraform:
-			lines[0] = fmt.Sprintf("# the %s for %s", tfType, id)
+			heading = fmt.Sprintf("the %s for %s", tfType, id)
 		}
+		lines := []string{comment + heading}
 		for _, property := range properties {
 			lines = append(lines, property.in(tool))
 		}
 		if device != "" && tool != terraform {
-			lines = append(lines, lines[0][:strings.Index(lines[0], " ")]+
-				" If the instance's BlockDeviceMappings describe "+device+", do not edit them: that replaces the instance.")
+			lines = append(lines, comment+"If the instance's BlockDeviceMappings describe "+device+", do not edit them: that replaces the instance.")
 		}
 		p.Edits = append(p.Edits, casefile.Edit{Tool: tool, Text: strings.Join(lines, "\n")})
 	}
