@@ -51,6 +51,7 @@ func (r *run) nextSetting(instance resource.Instance) (setting, bool) {
 // configure gives the stopped instance its target, one call for each turn.
 func configure(r *run, instance resource.Instance) error {
 	p := &r.c.Progress
+	_, marked := instance.Tags[settings.TagRecovering]
 	switch {
 	case r.startedBySomebody(instance):
 		r.c.Intent, p.Set, p.StartedAt = nil, instance.Config(), r.now
@@ -60,12 +61,14 @@ func configure(r *run, instance resource.Instance) error {
 		return r.goTo(stepAwaitRunning, poll)
 	case instance.State != resource.Stopped:
 		return r.wait(poll)
-	// EC2 can report the old type for a while after it has accepted a new one.
-	case r.c.Intent == nil && instance.Type != p.Set.Type && r.inStep() < settleDelay:
+	// EC2 can report the old type, or miss the tag, for a while after it has accepted a change.
+	case r.c.Intent == nil && (instance.Type != p.Set.Type || !marked) && r.inStep() < settleDelay:
 		return r.wait(poll / 3)
+	// Somebody may have changed the instance while it would not start. Only a settled read can tell.
+	case r.c.Intent == nil && r.goingBack() && r.inStep() >= settleDelay:
+		p.Set = instance.Config()
 	}
 	// Whoever removed the tag removed the rights to go on and to go back. It is written again, once for each setting.
-	_, marked := instance.Tags[settings.TagRecovering]
 	if intent := r.c.Intent; (intent == nil && !marked && r.c.Tries == 0) || (intent != nil && intent.Call == callMark) {
 		again := func() error { r.c.Tries++; return r.wait(poll) }
 		return r.perform(r.marking(effect{then: again, otherwise: func(error) error { return again() }}))

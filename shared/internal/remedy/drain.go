@@ -17,7 +17,8 @@ const targetPatience = 10 * time.Minute
 // drain takes the instance out of its target groups, one for each turn, and waits for its connections to end.
 func drain(r *run, instance resource.Instance) error {
 	p := &r.c.Progress
-	if r.c.Intent == nil && !r.goingBack() {
+	settling := r.c.Intent != nil
+	if !settling && !r.goingBack() {
 		if open, err := r.stillGuarded(); !open {
 			return err
 		}
@@ -37,6 +38,12 @@ func drain(r *run, instance resource.Instance) error {
 	}
 	return r.perform(effect{
 		call: "deregister from " + target.Group,
+		gate: func() (bool, error) {
+			if settling {
+				return r.stillGuarded()
+			}
+			return true, nil
+		},
 		send: func() (cloud.RequestID, error) { return r.Cloud.Deregister(r.ctx, instance.ID, target) },
 		landed: func(time.Time) (bool, error) {
 			state, err := r.Cloud.TargetState(r.ctx, instance.ID, target)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/catalog"
 	"github.com/burstguard/burstguard/shared/internal/cloud"
@@ -47,8 +48,26 @@ func (r *run) readVolume(facts *guard.Facts) error {
 	return err
 }
 
-func (r *run) readInstance(facts *guard.Facts) error {
+// listedWhenTerminated is about how long EC2 goes on describing an instance that has been terminated.
+const listedWhenTerminated = time.Hour
+
+// errUnseen fails a step, so that it is tried again.
+var errUnseen = errors.New("EC2 does not list the instance, and has not reported it terminated")
+
+// instance reads the case's instance. EC2 can lose sight of a live one for a moment, so it is gone only if it is listed
+// as terminated, or could have been for as long as EC2 lists that.
+func (r *run) instance() (resource.Instance, resource.InstanceType, error) {
 	instance, spec, err := r.Instance(r.ctx, r.c.Resource)
+	if errors.Is(err, observe.ErrGone) && r.inStep() < listedWhenTerminated {
+		if found, again := r.Cloud.Instances(r.ctx, r.c.Resource); len(found) == 0 || !found[0].State.Gone() {
+			err = errors.Join(errUnseen, again)
+		}
+	}
+	return instance, spec, err
+}
+
+func (r *run) readInstance(facts *guard.Facts) error {
+	instance, spec, err := r.instance()
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package remedy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -48,13 +49,11 @@ func resizeSteps() steps {
 	}
 }
 
-// withInstance gives a step a fresh read. EC2 can lose sight of a live instance for a moment, so gone has to last.
+// withInstance gives a step a fresh read.
 func withInstance(step func(*run, resource.Instance) error) func(*run) error {
 	return func(r *run) error {
-		instance, _, err := r.Instance(r.ctx, r.c.Resource)
+		instance, _, err := r.instance()
 		switch {
-		case errors.Is(err, observe.ErrGone) && r.inStep() < 2*settleDelay:
-			return r.wait(poll)
 		case errors.Is(err, observe.ErrGone):
 			r.finish(casefile.Failed, "the instance was terminated during the resize")
 			return nil
@@ -88,8 +87,11 @@ func (r *run) marking(e effect) effect {
 		return r.Cloud.Tag(r.ctx, c.Resource, settings.TagRecovering, recovering{r.Stack.Name, c.ID, c.Plan.Before.Config.Type, running}.String())
 	}
 	e.landed = func(time.Time) (bool, error) {
-		found, err := r.Cloud.Instances(r.ctx, c.Resource)
-		return len(found) == 1 && recoveringOf(found[0]).Case == c.ID, err
+		instance, _, err := r.instance()
+		if errors.Is(err, observe.ErrGone) {
+			return false, nil
+		}
+		return recoveringOf(instance).Case == c.ID, err
 	}
 	return e
 }
@@ -144,6 +146,9 @@ func stop(r *run, instance resource.Instance) error {
 			if open, err := r.stillGuarded(); !open || r.goingBack() {
 				return open, err
 			}
+			if r.unprepared() {
+				return false, r.withdraw("it has been started, or put in a target group, since the stop was prepared")
+			}
 			if p.WasRunning = p.WasRunning || r.facts.Instance.State == resource.Running; !p.WasRunning {
 				return false, r.goTo(stepConfigure, 0)
 			}
@@ -179,6 +184,15 @@ func (r *run) stillGuarded() (bool, error) {
 		return err == nil, err
 	}
 	return false, r.withdraw(verdict.Reason)
+}
+
+// unprepared reports whether the instance runs and has missed the veto or the drain, as a stopped one does.
+func (r *run) unprepared() bool {
+	instance := r.facts.Instance
+	unasked := r.facts.Terms().VetoDocument != "" && r.c.Progress.Token == ""
+	return instance.State == resource.Running && (unasked || slices.ContainsFunc(instance.Targets, func(target resource.Target) bool {
+		return settings.Listed(r.Settings.OptIns.TargetGroups, target.Group)
+	}))
 }
 
 // withdraw takes back the preparations for a stop that is not going to happen now.

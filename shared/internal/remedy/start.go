@@ -20,7 +20,7 @@ const (
 func startInstance(r *run, instance resource.Instance) error {
 	p := &r.c.Progress
 	if !p.WasRunning {
-		return r.goTo(stepPutBack, poll)
+		return r.goTo(stepPutBack, settleDelay) // the outcome is read from the instance
 	}
 	started := func() error {
 		p.StartedAt = r.now
@@ -50,7 +50,7 @@ func (r *run) startFailed(instance resource.Instance, cause string) error {
 		return r.nextTarget("would not start: " + cause)
 	}
 	r.page("is stopped and will not start", fmt.Sprintf("burstguard stopped this instance and cannot start it as %s: %s. It keeps trying.", instance.Config(), cause))
-	p.Set, p.StoppedAt = instance.Config(), r.now
+	p.StoppedAt = r.now
 	return r.goTo(stepConfigure, min(max(r.now.Sub(p.DownAt)/10, time.Minute), 10*time.Minute))
 }
 

@@ -33,7 +33,7 @@ func (r *run) startVerifying(landed string) error {
 
 // config reads how the instance is set up now. One that is gone has the zero Config.
 func (r *run) config() (resource.Config, error) {
-	instance, _, err := r.Instance(r.ctx, r.c.Resource)
+	instance, _, err := r.instance()
 	if errors.Is(err, observe.ErrGone) {
 		return resource.Config{}, nil
 	}
