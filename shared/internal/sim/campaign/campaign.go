@@ -1,0 +1,115 @@
+// Package campaign runs the shipped handlers on random fleets under random faults, and checks burstguard's promises
+// from what the simulated account saw. A seed decides everything, so a run replays exactly.
+package campaign
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/sim"
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+)
+
+const (
+	// troubleLasts is how long the faults and the people go on.
+	troubleLasts = 2 * time.Hour
+	// After that, everything must come to rest at one of the looks between calmAtLeast and calmAtMost.
+	calmAtLeast = 20 * time.Minute
+	calmAtMost  = 6 * time.Hour
+	lookEvery   = 10 * time.Minute
+)
+
+// Report is what came of one seed.
+type Report struct {
+	Violations []Violation
+	// Tally counts what the run exercised.
+	Tally map[Happening]int
+	// UsedRights are those that allowed some request.
+	UsedRights map[account.Right]bool
+	// Story is the scenario, every fault, act and change in order, and then each case's history.
+	Story string
+}
+
+// Violation is a broken invariant.
+type Violation struct {
+	Invariant Invariant
+	// At counts from the start.
+	At   time.Duration
+	Text string
+}
+
+func (v Violation) String() string { return fmt.Sprintf("%v %s: %s", v.At, v.Invariant, v.Text) }
+
+// trial is one seed under way.
+type trial struct {
+	ctx   context.Context
+	dice  dice
+	plan  *plan
+	world *sim.World
+	start time.Time
+
+	faults faults
+	people people
+	watch  watch
+
+	report Report
+	story  strings.Builder
+}
+
+// Run plays one seed. An error is the campaign's own, never a violation.
+func Run(ctx context.Context, seed uint64) (Report, error) {
+	t := &trial{ctx: ctx, dice: dice{rand.New(rand.NewPCG(seed, 0))}, report: Report{Tally: map[Happening]int{}}}
+	t.plan = drawPlan(t.dice)
+	text := t.plan.scenario()
+	t.story.WriteString(text)
+	s, err := scenario.Parse(fmt.Sprintf("seed %d", seed), []byte(text))
+	if err != nil {
+		return Report{}, fmt.Errorf("%w in\n%s", err, text)
+	}
+	if t.world, err = sim.NewWorld(s, sim.Options{Seed: seed, NewHandler: t.newHandler}); err != nil {
+		return Report{}, err
+	}
+	t.start = s.StartTime()
+	t.beginWatching()
+	t.beginFaults()
+	t.beginPeople(s.Settings)
+	if err := t.world.AdvanceTo(ctx, t.start.Add(troubleLasts)); err != nil {
+		return Report{}, err
+	}
+	t.endFaults()
+	t.endPeople()
+	if err := t.comeToRest(); err != nil {
+		return Report{}, err
+	}
+	t.report.UsedRights, t.report.Story = t.world.UsedRights(), t.story.String()
+	return t.report, nil
+}
+
+func (t *trial) elapsed() time.Duration { return t.world.Now().Sub(t.start) }
+
+func (t *trial) tell(format string, args ...any) {
+	fmt.Fprintf(&t.story, "%-9v %s%s\n", t.elapsed(), strings.Repeat("  ", max(len(t.faults.stack)-1, 0)), fmt.Sprintf(format, args...))
+}
+
+func (t *trial) count(h Happening) { t.report.Tally[h]++ }
+
+func (t *trial) violate(invariant Invariant, format string, args ...any) {
+	v := Violation{invariant, t.elapsed(), fmt.Sprintf(format, args...)}
+	t.report.Violations = append(t.report.Violations, v)
+	t.tell("VIOLATION %s: %s", invariant, v.Text)
+}
+
+type dice struct{ *rand.Rand }
+
+func (d dice) chance(share float64) bool { return d.Float64() < share }
+
+// upTo is a whole number of seconds, at least one.
+func (d dice) upTo(most time.Duration) time.Duration {
+	return time.Duration(1+d.Int64N(int64(most/time.Second))) * time.Second
+}
+
+func pick[T any](d dice, choices ...T) T { return choices[d.IntN(len(choices))] }

@@ -1,0 +1,128 @@
+package campaign
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/burstguard/burstguard/internal/awstest"
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	ordinarySeeds = 300
+	envSoak       = "BURSTGUARD_SOAK"
+	envSeed       = "BURSTGUARD_SEED"
+)
+
+func TestMain(m *testing.M) {
+	awstest.Isolate()
+	debug.SetGCPercent(800) // a run keeps almost nothing of what it allocates
+	os.Exit(m.Run())
+}
+
+func number(t *testing.T, name string) (int, bool) {
+	t.Helper()
+	text := os.Getenv(name)
+	n, err := strconv.Atoi(text)
+	if text != "" && (err != nil || n < 1) {
+		t.Fatalf("%s is %q; give a whole number from 1", name, text)
+	}
+	return n, text != ""
+}
+
+// runSeeds runs the seeds from 1 to n on every core, reports each one's first violation, and drops their stories.
+func runSeeds(t *testing.T, n int) []Report {
+	t.Helper()
+	reports, workers := make([]Report, n), runtime.GOMAXPROCS(0)
+	var group sync.WaitGroup
+	for worker := range workers {
+		group.Go(func() {
+			for i := worker; i < n; i += workers {
+				report, err := Run(t.Context(), uint64(i+1))
+				if err != nil {
+					t.Errorf("seed %d: %v", i+1, err)
+				}
+				if len(report.Violations) > 0 {
+					t.Errorf("%s=%d: %v", envSeed, i+1, report.Violations[0])
+				}
+				report.Story = ""
+				reports[i] = report
+			}
+		})
+	}
+	group.Wait()
+	return reports
+}
+
+func TestCampaign(t *testing.T) {
+	if seed, given := number(t, envSeed); given {
+		report, err := Run(t.Context(), uint64(seed))
+		if fmt.Print(report.Story); err != nil || len(report.Violations) > 0 {
+			t.Fatal(report.Violations, err)
+		}
+		return
+	}
+	seeds, _ := number(t, envSoak)
+	reports := runSeeds(t, max(seeds, ordinarySeeds))
+	tally, used := map[Happening]int{}, map[account.Right]bool{}
+	for _, report := range reports {
+		for happening, n := range report.Tally {
+			tally[happening] += n
+		}
+		maps.Copy(used, report.UsedRights)
+	}
+	t.Run("exercises everything", func(t *testing.T) {
+		t.Logf("%d seeds", len(reports))
+		for _, happening := range Happenings() {
+			if t.Logf("%7d %s", tally[happening], happening); tally[happening] == 0 {
+				t.Errorf("no seed had a %s", happening)
+			}
+		}
+	})
+	t.Run("uses every write right", func(t *testing.T) { wantEveryWriteUsed(t, used) })
+}
+
+// wantEveryWriteUsed goes statement by statement, so that an action granted twice has to be needed twice.
+func wantEveryWriteUsed(t *testing.T, used map[account.Right]bool) {
+	t.Helper()
+	opted, err := settings.ParseSection("settings.yaml", []byte(rules{mode: settings.Auto, approvalsLast: pageWithin}.settings()), "settings")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, function := range settings.Functions() {
+		for _, statement := range opted.Rights(function, account.Stack) {
+			for _, action := range statement.Actions {
+				if !statement.Deny && !isRead(action) && !used[account.Right{Function: function, Sid: statement.Sid, Action: action}] {
+					t.Errorf("%s is granted %s in %s, and no seed needs it", function, action, statement.Sid)
+				}
+			}
+		}
+	}
+}
+
+func TestSeedReplaysExactly(t *testing.T) {
+	for seed := range uint64(15) {
+		first, err := Run(t.Context(), seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		again, err := Run(t.Context(), seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if again.Story != first.Story {
+			lines := strings.Split(first.Story, "\n")
+			i := slices.IndexFunc(lines, func(line string) bool { return !strings.Contains(again.Story, line) })
+			t.Errorf("seed %d tells another story the second time, which lacks: %s", seed, lines[max(i, 0)])
+		}
+	}
+}

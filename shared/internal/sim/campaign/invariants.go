@@ -1,0 +1,104 @@
+package campaign
+
+// Invariant is a promise that the campaign checks.
+//
+// Each is judged from the account's log and state, the input of the invocation that made a call, and what the people
+// did. Only AtRest reads the ledger, since locks and cases are there.
+//
+// No program can act on what it could not have read. So a person's act binds a call only if it was made before the
+// calling invocation began and, while reads are stale, more than account.MaxStaleness before. A pause binds from the
+// notice that confirms it until a resume is sent.
+//
+// Recovery is a start, putting a target back, removing the recovering tag, restoring what an instance had before we
+// stopped it, and the drain and second stop of a rollback. It is exempt from Enrolled, Consent and Timing.
+type Invariant string
+
+// The invariants.
+const (
+	// Paged is that an instance we stopped runs again within pageWithin, or a page has named it.
+	Paged Invariant = "paged"
+	// Once is that no case makes the same change twice with nothing having undone it, or stops an instance again
+	// except to roll back. Calls count, even those that AWS would shrug off, unless a recovery with no case makes them.
+	Once Invariant = "once"
+	// Protected is that we never try to mark, drain, stop or retype an instance that is unsafe to stop, nor to change
+	// what a service operates.
+	Protected Invariant = "protected"
+	// Enrolled is that we never try to change a resource whose tag, or whose stack's mode, does not allow it.
+	Enrolled Invariant = "enrolled"
+	// Consent is that a change that needs approval has one that has not expired, and that a stop under a veto
+	// document follows a run of it that did not object.
+	Consent Invariant = "consent"
+	// Timing is that no stop is made outside its window, and no change in a pause or a freeze. An instance that is
+	// already down may still be changed in a freeze.
+	Timing Invariant = "timing"
+	// Limits is concurrent stops, one stop in a cluster, changes per hour, the monthly budget, four changes to a volume
+	// in a day, and no other change to an instance or its volumes while we have it down.
+	Limits Invariant = "limits"
+	// Drained is that an instance is out of the target groups that we may drain when we first stop it.
+	Drained Invariant = "drained"
+	// RunState is that we never start an instance that has been stopped since before we marked it.
+	RunState Invariant = "run-state"
+	// Rights is that IAM denies nothing, unless a person has un-enrolled a resource or redeployed the stack.
+	Rights Invariant = "rights"
+	// AtRest is that once the faults cease and a person resumes, every instance that we stopped runs, every target is
+	// back (or somebody else stopped its instance, and a page says so), no recovering tag or lock remains, and every
+	// open case is waiting or verifying with a time at which it will be woken.
+	AtRest Invariant = "at-rest"
+)
+
+// Happening is something that a campaign has to exercise in order to show anything.
+type Happening string
+
+// What burstguard did.
+const (
+	Stop          Happening = "stop"
+	Rollback      Happening = "second stop, to roll back"
+	Fallback      Happening = "fallback type"
+	Restoration   Happening = "original type restored"
+	Withdrawal    Happening = "stop called off"
+	SettledIntent Happening = "intent settled by a read"
+	Page          Happening = "page for a stopped instance"
+	Drain         Happening = "drain"
+	Veto          Happening = "veto"
+	CreditChange  Happening = "credit change"
+	VolumeChange  Happening = "volume change"
+	NewVersion    Happening = "template version"
+	Refresh       Happening = "group refresh"
+	ApprovedStop  Happening = "stop on approval"
+	LateRecovery  Happening = "start after un-enrolment or redeploy"
+)
+
+// What was done to it.
+const (
+	CrashBefore    Happening = "crash before a call"
+	CrashAfter     Happening = "crash after a call"
+	LostRequest    Happening = "lost request"
+	LostReply      Happening = "lost reply"
+	Throttle       Happening = "throttled call"
+	StaleRun       Happening = "run with stale reads"
+	RefusedStart   Happening = "start refused"
+	FailedStart    Happening = "start that fell back to stopped"
+	DuplicateEvent Happening = "duplicate event"
+	LateEvent      Happening = "late event"
+	SameCase       Happening = "concurrent runner of the same case"
+	OtherRunner    Happening = "concurrent runner of anything else"
+	PersonStops    Happening = "person stops"
+	PersonStarts   Happening = "person starts"
+	PersonRetypes  Happening = "person retypes"
+	PersonEnds     Happening = "person terminates"
+	PersonUntags   Happening = "person un-enrols"
+	PersonPauses   Happening = "person pauses"
+	PersonApproves Happening = "person approves"
+	PersonUndoes   Happening = "person undoes"
+	PersonDeploys  Happening = "person redeploys"
+)
+
+// Happenings lists them all.
+func Happenings() []Happening {
+	return []Happening{
+		Stop, Rollback, Fallback, Restoration, Withdrawal, SettledIntent, Page, Drain, Veto, CreditChange, VolumeChange, NewVersion, Refresh,
+		ApprovedStop, LateRecovery, CrashBefore, CrashAfter, LostRequest, LostReply, Throttle, StaleRun, RefusedStart, FailedStart,
+		DuplicateEvent, LateEvent, SameCase, OtherRunner, PersonStops, PersonStarts, PersonRetypes, PersonEnds, PersonUntags,
+		PersonPauses, PersonApproves, PersonUndoes, PersonDeploys,
+	}
+}

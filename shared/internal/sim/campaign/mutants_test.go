@@ -1,0 +1,81 @@
+package campaign
+
+import (
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+)
+
+// mutants each remove one safeguard from a copy of one source file, named from shared/internal.
+var mutants = []struct {
+	name, file, old, new string
+	caughtBy             Invariant
+}{
+	{
+		"no lock", "casefile/fleet.go",
+		"put(&f.Locks, c.Subject, Lock{Case: c.ID, Stop: c.Stops(), Cluster: cluster})", "", Limits,
+	},
+	{
+		"no recheck before the stop", "remedy/resize.go",
+		"if err != nil || verdict.Ruling == casefile.Pass {", "if true {", Timing,
+	},
+	{
+		"no start fallback", "remedy/start.go",
+		`return r.nextTarget("would not start: " + cause)`, `r.c.Progress.Setback = cause; return r.goTo(stepUnmark, 0)`, AtRest,
+	},
+	{
+		"no settling of intents", "remedy/effect.go",
+		"if c.Intent = nil; landed {", "if c.Intent = nil; landed && false {", Once,
+	},
+}
+
+func TestCampaignFailsWithoutEachSafeguard(t *testing.T) {
+	if os.Getenv("BURSTGUARD_MUTANTS") == "" {
+		t.Skip("set BURSTGUARD_MUTANTS=1 to rebuild and rerun the campaign for each mutant")
+	}
+	for _, m := range mutants {
+		t.Run(m.name, func(t *testing.T) {
+			run := exec.CommandContext(t.Context(), "go", "test", "-count=1", "-vet=off", "-run=^TestCampaign$", "-overlay="+overlay(t, m.file, m.old, m.new), ".")
+			run.Env = append(os.Environ(), envSoak+"=", envSeed+"=")
+			output, err := run.CombinedOutput()
+			caught := regexp.MustCompile(envSeed+`=\d+: \S+ `+string(m.caughtBy)+`: .*`).FindAll(output, -1)
+			if err == nil || len(caught) == 0 {
+				t.Fatalf("no seed breaks the invariant %q:\n%s", m.caughtBy, output)
+			}
+			t.Logf("%d of %d seeds break %q, first %s", len(caught), ordinarySeeds, m.caughtBy, caught[0])
+		})
+	}
+}
+
+// overlay writes the edited file and the description of it that the go command takes.
+func overlay(t *testing.T, file, old, replacement string) string {
+	t.Helper()
+	original, err := filepath.Abs(filepath.Join("..", "..", file))
+	if err != nil {
+		t.Fatal(err)
+	}
+	source, err := os.ReadFile(original)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if n := strings.Count(string(source), old); n != 1 {
+		t.Fatalf("%s has %q %d times, not once; bring the mutant up to date", file, old, n)
+	}
+	dir := t.TempDir()
+	edited, path := filepath.Join(dir, "mutant.go"), filepath.Join(dir, "overlay.json")
+	description, err := json.Marshal(map[string]map[string]string{"Replace": {original: edited}})
+	if err == nil {
+		err = os.WriteFile(edited, []byte(strings.Replace(string(source), old, replacement, 1)), 0o600)
+	}
+	if err == nil {
+		err = os.WriteFile(path, description, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
+}

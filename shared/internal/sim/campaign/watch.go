@@ -1,0 +1,182 @@
+package campaign
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
+)
+
+// pageWithin is how long an instance that we stopped may be down with nobody told. It is twice what patrol allows,
+// since patrol meets faults too.
+const pageWithin = time.Hour
+
+// watch is what the account has shown so far.
+type watch struct {
+	seenChanges int
+	conduct     map[casefile.ID]*conduct
+	// down are the instances that we stopped and that have not run since.
+	down map[resource.ID]*outage
+	// leftRunning is when each instance last stopped running.
+	leftRunning map[resource.ID]time.Time
+	// out are the target groups that we took each instance out of, and have not put it back in.
+	out map[resource.ID][]string
+	// settings are the last value that we gave to each thing that nobody has changed since.
+	settings map[setting]given
+	// modified are the times of the changes to each volume.
+	modified map[resource.ID][]time.Time
+	// versions are the latest of each launch template.
+	versions map[resource.ID]int
+	// prices are those at the start, of the resources that only we have changed.
+	prices  map[resource.ID]resource.USD
+	pagedAt map[resource.ID]time.Time
+}
+
+// conduct is what one case has done.
+type conduct struct {
+	// original is the instance when the case first marked it.
+	original account.Instance
+	markedAt time.Time
+	// stopAsked is true from its first call to stop, stops counts those that stopped the instance, and changed means
+	// that it has given the instance something new.
+	stopAsked, changed bool
+	stops, newTypes    int
+	// vetoAt is when it last ran the veto document.
+	vetoAt time.Time
+	// Its change began between troubledAt, its first fault or refusal, and firstChange.
+	troubledAt, firstChange time.Time
+}
+
+type outage struct {
+	by       casefile.ID
+	since    time.Time
+	reported bool
+}
+
+type setting struct {
+	resource resource.ID
+	name     string
+}
+
+type given struct {
+	by    casefile.ID
+	value string
+}
+
+func (w *watch) of(id casefile.ID) *conduct {
+	if w.conduct[id] == nil {
+		w.conduct[id] = &conduct{}
+	}
+	return w.conduct[id]
+}
+
+// forget notes that somebody else may have changed an instance, so that setting it again is no repeat.
+func (w *watch) forget(id resource.ID) {
+	maps.DeleteFunc(w.settings, func(s setting, _ given) bool { return s.resource == id })
+}
+
+func sorted[V any](m map[resource.ID]V) []resource.ID { return slices.Sorted(maps.Keys(m)) }
+
+func (t *trial) beginWatching() {
+	t.watch = watch{
+		conduct: map[casefile.ID]*conduct{}, down: map[resource.ID]*outage{}, leftRunning: map[resource.ID]time.Time{},
+		out: map[resource.ID][]string{}, settings: map[setting]given{}, modified: map[resource.ID][]time.Time{},
+		prices: map[resource.ID]resource.USD{}, pagedAt: map[resource.ID]time.Time{}, versions: map[resource.ID]int{},
+	}
+	for _, m := range t.plan.machines {
+		if !m.surplus {
+			t.watch.prices[m.id] = t.world.MonthlyPrice(m.id)
+		}
+	}
+	for _, id := range t.plan.disks {
+		t.watch.prices[id] = t.world.MonthlyPrice(id)
+	}
+	t.everyMinute()
+}
+
+func (t *trial) everyMinute() {
+	t.world.After(time.Minute, t.everyMinute)
+	for _, id := range sorted(t.watch.down) {
+		o := t.watch.down[id]
+		if !o.reported && t.world.Now().Sub(o.since) > pageWithin {
+			o.reported = true
+			if t.watch.pagedAt[id].Before(o.since) {
+				t.violate(Paged, "%s has been down for %v and nobody has been paged", id, pageWithin)
+			}
+		}
+	}
+	t.checkBudget()
+}
+
+// checkBudget leaves out surplus credits, and an instance in mid-resize, which is not paid for while it is stopped.
+func (t *trial) checkBudget() {
+	var added resource.USD
+	for _, id := range sorted(t.watch.prices) {
+		if t.watch.down[id] == nil {
+			added += max(0, t.world.MonthlyPrice(id)-t.watch.prices[id])
+		}
+	}
+	if limit := resource.USD(t.plan.monthlyUSD); added.Cents() > limit {
+		t.violate(Limits, "fixes add %s a month, over the budget of %s", added, limit)
+		clear(t.watch.prices)
+	}
+}
+
+func (t *trial) sawEvent(event account.Event) {
+	var detail struct {
+		ID    resource.ID       `json:"instance-id"`
+		State resource.RunState `json:"state"`
+	}
+	if event.DetailType != account.InstanceStateChange || json.Unmarshal(event.Detail, &detail) != nil {
+		return
+	}
+	t.tell("%s is %s", detail.ID, detail.State)
+	power := setting{detail.ID, settingPower}
+	switch {
+	case detail.State == resource.Running || detail.State.Gone():
+		delete(t.watch.down, detail.ID)
+	case detail.State == resource.Stopping:
+		t.watch.leftRunning[detail.ID] = t.world.Now()
+	case detail.State == resource.Stopped && t.watch.settings[power].value == actionStart:
+		t.count(FailedStart)
+		delete(t.watch.settings, power)
+	}
+}
+
+func (t *trial) sawNotice() {
+	notices, p := t.world.Notices(), &t.people
+	switch notice := notices[len(notices)-1]; {
+	case notice.Urgent:
+		t.tell("page: %s", notice.Subject)
+		if t.watch.pagedAt[notice.Resource] = notice.At; t.watch.down[notice.Resource] != nil {
+			t.count(Page)
+		}
+	case p.pause != "" && p.pausedAt.IsZero() && strings.Contains(notice.Text, p.pause+": paused"):
+		t.tell("the pause is confirmed")
+		p.pausedAt = notice.At
+	}
+}
+
+func (t *trial) sawFault() {
+	if c := t.watch.of(t.current().turn.Case); c.troubledAt.IsZero() {
+		c.troubledAt = t.world.Now()
+	}
+}
+
+// sawChange judges the newest entries of the account's log.
+func (t *trial) sawChange() {
+	log := t.world.Changes()
+	for _, call := range log[t.watch.seenChanges:] {
+		in := t.current()
+		t.tell("%s: %s %s %s %s", in.turn.Case, call.Action, call.Resource, call.Detail, call.Error)
+		c := change{trial: t, Call: call, invocation: in, conduct: t.watch.of(in.turn.Case)}
+		c.judge()
+		c.record()
+	}
+	t.watch.seenChanges = len(log)
+}
