@@ -25,7 +25,7 @@ var mutants = []struct {
 	},
 	{
 		"no start fallback", "remedy/start.go",
-		`return r.nextTarget("would not start: " + cause)`, `r.c.Progress.Setback = cause; return r.goTo(stepUnmark, 0)`, AtRest,
+		`return r.nextTarget("would not start: " + cause)`, `r.c.Progress.Setback = cause; return r.goTo(stepUnmark, 0)`, Paged,
 	},
 	{
 		"no settling of intents", "remedy/effect.go",
