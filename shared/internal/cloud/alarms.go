@@ -90,7 +90,8 @@ func (c Clients) Muted(ctx context.Context, name string) (bool, error) {
 	err := eachPage(ctx, cloudwatch.NewListAlarmMuteRulesPaginator(c.CloudWatch, input), func(page *cloudwatch.ListAlarmMuteRulesOutput) {
 		muted = muted || len(page.AlarmMuteRuleSummaries) > 0
 	})
-	if err != nil {
+	// Mute rules are new, and where CloudWatch does not know the call, nothing is muted.
+	if err != nil && !hasCode(err, "InvalidAction") && !hasCode(err, "UnknownOperationException") {
 		return false, fmt.Errorf("listing alarm mute rules: %w", err)
 	}
 	return muted, nil

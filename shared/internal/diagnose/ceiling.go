@@ -41,7 +41,7 @@ func (g gauge) ceiling() Reading {
 	case before != "" && reached:
 		r.conclude(casefile.WillThrottle, casefile.Medium, "%s was at its ceiling of %s %s", g.name, g.unit.Format(peak), before)
 	default:
-		r.conclude(casefile.Fine, casefile.High, "%s is %s of %s", g.name, g.unit.Format(rate), g.unit.Format(peak))
+		r.conclude(casefile.Fine, casefile.High, "%s is at %s against a ceiling of %s", g.name, g.unit.Format(rate), g.unit.Format(peak))
 		if rate >= peak*nearCeiling {
 			r.AgainInAlarm = time.Hour
 		}

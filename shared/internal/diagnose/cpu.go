@@ -14,7 +14,7 @@ import (
 
 const (
 	cpuLead = 45 * time.Minute
-	// A full CPU is worth a stop after cpuPinnedSpan in a day. It takes patientPinnedSpan on a burstable type, which
+	// A full CPU has lasted after cpuPinnedSpan in a day. It takes patientPinnedSpan on a burstable type, which
 	// first has its surplus dealt with, and after idleness, since this may be the first job.
 	cpuPinnedSpan     = 3 * time.Hour
 	patientPinnedSpan = 23 * time.Hour
@@ -95,15 +95,21 @@ func cpuCeiling(o Observation, g gauge) Reading {
 	}
 	enough, jobs := cpuPinnedSpan, runsJobs(o.CPU().History, g.bucket.Peak)
 	wasIdle := slices.ContainsFunc(g.use.History.Values, func(v float64) bool { return v < g.bucket.Peak*idleShare })
-	if (o.Type.Burstable || (wasIdle && !jobs)) && !o.WorkloadStated {
+	burstable := o.Type.Burstable || slices.ContainsFunc(o.Resizes, func(resize Resize) bool { return resize.WasBurstable })
+	if (burstable || (wasIdle && !jobs)) && !o.WorkloadStated {
 		enough = patientPinnedSpan
 	}
 	r.doubt()
 	r.Lasting = g.lastDay(g.use.History).TimeWhere(atLeast(g.bucket.Peak*atCeiling)) >= enough
-	if !o.WorkloadStated && jobs {
+	const settle = "; a policy with workload: service or batch says what this is"
+	switch {
+	case o.WorkloadStated:
+	case jobs:
 		r.Confidence = casefile.Low
-		r.note("earlier runs at full CPU ended by themselves in idleness, as jobs do, and jobs fill any CPU; " +
-			"a policy with workload: service or batch says which this is")
+		r.note("earlier runs at full CPU ended by themselves in idleness, as jobs do, and jobs fill any CPU" + settle)
+	case burstable:
+		r.Confidence = casefile.Low
+		r.note("it was sized as a burstable instance, so a CPU that stays full may be a runaway process" + settle)
 	}
 	return r
 }

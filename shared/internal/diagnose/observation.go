@@ -36,8 +36,9 @@ type Observation struct {
 
 // Resize is a past change of type.
 type Resize struct {
-	At          time.Time
-	VCPUsBefore int
+	At           time.Time
+	VCPUsBefore  int
+	WasBurstable bool
 }
 
 // SignalKey names a Signal.

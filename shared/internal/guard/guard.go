@@ -95,6 +95,13 @@ func Strictest(verdicts []casefile.Verdict) casefile.Verdict {
 	return deciding
 }
 
+// Passing reports whether every refusal is for want of room that may come free by itself.
+func Passing(verdicts []casefile.Verdict) bool {
+	return !slices.ContainsFunc(verdicts, func(v casefile.Verdict) bool {
+		return v.Ruling == casefile.Refuse && v.Rule != "budget" && v.Rule != "vcpu-quota"
+	})
+}
+
 var pass casefile.Verdict
 
 func verdict(ruling casefile.Ruling, format string, args ...any) casefile.Verdict {

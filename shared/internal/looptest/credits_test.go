@@ -102,3 +102,20 @@ timeline: [{at: 20h, tag: $I1, key: "burstguard:mode", value: auto}]`)
 	o.WantCases(i1, "cpu-credits unlimited advised", "cpu-credits unlimited resolved")
 	wantWithin(t, o, o.Calls[0].At, 20*time.Hour, 20*time.Hour+10*time.Minute)
 }
+
+func TestAFullCPUOnABurstableInstanceDoesNotDoubleItsBill(t *testing.T) {
+	const pinned = "instances: [{id: $I1, type: t3.large, credit_mode: standard, tags: $AUTO, load: {cpu_pct: 100}}]"
+	o := simtest.Run(t, "duration: 5d"+anyTime+pinned)
+	wantRunningAs(t, o, "m5a.large")
+	want(t, "stops", o.Instance(i1).Stops, 1)
+	o.WantNotice("too weak to act on")
+
+	o = simtest.Run(t, `duration: 1d
+settings: {mode: auto, windows: [always], policies: [{tags: {"burstguard:mode": auto}, workload: service}]}
+`+pinned)
+	wantRunningAs(t, o, "c6a.xlarge")
+}
+
+func TestAStandingRefusalIsNotRepeatedDaily(t *testing.T) {
+	simtest.Run(t, "duration: 5d"+anyTime+overpaying("tags: $AUTO, spot: true")).WantCases(i1, "cpu-surplus resize refused")
+}

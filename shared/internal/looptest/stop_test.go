@@ -165,3 +165,18 @@ timeline: [{at: 30m, approve: $I1}, {at: 150m, pause: true}]`)
 	}
 	wantText(t, entries[len(entries)-1].Text, "pause by "+c.Approval.By)
 }
+
+func TestThePlannerChoosesOnlyWhatTheZoneOffers(t *testing.T) {
+	o := simtest.Run(t, "duration: 1h"+anyTime+overpaying("tags: $AUTO")+`not_offered: ["m5a.*", "m6a.*"]`)
+	wantRunningAs(t, o, "m6i.large")
+}
+
+func TestTheEditForAnAttachedVolumeWarnsOfReplacingItsInstance(t *testing.T) {
+	o := simtest.Run(t, "duration: 3h"+anyTime+`
+instances: [{id: $I1, type: m5.xlarge}]
+volumes:
+  - {id: $V1, type: gp2, size_gib: 100, attached_to: $I1, load: {iops: 2000}, tags: {"burstguard:mode": auto, "aws:cloudformation:stack-name": db}}`)
+	plan := o.WantCases(v1, "volume-burst modify-volume resolved")[0].Plan
+	want(t, "manager", plan.ManagedBy, "the CloudFormation stack db")
+	wantText(t, plan.Edits[0].Text, "VolumeType: gp3\nIops: 3000\nThroughput: 128", "replaces the instance")
+}

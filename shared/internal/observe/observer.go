@@ -156,7 +156,7 @@ func (a *Account) remember(ctx context.Context, o *diagnose.Observation) error {
 		if err != nil {
 			return err
 		}
-		o.Resizes = append(o.Resizes, diagnose.Resize{At: change.At, VCPUsBefore: before.VCPUs})
+		o.Resizes = append(o.Resizes, diagnose.Resize{At: change.At, VCPUsBefore: before.VCPUs, WasBurstable: before.Burstable})
 	}
 	return nil
 }

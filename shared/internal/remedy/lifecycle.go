@@ -17,7 +17,7 @@ import (
 var quiet = map[casefile.State]time.Duration{
 	casefile.Advised:    7 * resource.Day,
 	casefile.Rejected:   7 * resource.Day,
-	casefile.Refused:    resource.Day,
+	casefile.Refused:    7 * resource.Day,
 	casefile.RolledBack: resource.Day,
 	casefile.Failed:     resource.Day,
 	casefile.Expired:    15 * time.Minute,
@@ -66,8 +66,11 @@ func Close(tx *ledger.Tx, c *casefile.Case, now time.Time) error {
 			fleet.Reserve(record, c.ID, 0)
 		}
 		span := quiet[c.State]
-		if setback && c.Progress.DownAt.IsZero() {
+		if setback && c.Progress.DownAt.IsZero() && !c.Stops() {
 			span = retryOnline
+		}
+		if c.State == casefile.Refused && guard.Passing(c.Verdicts) {
+			span = resource.Day
 		}
 		record.Hush(c.Topic, now, span)
 		if setback {
