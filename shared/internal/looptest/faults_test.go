@@ -143,3 +143,9 @@ func TestFailedModificationsCountTowardsTheDaysFour(t *testing.T) {
 		`faults: [{action: "ec2:ModifyVolume", error: InternalError, accepted: true}]`))
 	wantCalls(t, o, "ec2:ModifyVolume", "ec2:ModifyVolume", "ec2:ModifyVolume")
 }
+
+func TestARequestOnAGroupWhoseMemberIsStopped(t *testing.T) {
+	o := simtest.Run(t, loneInstance("1h", "type: m5.large, group: web",
+		"timeline: [{at: 0m, stop: $I1}, "+remediate("80s", "resource: asg/web, target: m5.xlarge")+"]"))
+	want(t, "the type of the next member", o.Group("web").Type, "m5.xlarge")
+}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -60,9 +61,14 @@ type trial struct {
 	story  strings.Builder
 }
 
-// Run plays one seed. An error is the campaign's own, never a violation.
-func Run(ctx context.Context, seed uint64) (Report, error) {
+// Run plays one seed. An error is the campaign's own or a panic, never a violation.
+func Run(ctx context.Context, seed uint64) (report Report, err error) {
 	t := &trial{ctx: ctx, dice: dice{rand.New(rand.NewPCG(seed, 0))}, report: Report{Tally: map[Happening]int{}}}
+	defer func() {
+		if cause := recover(); cause != nil {
+			report, err = Report{Story: t.story.String()}, fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
 	t.plan = drawPlan(t.dice)
 	text := t.plan.scenario()
 	t.story.WriteString(text)
