@@ -31,3 +31,8 @@ mode: observe
 # limits:
 #   monthly_usd: 500
 #   per_change_usd: 200
+
+# Requests for more quota cannot be withdrawn.
+# quotas:
+#   max_factor: 2
+#   ceilings: {ec2/L-1216C47A: 512}

@@ -120,6 +120,8 @@ func TestRulesTellNeighbouringEventsApart(t *testing.T) {
 		{"aws.ec2", "EBS Volume Notification", `{"event": "attachVolume"}`, toPatrol},
 		{"aws.ec2", "EBS Volume Notification", `{"event": "deleteVolume"}`, toPatrol},
 		{"aws.ec2", "EBS Snapshot Notification", `{"event": "createSnapshot"}`, nil},
+		{"aws.ec2", "AWS API Call via CloudTrail", `{"errorCode": "Server.InsufficientInstanceCapacity"}`, nil},
+		{"aws.ec2", "AWS API Call via CloudTrail", `{"eventName": "RunInstances"}`, nil},
 		{"aws.tag", "Tag Change on Resource", `{"service": "ec2", "resource-type": "volume", "changed-tag-keys": ["Name", "burstguard:mode"]}`, toPatrol},
 		{"aws.tag", "Tag Change on Resource", `{"service": "ec2", "resource-type": "instance", "changed-tag-keys": ["burstguard:recovering"]}`, nil},
 		{"aws.tag", "Tag Change on Resource", `{"service": "ec2", "resource-type": "snapshot", "changed-tag-keys": ["burstguard:mode"]}`, nil},

@@ -98,11 +98,26 @@ func TestAnActionThatIsOnlyObservedHasNoRights(t *testing.T) {
 }
 
 func TestRightsThatNoTagScopesAreOptIns(t *testing.T) {
-	writes(t, "mode: auto\nactions: {refresh-group: auto}", func(function settings.Function, action string, _ settings.Statement) {
+	writes(t, "mode: auto\nactions: {refresh-group: auto, request-quota: observe}", func(function settings.Function, action string, _ settings.Statement) {
 		if !strings.HasPrefix(action, "ec2:") || action == "ec2:RunInstances" {
 			t.Errorf("%s may %s with nothing under rights", function, action)
 		}
 	})
+}
+
+func TestOnlyTheQuotaFunctionMayRequestQuota(t *testing.T) {
+	var got []string
+	writes(t, "mode: approve"+optIns, func(function settings.Function, action string, s settings.Statement) {
+		if function == settings.QuotaFunction || strings.HasPrefix(action, "servicequotas:") {
+			got = append(got, string(function)+" "+action)
+		}
+		if action == "iam:CreateServiceLinkedRole" && !tests(s, "iam:AWSServiceName", "servicequotas.amazonaws.com") {
+			t.Errorf("%s may create any service's role", function)
+		}
+	})
+	if want := []string{"quota servicequotas:RequestServiceQuotaIncrease", "quota iam:CreateServiceLinkedRole"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
 }
 
 func TestPeopleCanOnlyReadAndAsk(t *testing.T) {

@@ -18,7 +18,9 @@ type Fleet struct {
 	// Begun are the starts of the last hour's changes, and Failures the last day's failed or rolled-back ones.
 	Begun    []time.Time `json:"begun,omitempty"`
 	Failures []time.Time `json:"failures,omitempty"`
-	Paused   *Halt       `json:"paused,omitempty"`
+	// Requested are those of Begun that are requests for quota. AWS lists a request too late to pace by.
+	Requested []time.Time `json:"requested,omitempty"`
+	Paused    *Halt       `json:"paused,omitempty"`
 	// Tripped is the breaker. Only resume resets it.
 	Tripped *Halt `json:"tripped,omitempty"`
 	// Storm is set while so much of the fleet alarms at once that the cause is probably not in the instances.
@@ -48,8 +50,20 @@ type Halt struct {
 func (f *Fleet) Lock(c *Case, cluster string, now time.Time) {
 	if f.Locks[c.Subject].Case != c.ID {
 		f.Begun = append(Within(f.Begun, now, time.Hour), now)
+		if c.Resource.Kind() == resource.KindQuota {
+			f.Requested = append(Within(f.Requested, now, time.Hour), now)
+		}
 	}
 	put(&f.Locks, c.Subject, Lock{Case: c.ID, Stop: c.Stops(), Cluster: cluster})
+}
+
+// Uncount takes a request that AWS did not accept out of the hourly limits.
+func (f *Fleet) Uncount(begunAt time.Time) {
+	for _, times := range []*[]time.Time{&f.Begun, &f.Requested} {
+		if i := slices.IndexFunc(*times, begunAt.Equal); i >= 0 {
+			*times = slices.Delete(*times, i, i+1)
+		}
+	}
 }
 
 // Unlock releases the case's lock, if it holds one.

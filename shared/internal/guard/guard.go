@@ -77,7 +77,12 @@ func Check(f Facts) []casefile.Verdict {
 
 // Shared gives the verdicts that depend on the fleet's record. They are taken again inside the transaction that
 // begins a change.
-func Shared(f Facts) []casefile.Verdict { return judge(f, sharedRules) }
+func Shared(f Facts) []casefile.Verdict {
+	if f.Quota != nil {
+		return judge(f, slices.Concat(sharedRules, sharedQuotaRules))
+	}
+	return judge(f, sharedRules)
+}
 
 func judge(f Facts, rules []rule) []casefile.Verdict {
 	verdicts := make([]casefile.Verdict, len(rules))
@@ -107,7 +112,7 @@ func Strictest(verdicts []casefile.Verdict) casefile.Verdict {
 // Passing reports whether every refusal is for want of room that may come free by itself.
 func Passing(verdicts []casefile.Verdict) bool {
 	return !slices.ContainsFunc(verdicts, func(v casefile.Verdict) bool {
-		return v.Ruling == casefile.Refuse && v.Rule != "budget" && v.Rule != "vcpu-quota"
+		return v.Ruling == casefile.Refuse && v.Rule != "budget" && v.Rule != VCPUQuotaRule
 	})
 }
 

@@ -17,7 +17,10 @@ type QuotaFacts struct {
 	Requests []resource.QuotaRequest
 }
 
-var quotaRules = []rule{{"quota-bounds", quotaBounds}, {"quota-pace", quotaPace}}
+var (
+	quotaRules       = []rule{{"quota-bounds", quotaBounds}}
+	sharedQuotaRules = []rule{{"quota-pace", quotaPace}}
+)
 
 // VCPUQuotaRule names the guard that makes a resize wait for quota.
 const VCPUQuotaRule casefile.Rule = "vcpu-quota"
@@ -49,7 +52,7 @@ func quotaPace(f Facts) casefile.Verdict {
 	switch {
 	case open >= maxOpenRequests:
 		return waitUntil(f.Now.Add(quotaRetry), "AWS allows %d open quota requests", maxOpenRequests)
-	case recent >= maxHourlyRequests:
+	case !f.begun() && max(recent, len(casefile.Within(f.Fleet.Requested, f.Now, time.Hour))) >= maxHourlyRequests:
 		return waitUntil(f.Now.Add(quotaRetry), "%d quota requests have been made within an hour", maxHourlyRequests)
 	}
 	return pass

@@ -55,14 +55,15 @@ timeline:
 	want(t, "alarms after un-enrolling and terminating", len(alarmsOn(t, w, i1))+len(alarmsOn(t, w, i2)), 0)
 }
 
-func TestThresholdsCanBeOverriddenAndAQuietPatrolWritesNothing(t *testing.T) {
+func TestThresholdsCanBeOverriddenAndAQuietPatrolOnlyAuditsQuotas(t *testing.T) {
 	w := simtest.Start(t, `
 duration: 20h
 instances: [{id: $I1, type: t3.large, tags: $AUTO, load: {cpu_pct: 5}}]
 timeline: [{at: 10h, settings: {thresholds: {cpu-credits: 50}}}, {at: 15h, settings: {alarms: existing}}]`)
 	first, later := w.Until(time.Hour).CallCounts, w.Until(9*time.Hour).CallCounts
+	oneQuotaAudit := map[string]int{"cloudwatch:GetMetricData": 1, "dynamodb:PutItem": 2}
 	for _, action := range []string{"cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms", "cloudwatch:GetMetricData", "dynamodb:PutItem"} {
-		want(t, action+" in eight quiet hours", later[action]-first[action], 0)
+		want(t, action+" in eight quiet hours", later[action]-first[action], oneQuotaAudit[action])
 	}
 	w.Until(11 * time.Hour)
 	want(t, "half of a t3.large's credits", alarmsOn(t, w, i1)[settings.CPUCredits], 432)
@@ -85,7 +86,7 @@ func TestPatrolStartsACaseWhoseExecutionNeverDid(t *testing.T) {
 }
 
 func TestPatrolBacksOffWhereNothingCanChange(t *testing.T) {
-	w := simtest.Start(t, "duration: 5d"+busyT3)
+	w := simtest.Start(t, "duration: 5d\nsettings: {actions: {request-quota: off}}"+busyT3)
 	before := w.Until(2 * resource.Day).CallCounts["cloudwatch:GetMetricData"]
 	if reads := w.Finish().CallCounts["cloudwatch:GetMetricData"] - before; reads < 3 || reads > 20 {
 		t.Errorf("%d metric reads in three days of an alarm already advised on", reads)

@@ -43,7 +43,7 @@ func TestWhatMakesAStopUnsafeIsNamedWithAWayOut(t *testing.T) {
 		"a Dedicated Host":     {m5 + ", tenancy: host", bigger, "", casefile.Refused, "dedicated-host", "by hand"},
 		"a reservation":        {m5 + ", capacity_reservation: true", bigger, "", casefile.AwaitingApproval, "capacity-reservation", "sit idle"},
 		"Marketplace":          {m5 + `, marketplace: ["m5.*"]`, bigger, "", casefile.AwaitingApproval, "marketplace", "seller"},
-		"vCPU quota":           {m5, bigger, "quotas: [{service: ec2, code: L-1216C47A, value: 3}]", casefile.Refused, "vcpu-quota", "request an increase"},
+		"vCPU quota":           {m5, bigger, "quotas: [{service: ec2, code: L-1216C47A, value: 3, adjustable: false}]", casefile.Refused, "vcpu-quota", "does not adjust"},
 		"a customer's key": {
 			m5, bigger, "volumes: [{id: $V1, type: gp3, size_gib: 8, attached_to: $I1, kms_key: data}]", casefile.Refused, "kms-key", "rights.kms_keys",
 		},

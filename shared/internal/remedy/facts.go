@@ -171,6 +171,16 @@ func (r *run) readQuotas(facts *guard.InstanceFacts) error {
 	if err != nil {
 		return err
 	}
+	// An instance that another case has stopped needs its vCPUs back.
+	marked, err := r.Cloud.InstancesTagged(r.ctx, settings.TagRecovering)
+	if err != nil {
+		return err
+	}
+	for _, other := range marked {
+		if !other.State.Gone() && !slices.ContainsFunc(running, func(i resource.Instance) bool { return i.ID == other.ID }) {
+			running = append(running, other)
+		}
+	}
 	for _, other := range running {
 		code, _ := catalog.VCPUQuota(other.Type)
 		quota, wanted := facts.Quotas[code]

@@ -65,12 +65,12 @@ func (r *run) judge() (casefile.Verdict, error) {
 // outdated says why a fresh diagnosis would no longer lead to the case's plan.
 func (r *run) outdated() (string, error) {
 	c := r.c
+	if c.Action == settings.RequestQuota {
+		return r.needless()
+	}
 	// A group's evidence comes from members that may be long gone.
 	if c.Ordered || c.Resource.Kind() == resource.KindGroup || r.now.Sub(c.OpenedAt) < evidenceLife {
 		return "", nil
-	}
-	if c.Action == settings.RequestQuota {
-		return r.needless()
 	}
 	in, err := r.Examine(r.ctx, c.Resource)
 	if errors.Is(err, observe.ErrGone) {

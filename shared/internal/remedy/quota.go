@@ -44,13 +44,13 @@ func (r *run) readQuota(facts *guard.Facts) error {
 
 // needless says why a request that has waited is no longer called for. A refused launch leaves no trace to read again.
 func (r *run) needless() (string, error) {
-	switch r.c.Origin {
-	case casefile.FromLaunch:
-		return "", nil
-	case casefile.FromFix:
-		if fix, err := r.Ledger.Case(r.ctx, r.c.Follows); err != nil || fix.State.Open() {
+	switch c := r.c; {
+	case c.Origin == casefile.FromFix:
+		if fix, err := r.Ledger.Case(r.ctx, c.Follows); err != nil || fix.State.Open() {
 			return "", err
 		}
+	case c.Ordered, c.Origin == casefile.FromLaunch, r.now.Sub(c.OpenedAt) < evidenceLife:
+		return "", nil
 	}
 	for _, standing := range r.Quotas(r.ctx, []resource.ID{r.c.Resource}, nil) {
 		if standing.Pressed || (standing.Err != nil && cloud.Transient(standing.Err) && !errors.Is(standing.Err, observe.ErrNoUsage)) {
@@ -125,15 +125,14 @@ func (r *run) requestRefused(err error) error {
 		return r.refusedByAWS(err)
 	default: // nothing has changed, so this must not count towards the breaker
 		r.finish(casefile.Refused, "AWS refused the request: "+cloud.Cause(err))
+		if cloud.Classify(err) == cloud.Rejected && !r.c.Ordered {
+			r.backOff()
+		}
 		return nil
 	}
 	// A queue of requests must not use up the hourly changes that first aid needs.
 	begunAt := r.c.Progress.BegunAt
-	r.book(func(_ *casefile.Record, fleet *casefile.Fleet) {
-		if i := slices.IndexFunc(fleet.Begun, begunAt.Equal); i >= 0 {
-			fleet.Begun = slices.Delete(fleet.Begun, i, i+1)
-		}
-	})
+	r.book(func(_ *casefile.Record, fleet *casefile.Fleet) { fleet.Uncount(begunAt) })
 	told := slices.ContainsFunc(r.c.History, func(e casefile.Entry) bool { return e.Text == reason })
 	r.standDown()
 	if r.c.Move(r.now, casefile.Waiting, reason); !told {
@@ -191,15 +190,21 @@ func readAnswer(r *run) error {
 	default:
 		r.finish(casefile.Refused, fmt.Sprintf("AWS left the quota at %s; burstguard will not ask again for a week or more, so make the case to AWS Support", now))
 	}
+	if q.Value < asked {
+		r.backOff()
+		return nil
+	}
 	r.book(func(record *casefile.Record, _ *casefile.Fleet) {
-		if q.Value >= asked {
-			record.Refusals = 0
-			delete(record.Quiet, quota.Declined)
-			record.Hush(quota.Granted, r.now, quota.Backoff(0))
-		} else {
-			record.Refusals++
-			record.Hush(quota.Declined, r.now, quota.Backoff(record.Refusals))
-		}
+		record.Refusals = 0
+		delete(record.Quiet, quota.Declined)
+		record.Hush(quota.Granted, r.now, quota.Backoff(0))
 	})
 	return nil
+}
+
+func (r *run) backOff() {
+	r.book(func(record *casefile.Record, _ *casefile.Fleet) {
+		record.Refusals++
+		record.Hush(quota.Declined, r.now, quota.Backoff(record.Refusals))
+	})
 }

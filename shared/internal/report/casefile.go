@@ -7,6 +7,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // Minutes words a length of time that may be zero for unknown.
@@ -171,7 +172,7 @@ func (p *Printer) Edits(plan casefile.Plan) {
 func (p *Printer) Options(plan casefile.Plan) {
 	table := NewTable("OPTION", ">A MONTH", ">RUN", ">A RUN", "VERDICT")
 	add := func(style Style, o casefile.Option, verdict string) {
-		if o.Config == (resource.Config{}) {
+		if o.Config == (resource.Config{}) || plan.Action == settings.RequestQuota { // a quota has no price
 			return
 		}
 		perRun := ""

@@ -62,6 +62,9 @@ func TestSamples(t *testing.T) {
 	patrol := func(kind Kind, reason string, on []resource.ID) []Trigger {
 		return []Trigger{{Kind: kind, Time: sent, Account: "123456789012", Region: "us-east-1", Reason: reason, Resources: on}}
 	}
+	refusal := func(refused Refused, on ...resource.ID) []Trigger {
+		return []Trigger{{Kind: Refusal, Time: sent, Account: "123456789012", Region: "us-east-1", Refused: refused, Resources: on}}
+	}
 	cpu, burst := alarm("web-cpu-credits-low", "AWS/EC2", "CPUCreditBalance", onInstance), alarm("web-burst-balance-low", "AWS/EBS", "BurstBalance", onVolume)
 	muted, recovered, composite := cpu, cpu, alarm("web-throttled", "", "", nil)
 	muted.Muted, recovered.State, composite.Children = true, StateOK, []string{cpu.Name}
@@ -83,6 +86,11 @@ func TestSamples(t *testing.T) {
 		"eventbridge-contributor":   {alarm("fleet-cpu-credits-low", "AWS/EC2", "CPUCreditBalance", onInstance)},
 		"eventbridge-muted":         {muted},
 		"eventbridge-ok":            {recovered},
+
+		"request-quota":                    {{Kind: RequestQuota, DryRun: true, Service: "ec2", Code: "L-1216C47A", Value: 256}},
+		"eventbridge-vcpu-usage":           {alarm("burstguard-quota-standard-ondemand", "AWS/Usage", "ResourceCount", []resource.ID{"quota/ec2/L-1216C47A"})},
+		"eventbridge-launch-refused":       refusal(Refused{Error: "VcpuLimitExceeded", Type: "c7i.4xlarge", Count: 4, Limit: 64}),
+		"eventbridge-group-launch-refused": refusal(Refused{Error: "VcpuLimitExceeded", Limit: 64}, "asg/web"),
 
 		"patrol-schedule":          patrol(Schedule, "", nil),
 		"patrol-instance-launched": patrol(Change, "the instance is running", onInstance),
@@ -111,7 +119,8 @@ func TestCorpus(t *testing.T) {
 	}
 	expected := map[string]string{}
 	for want, names := range map[string]string{
-		"ignored": `derived-eb-cloudtrail-vcpu-limit eb-alarm-config-change-delete eb-asg-launch-unsuccessful eb-cloudtrail-ec2-error
+		"quota-refusal": "derived-eb-cloudtrail-vcpu-limit",
+		"ignored": `eb-alarm-config-change-delete eb-asg-launch-unsuccessful eb-cloudtrail-ec2-error
 			eb-health-ec2-retirement eb-spot-interruption eb-spot-rebalance sns-budget-text`,
 		"alarm ALARM": `eb-alarm-contributor eb-alarm-insights-parent lambda-alarm-contributor lambda-alarm-metric-math
 			sns-alarm-metric-math sns-alarm-null-description sns-alarm-single-metric sqs-sns-alarm-contributor`,

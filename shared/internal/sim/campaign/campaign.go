@@ -70,6 +70,7 @@ func Run(ctx context.Context, seed uint64) (report Report, err error) {
 		}
 	}()
 	t.plan = drawPlan(t.dice)
+	t.plan.addQuotas(t.dice)
 	text := t.plan.scenario()
 	t.story.WriteString(text)
 	s, err := scenario.Parse(fmt.Sprintf("seed %d", seed), []byte(text))
@@ -83,6 +84,7 @@ func Run(ctx context.Context, seed uint64) (report Report, err error) {
 	t.beginWatching()
 	t.beginFaults()
 	t.beginPeople(s.Settings)
+	t.askForQuota()
 	if err := t.world.AdvanceTo(ctx, t.start.Add(troubleLasts)); err != nil {
 		return Report{}, err
 	}

@@ -19,6 +19,7 @@ type plan struct {
 
 	// Lines of the scenario.
 	volumes, alarms, groups []string
+	quotas                  []string
 	targets                 map[string][]string
 }
 
@@ -220,6 +221,7 @@ func (p *plan) scenario() string {
 	list("instances", instances...)
 	list("volumes", p.volumes...)
 	list("groups", p.groups...)
+	list("quotas", p.quotas...)
 	list("target_groups", targetGroups...)
 	list("alarms", p.alarms...)
 	list("keys", "{name: "+listedKey+"-disabled, enabled: false}")

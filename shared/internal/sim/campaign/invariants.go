@@ -20,6 +20,9 @@ const (
 	// Once is that no case makes the same change twice with nothing having undone it, or stops an instance again
 	// except to roll back. Calls count, even those that AWS would shrug off, unless a recovery with no case makes them.
 	Once Invariant = "once"
+	// OneRequest is that we never try a second request for a quota, unless AWS has granted the last in full and the
+	// quota is on vCPUs, whose need can grow in a run.
+	OneRequest Invariant = "one-request"
 	// Protected is that we never try to mark, drain, stop or retype an instance that is unsafe to stop, nor to change
 	// what a service operates.
 	Protected Invariant = "protected"
@@ -66,6 +69,9 @@ const (
 	Refresh       Happening = "group refresh"
 	ApprovedStop  Happening = "stop on approval"
 	LateRecovery  Happening = "start after un-enrolment or redeploy"
+	QuotaRequest  Happening = "quota request"
+	QuotaAdopted  Happening = "quota request adopted"
+	QuotaAwaited  Happening = "resize that waited for quota"
 )
 
 // What was done to it.
@@ -100,5 +106,6 @@ func Happenings() []Happening {
 		ApprovedStop, LateRecovery, CrashBefore, CrashAfter, LostRequest, LostReply, Throttle, StaleRun, RefusedStart, FailedStart,
 		DuplicateEvent, LateEvent, SameCase, OtherRunner, PersonStops, PersonStarts, PersonRetypes, PersonEnds, PersonUntags,
 		PersonPauses, PersonApproves, PersonUndoes, PersonDeploys,
+		QuotaRequest, QuotaAdopted, QuotaAwaited,
 	}
 }

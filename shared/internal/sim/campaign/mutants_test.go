@@ -31,6 +31,10 @@ var mutants = []struct {
 		"no settling of intents", "remedy/effect.go",
 		"if c.Intent = nil; landed {", "if c.Intent = nil; landed && false {", Once,
 	},
+	{
+		"no back-off after a refused request", "remedy/quota.go",
+		"record.Hush(quota.Declined, r.now, quota.Backoff(record.Refusals))", "clear(record.Quiet)", OneRequest,
+	},
 }
 
 func TestCampaignFailsWithoutEachSafeguard(t *testing.T) {

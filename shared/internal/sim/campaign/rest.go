@@ -85,6 +85,7 @@ func (t *trial) tellCases() {
 		fmt.Fprintf(&t.story, "case %s: %s on %s\n", c.ID, c.Action, c.Resource)
 		for _, entry := range c.History {
 			fmt.Fprintf(&t.story, "  %-9v %-17s %s\n", entry.At.Sub(t.start), entry.State, entry.Text)
+			t.countQuotaEntry(entry)
 			if strings.Contains(entry.Text, "no reply was recorded") {
 				t.count(SettledIntent)
 			}

@@ -35,6 +35,8 @@ type watch struct {
 	// prices are those at the start, of the resources that only we have changed.
 	prices  map[resource.ID]resource.USD
 	pagedAt map[resource.ID]time.Time
+	// requested is the value of the last request that AWS accepted for each quota.
+	requested map[resource.ID]float64
 }
 
 // conduct is what one case has done.
@@ -87,6 +89,7 @@ func (t *trial) beginWatching() {
 		conduct: map[casefile.ID]*conduct{}, down: map[resource.ID]*outage{}, leftRunning: map[resource.ID]time.Time{},
 		out: map[resource.ID][]string{}, settings: map[setting]given{}, modified: map[resource.ID][]time.Time{},
 		prices: map[resource.ID]resource.USD{}, pagedAt: map[resource.ID]time.Time{}, versions: map[resource.ID]int{},
+		requested: map[resource.ID]float64{},
 	}
 	for _, m := range t.plan.machines {
 		if !m.surplus {
@@ -177,6 +180,7 @@ func (t *trial) sawChange() {
 		c := change{trial: t, Call: call, invocation: in, conduct: t.watch.of(in.turn.Case)}
 		c.judge()
 		c.record()
+		c.recordRequest()
 	}
 	t.watch.seenChanges = len(log)
 }
