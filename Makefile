@@ -11,16 +11,22 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
 
-.PHONY: help demo test bench build tools lint synth wire
+.PHONY: help demo test soak mutants bench build tools lint synth wire
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-6s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: ## Run a small fleet through a few simulated days
 	@go run ./cmd/burstguard demo
 
 test: ## Run the tests; needs Go and Node
 	$(OFFLINE) go test ./...
+
+soak: ## Run 10,000 seeds of the fault campaign; takes minutes
+	$(OFFLINE) BURSTGUARD_SOAK=10000 go test -count=1 -timeout 0 -v -run 'Campaign$$' ./shared/internal/sim/campaign
+
+mutants: ## Show that the fault campaign fails when a safeguard is removed
+	$(OFFLINE) BURSTGUARD_MUTANTS=1 go test -count=1 -timeout 30m -v -run Safeguard ./shared/internal/sim/campaign
 
 bench: export BURSTGUARD_CORPUS ?= $(abspath $(wildcard ../shared/corpus))
 bench: ## Measure diagnosis, outcome and planning speed; takes minutes

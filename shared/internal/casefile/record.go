@@ -24,6 +24,8 @@ type Record struct {
 	Quiet map[string]time.Time `json:"quiet,omitempty"`
 	// Stops are the times at which burstguard set out to stop the instance, whatever came of it.
 	Stops []time.Time `json:"stops,omitempty"`
+	// Retracted are the times of changes that AWS accepted and then failed, which may still count against its limits.
+	Retracted []time.Time `json:"retracted,omitempty"`
 	// Unfit lists instance families on which the instance failed its checks.
 	Unfit []string `json:"unfit,omitempty"`
 }
@@ -47,6 +49,14 @@ const maxRemembered = 30
 func (r *Record) Remember(change Change) {
 	if !slices.ContainsFunc(r.Changes, func(c Change) bool { return c.Case == change.Case }) {
 		r.Changes = newest(append(r.Changes, change))
+	}
+}
+
+// Retract forgets a change that did not happen after all, and keeps only its time.
+func (r *Record) Retract(id ID) {
+	if i := slices.IndexFunc(r.Changes, func(c Change) bool { return c.Case == id }); i >= 0 {
+		r.Retracted = newest(append(r.Retracted, r.Changes[i].At))
+		r.Changes = slices.Delete(r.Changes, i, i+1)
 	}
 }
 

@@ -25,7 +25,8 @@ func GroupProbes(members []resource.ID) []resource.Probe {
 // Pooled returns the observation's signals with the instance standing for all its group's members. CPU is their
 // mean, which is what they are billed for; the rest is their highest, which is what a type has to carry.
 func (o Observation) Pooled(members Samples, since time.Time) map[SignalKey]Signal {
-	signals := maps.Clone(o.Signals)
+	signals := map[SignalKey]Signal{}
+	maps.Copy(signals, o.Signals)
 	delete(signals, SignalKey{o.Subject, resource.CreditUsage})
 	for _, metric := range pooledMetrics {
 		pooled := resource.EmptySeries(since.Truncate(resource.BasicPeriod), o.Now, resource.BasicPeriod)

@@ -66,11 +66,12 @@ func modificationUnderWay(f Facts) casefile.Verdict {
 // changesPerDay keeps the last of AWS's four changes back for an undo. EC2 shows only the latest change, so of other
 // people's it can count only that one.
 func changesPerDay(f Facts) casefile.Verdict {
-	var times []time.Time
+	times := slices.Clone(f.Record.Retracted)
 	for _, change := range f.Record.Changes {
 		times = append(times, change.At)
 	}
-	if latest := f.Volume.Modification.StartedAt; latest.After(f.Record.LastChange().At.Add(time.Minute)) {
+	latest := f.Volume.Modification.StartedAt
+	if !slices.ContainsFunc(times, func(ours time.Time) bool { return latest.Before(ours.Add(time.Minute)) }) {
 		times = append(times, latest)
 	}
 	times = casefile.Within(times, f.Now, resource.Day)

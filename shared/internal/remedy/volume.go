@@ -2,7 +2,6 @@ package remedy
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -57,12 +56,7 @@ func awaitOptimized(r *run) error {
 		return err
 	case m.State == resource.ModificationFailed && m.Target == target:
 		c.Progress.LandedAt = time.Time{}
-		// It stays on record, as a change to nothing, because it may have used up one of the day's four.
-		r.book(func(record *casefile.Record, _ *casefile.Fleet) {
-			if i := slices.IndexFunc(record.Changes, func(change casefile.Change) bool { return change.Case == c.ID }); i >= 0 {
-				record.Changes[i].After, record.Changes[i].Undo = record.Changes[i].Before, true
-			}
-		})
+		r.book(func(record *casefile.Record, _ *casefile.Fleet) { record.Retract(c.ID) })
 		r.finish(casefile.Failed, "AWS could not modify the volume: "+m.Message)
 		return nil
 	case m.UnderWay():

@@ -118,9 +118,6 @@ func (t Triage) requestedOfGroup(ctx context.Context, event trigger.Trigger) (*c
 		return nil, "a group's target is an instance type; its volumes follow the fixes made to its members'", nil
 	}
 	in, err := t.examineOnRequest(ctx, group.Members[0].ID)
-	if in.Signals == nil { // a member that is not running has none of its own
-		in.Signals = map[diagnose.SignalKey]diagnose.Signal{}
-	}
 	if err == nil {
 		err = t.Pool(ctx, &in.Observation, group)
 	}
