@@ -48,6 +48,8 @@ func (a *app) explain() *cobra.Command {
 			switch id.Kind() {
 			case resource.KindGroup:
 				return fmt.Errorf("%s is a group; name one of its members", id)
+			case resource.KindQuota:
+				return fmt.Errorf("%s is a quota; use scan or quota plan", id)
 			case resource.KindSnapshot, resource.KindImage, resource.KindAddress, resource.KindInterface:
 				return fmt.Errorf("%s has no limits to diagnose; name an instance or a volume", id)
 			}

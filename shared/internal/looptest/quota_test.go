@@ -92,7 +92,9 @@ func TestNoQuotaIsRequestedForAResizeThatAwaitsApproval(t *testing.T) {
 }
 
 func TestARequestLapsesWithItsNeed(t *testing.T) {
-	o := simtest.Run(t, blockedResize("", "", ", {at: 2m, reject: $I1}"))
+	w := simtest.Start(t, blockedResize("", "", ""))
+	w.SendCommand(command.Command{Verb: command.Reject, Case: w.Until(2*time.Minute).WantCases(i1, "resize waiting")[0].ID})
+	o := w.Finish()
 	o.WantCases(vcpus, "quota request-quota expired")
 	o.WantUntouched()
 

@@ -17,8 +17,9 @@ func (r *run) askForHeadroom(deciding casefile.Verdict) {
 		return
 	}
 	short, need, _ := r.facts.ShortQuota()
-	others := float64(short.UsedByOthers)
-	standing := quota.Assess(short.Quota, quota.Usage{Now: others, Counted: true, Blocked: need - others}, r.Settings.Quotas, r.now)
+	used := quota.Amounts{short.ID: float64(short.UsedByOthers)}
+	used.AddInstances(r.facts.Instance.Types[r.facts.Instance.Type], 1, false)
+	standing := quota.Assess(short.Quota, quota.Usage{Now: used[short.ID], Counted: true, Blocked: need - used[short.ID]}, r.Settings.Quotas, r.now)
 	r.also = append(r.also, func(tx *ledger.Tx) error {
 		c := standing.Case(r.Settings, casefile.FromFix)
 		if c.Action == casefile.Advise { // the resize waits only because somebody's request is open
