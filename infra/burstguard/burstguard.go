@@ -90,6 +90,7 @@ func New(scope constructs.Construct, id string, props Props) (*Burstguard, error
 	b.addStateMachine()
 	b.feedTriage()
 	b.feedPatrol()
+	b.addSweep()
 	b.addAlarms()
 	return b, nil
 }

@@ -19,7 +19,7 @@ func (b *Burstguard) newRole(scope constructs.Construct, function settings.Funct
 	})
 	cdknag.NagSuppressions_AddResourceSuppressions(role, &[]*cdknag.NagPackSuppression{
 		readsTakeNoResource(), auditStreams(),
-		wildcard(`/:(instance|volume|launch-template|autoScalingGroupName)\/\*$/`, "Tag conditions choose the resources, which are not known at deployment."),
+		wildcard(`/:(instance|volume|snapshot|image|elastic-ip|network-interface|natgateway|launch-template|autoScalingGroupName)\/\*$/`, "Tag conditions choose the resources, which are not known at deployment."),
 		wildcard(`/:(targetgroup|key|launch-template|role)\/.*\*/`, "The settings name these ARNs under rights, wildcard included."),
 		wildcard(`/:placement-group\/\*$/`, "A rollback returns the instance to whichever group it was in."),
 		wildcard(`/:alarm:[A-Za-z0-9-]+\/\*$/`, "Patrol's alarms come and go with resources, under the stack's own prefix."),
@@ -49,7 +49,7 @@ func (b *Burstguard) runtimeRights(function settings.Function, logs awslogs.ILog
 }
 
 func invokedAsynchronously(function settings.Function) bool {
-	return !slices.Contains(settings.StepFunctions(), function)
+	return function == settings.SweepFunction || !slices.Contains(settings.StepFunctions(), function)
 }
 
 // sealedRole holds its policies inline, so that they exist before anything that checks them on creation.

@@ -37,6 +37,12 @@ func Volume() lambda.Handler { return wire(settings.VolumeFunction, os.Stdout) }
 // Group returns the handler that takes one step of a case on an Auto Scaling group.
 func Group() lambda.Handler { return wire(settings.GroupFunction, os.Stdout) }
 
+// Sweep returns the handler that finds zombies, marks them and opens a case for each that is due.
+func Sweep() lambda.Handler { return wire(settings.SweepFunction, os.Stdout) }
+
+// Cleanup returns the handler that takes one step of a deletion.
+func Cleanup() lambda.Handler { return wire(settings.CleanupFunction, os.Stdout) }
+
 // rawHandler hands payloads over undecoded, since one function takes several kinds.
 type rawHandler handler.Handler
 

@@ -32,6 +32,7 @@ func (a *app) root() *cobra.Command {
 	}
 	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.event(), a.validate())
 	group("With read-only credentials:", a.scan(), a.explain())
+	group("With your own EC2 rights:", a.restore())
 	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()

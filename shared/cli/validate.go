@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -78,8 +77,6 @@ func inertSettings(s *settings.Settings) []string {
 			warnings = append(warnings, fmt.Sprintf("%s differs from the default and has no effect: this version does not %s", key, feature))
 		}
 	}
-	inert(!reflect.DeepEqual(s.Sweep, defaults.Sweep), "sweep", "sweep")
-	inert(s.Limits.DeletionsPerDay != defaults.Limits.DeletionsPerDay, "limits.deletions_per_day", "sweep")
 	inert(s.Quotas != defaults.Quotas, "quotas", "request quotas")
 	inert(s.StepDownAfter != defaults.StepDownAfter, "step_down_after", "step fixes down")
 	return warnings

@@ -167,8 +167,11 @@ func Listed(patterns []string, text string) bool {
 }
 
 // Terraform reports whether the tags mark a resource as managed by Terraform.
-func (c Code) Terraform(tags map[string]string) bool {
-	for _, pattern := range c.TerraformTags {
+func (c Code) Terraform(tags map[string]string) bool { return tagged(c.TerraformTags, tags) }
+
+// tagged takes patterns as KEY or KEY=VALUE, in any case.
+func tagged(patterns []string, tags map[string]string) bool {
+	for _, pattern := range patterns {
 		wantKey, wantValue, hasValue := strings.Cut(strings.ToLower(pattern), "=")
 		for key, value := range tags {
 			if wildcard(wantKey, strings.ToLower(key)) && (!hasValue || wildcard(wantValue, strings.ToLower(value))) {

@@ -32,14 +32,19 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 		return slices.Concat(common, []Statement{audit}, s.volumeRights(stack))
 	case GroupFunction:
 		return slices.Concat(common, []Statement{audit}, s.groupRights(stack))
+	case SweepFunction:
+		return slices.Concat(common, []Statement{startCases(stack)}, s.markRights(stack))
+	case CleanupFunction:
+		return slices.Concat(common, []Statement{audit}, s.cleanupRights(stack))
 	}
 	return nil
 }
 
-// ViewerRights let a person use the commands that only read: explain, status, cases, show and audit.
+// ViewerRights let a person use the commands that only read: scan, explain, status, cases, show and audit.
 func ViewerRights(stack Stack) []Statement {
 	return []Statement{
 		{Sid: "Read", Actions: slices.Concat(diagnosisReads, groupReads), Resources: []string{"*"}},
+		{Sid: "FindZombies", Actions: zombieReads, Resources: []string{"*"}},
 		{Sid: "ReadLedger", Actions: []string{"dynamodb:GetItem", "dynamodb:Query"}, Resources: ledgerARNs(stack)},
 		{Sid: "ReadAudit", Actions: []string{"logs:FilterLogEvents"}, Resources: auditARNs(stack)},
 	}
@@ -67,10 +72,12 @@ var (
 	alarmReads = []string{"cloudwatch:DescribeAlarms", "cloudwatch:ListAlarmMuteRules"}
 
 	reads = map[Function][]string{
-		TriageFunction: slices.Concat(alarmReads, groupReads),
-		PatrolFunction: slices.Concat(alarmReads, groupReads),
-		VolumeFunction: {"ec2:DescribeVolumesModifications"},
-		GroupFunction:  slices.Concat(groupReads, []string{"autoscaling:DescribeInstanceRefreshes", "cloudwatch:DescribeAlarms"}),
+		TriageFunction:  slices.Concat(alarmReads, groupReads),
+		PatrolFunction:  slices.Concat(alarmReads, groupReads),
+		SweepFunction:   zombieReads,
+		CleanupFunction: slices.Concat(zombieReads, recheckReads),
+		VolumeFunction:  {"ec2:DescribeVolumesModifications"},
+		GroupFunction:   slices.Concat(groupReads, []string{"autoscaling:DescribeInstanceRefreshes", "cloudwatch:DescribeAlarms"}),
 		InstanceFunction: {
 			"cloudwatch:DescribeAlarms", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstanceStatus",
 			"elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTargetGroupAttributes",

@@ -120,6 +120,16 @@ type Sweep struct {
 	SnapshotAge     Duration     `yaml:"snapshot_age"`
 	BackupRetention Duration     `yaml:"backup_retention"`
 	RecycleBin      RecycleBin   `yaml:"recycle_bin"`
+	// IdleWindow is how long a running instance or a NAT gateway must have been quiet before it is marked.
+	IdleWindow Duration `yaml:"idle_window"`
+	// KeepNewest spares the newest snapshot of each volume, even of one that is gone.
+	KeepNewest bool `yaml:"keep_newest"`
+	// KeepTags each work like burstguard:keep, as KEY or KEY=VALUE, in any case and with * as a wildcard.
+	KeepTags []string `yaml:"keep_tags"`
+	// OwnerTag sorts resources into digests.
+	OwnerTag string `yaml:"owner_tag"`
+	// Jump is the rise in one kind's candidates that halts the sweep, if it also doubles them.
+	Jump int `yaml:"jump"`
 }
 
 // ZombieKind is a kind of resource that a sweep can delete.
@@ -169,6 +179,7 @@ func Default() *Settings {
 		Sweep: Sweep{
 			Mode: Observe, Delete: []ZombieKind{ZombieVolume}, Grace: Duration(14 * day),
 			SnapshotAge: Duration(90 * day), BackupRetention: Duration(30 * day), RecycleBin: RecycleBinRequire,
+			IdleWindow: Duration(14 * day), KeepNewest: true, OwnerTag: "owner", Jump: 20,
 		},
 		Quotas:        Quotas{ThresholdPct: 80, MaxFactor: 2},
 		StepDownAfter: Duration(35 * day),

@@ -10,6 +10,8 @@ const (
 	InstanceFunction Function = "instance"
 	VolumeFunction   Function = "volume"
 	GroupFunction    Function = "group"
+	SweepFunction    Function = "sweep"
+	CleanupFunction  Function = "cleanup"
 )
 
 // Functions lists every function.
@@ -18,13 +20,20 @@ func Functions() []Function {
 }
 
 // StepFunctions lists the functions that the state machine calls, each for the cases of its own kind.
-func StepFunctions() []Function { return []Function{InstanceFunction, VolumeFunction, GroupFunction} }
+// Sweep has no cases: the state machine carries on a sweep that one invocation does not finish.
+func StepFunctions() []Function {
+	return []Function{InstanceFunction, VolumeFunction, GroupFunction, CleanupFunction, SweepFunction}
+}
 
 // TimeoutSeconds is the function's Lambda timeout. Leases on cases outlast it.
 func (f Function) TimeoutSeconds() int {
 	switch f {
 	case PatrolFunction:
 		return 240
+	case SweepFunction:
+		return 900
+	case CleanupFunction:
+		return 300
 	case TriageFunction:
 		return 120
 	default:

@@ -103,6 +103,12 @@ func (s *Sweep) check(c *checker) {
 	c.positive("sweep.snapshot_age", s.SnapshotAge)
 	c.positive("sweep.backup_retention", s.BackupRetention)
 	oneOf(c, "sweep.recycle_bin", &s.RecycleBin, RecycleBinRequire, RecycleBinCreate, RecycleBinWaive)
+	c.require(s.IdleWindow >= Duration(day) && s.IdleWindow <= Duration(365*day), "sweep.idle_window", "%v is out of range; use 1d to 365d", s.IdleWindow)
+	for i, tag := range s.KeepTags {
+		c.require(strings.TrimSpace(tag) != "" && !strings.HasPrefix(tag, "="), item("sweep.keep_tags", i), "names no tag; write KEY or KEY=VALUE")
+	}
+	c.require(strings.TrimSpace(s.OwnerTag) != "", "sweep.owner_tag", "names no tag; write a key such as owner")
+	atLeast(c, "sweep.jump", s.Jump, 1)
 }
 
 func checkCeilings(c *checker, parent string, ceilings map[Action]Mode) {

@@ -66,6 +66,7 @@ const (
 	FromPatrol Origin = "patrol"
 	FromManual Origin = "manual"
 	FromUndo   Origin = "undo"
+	FromSweep  Origin = "sweep"
 )
 
 // Step names the next thing that a case's runner does.
@@ -175,8 +176,11 @@ type Progress struct {
 	// Drained are the load balancer targets that are out of service, and InService those that have been put back.
 	Drained   []resource.Target `json:"drained,omitempty"`
 	InService []resource.Target `json:"in_service,omitempty"`
-	// Token is the SSM command, template version or instance refresh that the case is waiting on.
+	// Token is the SSM command, template version, instance refresh or backup that the case is waiting on.
 	Token string `json:"token,omitempty"`
+	// WayBack says how a deletion can be undone, and Leftovers are the snapshots of the image that it deletes.
+	WayBack   string        `json:"way_back,omitempty"`
+	Leftovers []resource.ID `json:"leftovers,omitempty"`
 	// Setback is why the change was given up.
 	Setback string `json:"setback,omitempty"`
 }
@@ -194,7 +198,12 @@ func (c *Case) PlanHash() string {
 func (c *Case) Stops() bool { return c.Action == settings.Resize }
 
 // Function is the one that runs the case's steps.
-func (c *Case) Function() settings.Function { return FunctionFor(c.Resource) }
+func (c *Case) Function() settings.Function {
+	if c.Action == settings.Delete {
+		return settings.CleanupFunction
+	}
+	return FunctionFor(c.Resource)
+}
 
 // FunctionFor is the function that may change that resource. Advice on anything else needs no rights.
 func FunctionFor(id resource.ID) settings.Function {
@@ -271,6 +280,8 @@ type Turn struct {
 	Steps int `json:"steps,omitempty"`
 	// Recover, in place of a case, is an instance that has the recovering tag and no case to account for it.
 	Recover resource.ID `json:"recover,omitempty"`
+	// Sweep, in place of a case, is how far a sweep has got.
+	Sweep *Checkpoint `json:"sweep,omitempty"`
 }
 
 // Undoable reports whether the case left a change in place that can be taken back.

@@ -23,6 +23,10 @@ type Fleet struct {
 	Tripped *Halt `json:"tripped,omitempty"`
 	// Storm is set while so much of the fleet alarms at once that the cause is probably not in the instances.
 	Storm *Halt `json:"storm,omitempty"`
+	// SweepHalted is set by a sudden jump in zombies. Only resume clears it.
+	SweepHalted *Halt `json:"sweep_halted,omitempty"`
+	// Deletions are those of the last day.
+	Deletions map[ID]time.Time `json:"deletions,omitempty"`
 	// CommandAt is when the last pause or resume was sent, so that an older one delivered late is ignored.
 	CommandAt time.Time `json:"command_at,omitzero"`
 }

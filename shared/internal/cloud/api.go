@@ -34,6 +34,8 @@ type Clients struct {
 	KMS         KMS
 	Quotas      Quotas
 	Logs        Logs
+
+	Estate Estate
 }
 
 // EC2 is the part of the EC2 API that burstguard calls.

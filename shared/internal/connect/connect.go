@@ -95,6 +95,8 @@ func Clients(cfg aws.Config) cloud.Clients {
 		KMS:         kms.NewFromConfig(cfg),
 		Quotas:      servicequotas.NewFromConfig(cfg),
 		Logs:        cloudwatchlogs.NewFromConfig(cfg),
+
+		Estate: estate(cfg, compute),
 	}
 }
 

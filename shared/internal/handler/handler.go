@@ -14,6 +14,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/patrol"
 	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/sweep"
 	"github.com/burstguard/burstguard/shared/internal/triage"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -51,6 +52,10 @@ func New(function settings.Function, deps Deps) Handler {
 	case settings.PatrolFunction:
 		return func(ctx context.Context, payload []byte) ([]byte, error) {
 			return encode(struct{}{}, patrol.Patrol{Account: account}.Handle(ctx, payload))
+		}
+	case settings.SweepFunction:
+		return func(ctx context.Context, payload []byte) ([]byte, error) {
+			return encode(sweep.Handle(ctx, account, payload))
 		}
 	}
 	return func(ctx context.Context, payload []byte) ([]byte, error) {

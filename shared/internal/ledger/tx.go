@@ -101,6 +101,8 @@ func (tx *Tx) commit() error {
 			if value.Retired {
 				item.ExpiresAt = value.LookedAt.Add(retiredWatchLife)
 			}
+		case *casefile.Suspect:
+			item.ExpiresAt = suspectExpiry(value)
 		case *receipt:
 			item.ExpiresAt = value.At.Add(commandLife)
 		}

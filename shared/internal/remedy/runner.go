@@ -36,6 +36,7 @@ func remedies() map[settings.Action]steps {
 		settings.Unlimited:    unlimitedSteps(),
 		settings.Resize:       resizeSteps(),
 		settings.ModifyVolume: volumeSteps(),
+		settings.Delete:       deleteSteps(),
 
 		settings.UpdateTemplate: groupSteps(),
 		settings.RefreshGroup:   groupSteps(),

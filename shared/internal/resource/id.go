@@ -25,6 +25,7 @@ const (
 	KindInterface  Kind = "interface"
 	KindNATGateway Kind = "nat-gateway"
 	KindVPN        Kind = "vpn"
+	KindBalancer   Kind = "load-balancer"
 )
 
 const groupPrefix = "asg/"
@@ -57,6 +58,9 @@ func (id ID) GroupName() string { return strings.TrimPrefix(string(id), groupPre
 func (id ID) Kind() Kind {
 	if len(id) > len(groupPrefix) && strings.HasPrefix(string(id), groupPrefix) {
 		return KindGroup
+	}
+	if strings.HasPrefix(string(id), balancerPrefix) {
+		return KindBalancer
 	}
 	prefix, _, found := strings.Cut(string(id), "-")
 	if !found {

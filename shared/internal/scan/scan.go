@@ -19,6 +19,7 @@ type Kind string
 const (
 	Limit  Kind = "limit"
 	Advice Kind = "advice"
+	Zombie Kind = "zombie"
 )
 
 // Finding is one thing worth a person's attention.
@@ -55,6 +56,7 @@ var sections = []struct {
 	scan func(context.Context, *observe.Account, *Report)
 }{
 	{"instances and volumes", limits},
+	{"zombies", zombies},
 }
 
 // Run scans an account. What bites soonest comes first, and then what saves most.

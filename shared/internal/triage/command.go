@@ -207,6 +207,6 @@ func (o *order) pauseOrResume() (string, error) {
 		fleet.Paused = &casefile.Halt{At: o.Now(), By: o.message.SenderID, Reason: o.Reason}
 		return "paused: nothing but recovery runs until `burstguard resume`", nil
 	}
-	fleet.Paused, fleet.Tripped, fleet.Failures = nil, nil, nil
+	fleet.Paused, fleet.Tripped, fleet.Failures, fleet.SweepHalted = nil, nil, nil, nil
 	return "resumed, with the breaker reset", nil
 }

@@ -92,7 +92,9 @@ func (t Triage) trigger(ctx context.Context, event trigger.Trigger, message trig
 			err = errors.Join(err, t.hint(ctx, id, seen))
 		}
 		return err
-	case trigger.Remediate, trigger.Sweep, trigger.RequestQuota:
+	case trigger.Sweep:
+		return t.sweep(ctx, event, message)
+	case trigger.Remediate, trigger.RequestQuota:
 		return t.manual(ctx, event, message)
 	case trigger.Ignored:
 		return drop(event.Reason)

@@ -1,0 +1,10 @@
+// Command cleanup is the Lambda function that takes one step of a deletion.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/burstguard/burstguard/shared/app"
+)
+
+func main() { lambda.Start(app.Cleanup()) }

@@ -1,0 +1,10 @@
+// Command sweep is the Lambda function that finds and marks zombie resources.
+package main
+
+import (
+	"github.com/aws/aws-lambda-go/lambda"
+
+	"github.com/burstguard/burstguard/shared/app"
+)
+
+func main() { lambda.Start(app.Sweep()) }

@@ -1,0 +1,117 @@
+package casefile
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// Suspect is the idle clock of one resource. The mark on the resource only shows it to people.
+type Suspect struct {
+	Format    int         `json:"format"`
+	Resource  resource.ID `json:"resource"`
+	ChangedAt time.Time   `json:"changed_at,omitzero"`
+	// IdleSince is when a sweep first found it idle, and zero once it is used again.
+	IdleSince  time.Time    `json:"idle_since,omitzero"`
+	Reason     string       `json:"reason,omitempty"`
+	Owner      string       `json:"owner,omitempty"`
+	MonthlyUSD resource.USD `json:"monthly_usd,omitempty"`
+	// Deletable is false for what is only reported, and Reported means that a digest has said so.
+	Deletable bool `json:"deletable,omitempty"`
+	Reported  bool `json:"reported,omitempty"`
+	// Doubt means that the last sweep could not show that it is idle.
+	Doubt bool `json:"doubt,omitempty"`
+
+	// Tagged means that our mark may be on the resource, and DeleteAfter is the mark's value.
+	Tagged      bool      `json:"tagged,omitempty"`
+	DeleteAfter time.Time `json:"delete_after,omitzero"`
+	// MarkedAt starts the grace period. It is set only once the mark is written and the digest sent.
+	MarkedAt time.Time `json:"marked_at,omitzero"`
+
+	// Backup is one that cleanup made, which needs no grace. Tags alone could be forged.
+	Backup bool `json:"backup,omitempty"`
+	// LeftBy is the swept image that this snapshot belonged to.
+	LeftBy resource.ID `json:"left_by,omitempty"`
+	// Spared is what the last check before a deletion found, which holds until SparedUntil.
+	Spared      string    `json:"spared,omitempty"`
+	SparedUntil time.Time `json:"spared_until,omitzero"`
+
+	Revision int64 `json:"-"`
+}
+
+// Blank reports whether there is nothing to remember.
+func (s *Suspect) Blank() bool {
+	return s.IdleSince.IsZero() && !s.Tagged && !s.Backup && s.LeftBy == ""
+}
+
+// Reset forgets everything but that a mark may have to come off.
+func (s *Suspect) Reset() {
+	*s = Suspect{Format: Format, Resource: s.Resource, ChangedAt: s.ChangedAt, Tagged: s.Tagged, Revision: s.Revision}
+}
+
+// Forget is Reset for a resource that no longer exists.
+func (s *Suspect) Forget() {
+	s.Tagged = false
+	s.Reset()
+}
+
+// Restart voids the grace period, so that the next begins with a new mark and a new notice.
+func (s *Suspect) Restart() { s.MarkedAt, s.DeleteAfter, s.Reported = time.Time{}, time.Time{}, false }
+
+// DueAt is when the resource may go, or zero if its clock is not running. A grace that has grown applies at once.
+func (s *Suspect) DueAt(grace time.Duration) time.Time {
+	switch {
+	case s.Backup:
+		return s.DeleteAfter
+	case s.MarkedAt.IsZero():
+		return time.Time{}
+	}
+	return slices.MaxFunc([]time.Time{s.DeleteAfter, s.MarkedAt.Add(grace)}, time.Time.Compare)
+}
+
+// Sweeps is what one sweep leaves for the next.
+type Sweeps struct {
+	Format int `json:"format"`
+	// Candidates counts each kind's deletable resources when it was last listed whole.
+	Candidates map[resource.Kind]int `json:"candidates,omitempty"`
+	// Troubles are those that people were last told of.
+	Troubles []string `json:"troubles,omitempty"`
+}
+
+// Checkpoint is how far a sweep has got.
+type Checkpoint struct {
+	Manual bool `json:"manual,omitempty"`
+	DryRun bool `json:"dry_run,omitempty"`
+	// Listed are the kinds that are finished with, and Partial those of them whose listing failed.
+	Listed  []resource.Kind `json:"listed,omitempty"`
+	Partial []resource.Kind `json:"partial,omitempty"`
+	// Token is the next page of the kind in hand, and Tries how often it has failed.
+	Token string `json:"token,omitempty"`
+	Tries int    `json:"tries,omitempty"`
+	// Troubles has the cause of each thing that could not be read or written.
+	Troubles map[string]string `json:"troubles,omitempty"`
+	// Found and MonthlyUSD sum up the zombies, and Lines describes the first of them for a manual sweep's answer.
+	Found      int          `json:"found,omitempty"`
+	MonthlyUSD resource.USD `json:"monthly_usd,omitempty"`
+	Lines      []string     `json:"lines,omitempty"`
+}
+
+// OtherDeletions are the times of the last day's deletions by every case but one, oldest first.
+func (f *Fleet) OtherDeletions(id ID, now time.Time) []time.Time {
+	var times []time.Time
+	for other, at := range f.Deletions {
+		if other != id && now.Sub(at) < resource.Day {
+			times = append(times, at)
+		}
+	}
+	slices.SortFunc(times, time.Time.Compare)
+	return times
+}
+
+// CountDeletion counts a case's deletion against the daily limit, once however often it is tried.
+func (f *Fleet) CountDeletion(id ID, now time.Time) {
+	maps.DeleteFunc(f.Deletions, func(_ ID, at time.Time) bool { return now.Sub(at) >= resource.Day })
+	put(&f.Deletions, id, now)
+}

@@ -1,0 +1,55 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// Activity answers each threshold, in order, from every hour that overlaps the span. Silence is evidence here, so
+// unlike Metrics it fails if CloudWatch could not give a series whole.
+func (c Clients) Activity(ctx context.Context, thresholds []resource.Threshold, from, until time.Time) ([]resource.Activity, error) {
+	from, until = from.Truncate(time.Hour), until.Truncate(time.Hour).Add(time.Hour)
+	var all []resource.Activity
+	for batch := range slices.Chunk(thresholds, maxMetricQueries) {
+		queries, position := make([]types.MetricDataQuery, len(batch)), make(map[string]int, len(batch))
+		for i, threshold := range batch {
+			queries[i] = metricQuery(i, threshold.Probe, time.Hour)
+			position[*queries[i].Id] = i
+		}
+		answers, status := make([]resource.Activity, len(batch)), make([]types.StatusCode, len(batch))
+		pages := cloudwatch.NewGetMetricDataPaginator(c.CloudWatch, &cloudwatch.GetMetricDataInput{MetricDataQueries: queries, StartTime: &from, EndTime: &until})
+		err := eachPage(ctx, pages, func(page *cloudwatch.GetMetricDataOutput) {
+			for _, result := range page.MetricDataResults {
+				i, asked := position[aws.ToString(result.Id)]
+				if !asked {
+					continue
+				}
+				if status[i] == "" || status[i] == types.StatusCodePartialData {
+					status[i] = result.StatusCode
+				}
+				for n, at := range result.Timestamps[:min(len(result.Timestamps), len(result.Values))] {
+					answers[i].Hours++
+					if end := at.Add(time.Hour); result.Values[n] >= batch[i].Level && end.After(answers[i].BusyUntil) {
+						answers[i].BusyUntil = end
+					}
+				}
+			}
+		})
+		if err != nil {
+			return nil, fmt.Errorf("reading metrics: %w", err)
+		}
+		if i := slices.IndexFunc(status, func(s types.StatusCode) bool { return s != types.StatusCodeComplete }); i >= 0 {
+			return nil, fmt.Errorf("CloudWatch did not give %s of %s whole: its status is %q", batch[i].Probe.Metric.Name, batch[i].Probe.Resource, status[i])
+		}
+		all = append(all, answers...)
+	}
+	return all, nil
+}

@@ -1,0 +1,115 @@
+package cloud
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
+	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+func tagList(byKey resource.Tags) []types.Tag {
+	var list []types.Tag
+	for _, key := range slices.Sorted(maps.Keys(byKey)) {
+		list = append(list, types.Tag{Key: aws.String(key), Value: aws.String(byKey[key])})
+	}
+	return list
+}
+
+func tagOnCreation(byKey resource.Tags, kinds ...types.ResourceType) []types.TagSpecification {
+	var specifications []types.TagSpecification
+	for _, kind := range kinds {
+		if len(byKey) > 0 {
+			specifications = append(specifications, types.TagSpecification{ResourceType: kind, Tags: tagList(byKey)})
+		}
+	}
+	return specifications
+}
+
+// TagAll writes tags to resources. One bad id fails them all.
+func (c Clients) TagAll(ctx context.Context, ids []resource.ID, byKey resource.Tags) error {
+	_, err := c.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: texts(ids), Tags: tagList(byKey)})
+	return err
+}
+
+// UntagAll removes tags from resources. It does nothing with no keys, for which EC2 would remove every tag.
+func (c Clients) UntagAll(ctx context.Context, ids []resource.ID, keys []string) error {
+	input := &ec2.DeleteTagsInput{Resources: texts(ids)}
+	for _, key := range keys {
+		input.Tags = append(input.Tags, types.Tag{Key: aws.String(key)})
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	_, err := c.EC2.DeleteTags(ctx, input)
+	return err
+}
+
+// BackUp begins a snapshot of a volume, or an image of a stopped instance.
+func (c Clients) BackUp(ctx context.Context, id resource.ID, name string, byKey resource.Tags) (resource.ID, RequestID, error) {
+	source, description := aws.String(string(id)), aws.String("Backup of "+string(id)+", made by burstguard before deleting it")
+	if id.Kind() == resource.KindVolume {
+		reply, err := c.Estate.Disposal.CreateSnapshot(ctx, &ec2.CreateSnapshotInput{
+			VolumeId: source, Description: description, TagSpecifications: tagOnCreation(byKey, types.ResourceTypeSnapshot),
+		}, once)
+		return resource.ID(aws.ToString(orZero(reply).SnapshotId)), requestID(orZero(reply).ResultMetadata), err
+	}
+	reply, err := c.Estate.Disposal.CreateImage(ctx, &ec2.CreateImageInput{
+		InstanceId: source, Name: &name, Description: description, NoReboot: aws.Bool(true),
+		TagSpecifications: tagOnCreation(byKey, types.ResourceTypeImage, types.ResourceTypeSnapshot),
+	}, once)
+	return resource.ID(aws.ToString(orZero(reply).ImageId)), requestID(orZero(reply).ResultMetadata), err
+}
+
+// Backups lists our backups of a volume or an instance, newest first.
+func (c Clients) Backups(ctx context.Context, id resource.ID) ([]resource.Asset, error) {
+	kind := resource.KindSnapshot
+	if id.Kind() == resource.KindInstance {
+		kind = resource.KindImage
+	}
+	var backups []resource.Asset
+	err := c.EachAsset(ctx, kind, Among("tag:"+settings.TagBackupOf, id), func(a resource.Asset) { backups = append(backups, a) })
+	slices.SortStableFunc(backups, func(a, b resource.Asset) int { return b.CreatedAt.Compare(a.CreatedAt) })
+	return backups, err
+}
+
+// Delete deletes one resource, and nothing that it refers to.
+func (c Clients) Delete(ctx context.Context, id resource.ID) (RequestID, error) {
+	api, name := c.Estate.Disposal, aws.String(string(id))
+	switch id.Kind() {
+	case resource.KindVolume:
+		reply, err := api.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: name}, once)
+		return requestID(orZero(reply).ResultMetadata), err
+	case resource.KindSnapshot:
+		reply, err := api.DeleteSnapshot(ctx, &ec2.DeleteSnapshotInput{SnapshotId: name}, once)
+		return requestID(orZero(reply).ResultMetadata), err
+	case resource.KindImage:
+		reply, err := api.DeregisterImage(ctx, &ec2.DeregisterImageInput{ImageId: name}, once)
+		return requestID(orZero(reply).ResultMetadata), err
+	case resource.KindAddress:
+		reply, err := api.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: name}, once)
+		return requestID(orZero(reply).ResultMetadata), err
+	case resource.KindInterface:
+		reply, err := api.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: name}, once)
+		return requestID(orZero(reply).ResultMetadata), err
+	case resource.KindNATGateway:
+		reply, err := api.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: name}, once)
+		return requestID(orZero(reply).ResultMetadata), err
+	case resource.KindInstance:
+		reply, err := api.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{*name}}, once)
+		return requestID(orZero(reply).ResultMetadata), err
+	}
+	return "", fmt.Errorf("%s is not of a kind that can be deleted", id)
+}
+
+// InUse reports whether EC2 refused a deletion because something uses the resource.
+func InUse(err error) bool {
+	return slices.ContainsFunc([]string{"VolumeInUse", "InvalidSnapshot.InUse", "InvalidIPAddress.InUse", "InvalidNetworkInterface.InUse"},
+		func(code string) bool { return hasCode(err, code) })
+}

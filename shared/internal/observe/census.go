@@ -1,0 +1,274 @@
+package observe
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/zombie"
+)
+
+// Census judges resources. It reads a source only when a judgement asks for it, and a regional one only once.
+type Census struct {
+	account *Account
+	region  *zombie.References
+	// focus narrows the large listings to what can refer to one resource.
+	focus *resource.Asset
+	// Unread has the cause of each source that failed.
+	Unread map[zombie.Source]error
+}
+
+// Judged is a resource with its verdict.
+type Judged struct {
+	*zombie.Evidence
+	zombie.Judgement
+}
+
+// NewCensus begins a census.
+func (a *Account) NewCensus() *Census {
+	return &Census{account: a, region: zombie.NewReferences(), Unread: map[zombie.Source]error{}}
+}
+
+// Judge judges one page. The clocks may be nil.
+func (c *Census) Judge(ctx context.Context, assets []resource.Asset, clocks map[resource.ID]*casefile.Suspect) []Judged {
+	page, now := make([]Judged, len(assets)), c.account.Now()
+	for i, asset := range assets {
+		page[i].Evidence = &zombie.Evidence{Asset: asset, Now: now, Settings: c.account.Settings, Region: c.region, Final: c.focus != nil}
+		if clock := clocks[asset.ID]; clock != nil {
+			page[i].Clock = *clock
+		}
+	}
+	c.settle(ctx, page)
+	return page
+}
+
+func (c *Census) settle(ctx context.Context, page []Judged) {
+	for {
+		wanted := map[zombie.Source][]*zombie.Evidence{}
+		for i := range page {
+			if j := &page[i]; j.Standing == "" || j.Needs != "" {
+				if j.Judgement = zombie.Judge(j.Evidence); j.Needs != "" {
+					wanted[j.Needs] = append(wanted[j.Needs], j.Evidence)
+				}
+			}
+		}
+		if len(wanted) == 0 {
+			return
+		}
+		for _, source := range slices.Sorted(maps.Keys(wanted)) {
+			if err := c.read(ctx, source, wanted[source]); err != nil {
+				c.Unread[source] = err
+			}
+		}
+	}
+}
+
+// Recheck judges one resource afresh, with the one-by-one checks.
+func (a *Account) Recheck(ctx context.Context, clock *casefile.Suspect) (Judged, error) {
+	read := func() (resource.Asset, error) {
+		asset, found, err := a.Cloud.Asset(ctx, clock.Resource)
+		if err == nil && !found {
+			err = fmt.Errorf("%w: %s", ErrGone, clock.Resource)
+		}
+		return asset, err
+	}
+	asset, err := read()
+	if err != nil {
+		return Judged{}, err
+	}
+	c := a.NewCensus()
+	c.focus = &asset
+	page := c.Judge(ctx, []resource.Asset{asset}, map[resource.ID]*casefile.Suspect{asset.ID: clock})
+	if page[0].Deletable() { // the references took time, so the resource itself is read last
+		if page[0].Asset, err = read(); err != nil {
+			return Judged{}, err
+		}
+		page[0].Judgement = zombie.Judgement{}
+		c.settle(ctx, page)
+	}
+	if page[0].Standing == zombie.Unknown {
+		for source, err := range c.Unread {
+			a.Log.WarnContext(ctx, "could not read a source", "source", source, "resource", asset.ID, "error", err)
+		}
+	}
+	return page[0], nil
+}
+
+// CostOf is what a judged resource costs a month.
+func (a *Account) CostOf(ctx context.Context, j Judged) resource.USD {
+	return j.MonthlyUSD(func() catalog.Prices { return a.Prices(ctx, cmp.Or(j.Platform, resource.Linux)) })
+}
+
+func (c *Census) read(ctx context.Context, source zombie.Source, wanting []*zombie.Evidence) (err error) {
+	switch source {
+	case zombie.LastDay, zombie.WholeWindow:
+		err = c.readActivity(ctx, source, wanting)
+	case zombie.Attachments:
+		err = c.readAttachments(ctx, wanting)
+	case zombie.Details:
+		for _, e := range wanting {
+			err = errors.Join(err, c.readDetails(ctx, e))
+		}
+	default:
+		c.region.Reads[source] = c.readRegion(ctx, source)
+		return c.region.Reads[source]
+	}
+	for _, e := range wanting {
+		if e.Reads == nil {
+			e.Reads = zombie.Reads{}
+		}
+		e.Reads[source] = err
+	}
+	return err
+}
+
+func (c *Census) readRegion(ctx context.Context, source zombie.Source) (err error) {
+	clients, region := c.account.Cloud, c.region
+	refer := func(target, by string) {
+		if region.Users[target] == "" {
+			region.Users[target] = by
+		}
+	}
+	var focus resource.Asset
+	if c.focus != nil {
+		focus = *c.focus
+	}
+	where := func(filter string, id resource.ID) cloud.Where {
+		if id == "" {
+			return cloud.Where{}
+		}
+		return cloud.Among(filter, id)
+	}
+	switch source {
+	case zombie.ImageParts:
+		return clients.EachAsset(ctx, resource.KindImage, where("block-device-mapping.snapshot-id", focus.ID), func(image resource.Asset) {
+			for _, part := range image.Parts {
+				refer(string(part), string(image.ID))
+			}
+		})
+	case zombie.InstanceImages:
+		return clients.EachAsset(ctx, resource.KindInstance, where("image-id", focus.ID), func(in resource.Asset) { refer(string(in.Source), string(in.ID)) })
+	case zombie.NewestOnes:
+		return clients.EachAsset(ctx, resource.KindSnapshot, where("volume-id", focus.Source), region.NoteSnapshot)
+	case zombie.Templates:
+		return clients.TemplateReferences(ctx, refer)
+	case zombie.Configurations:
+		return clients.ConfigurationReferences(ctx, refer)
+	case zombie.Routes: // a table that has itself expired holds nothing up, or no environment could be torn down
+		return clients.RouteReferences(ctx, func(tags resource.Tags) bool {
+			_, kept := c.account.Settings.Sweep.Keeps(tags)
+			return kept || !zombie.Expired(tags, c.account.Now())
+		}, refer)
+	case zombie.Records:
+		return clients.RecordReferences(ctx, refer)
+	case zombie.Stacks:
+		return clients.StackStatuses(ctx, region.Stacks)
+	case zombie.Locks:
+		return clients.SnapshotLocks(ctx, region.Locks)
+	case zombie.ReverseDNS:
+		return clients.AddressLocks(ctx, region.Locks)
+	case zombie.RecycleBin:
+		region.Rules, err = clients.RecycleRules(ctx)
+		return err
+	}
+	return fmt.Errorf("nothing reads %s", source)
+}
+
+// readActivity asks together for the resources whose spans begin in the same hour.
+func (c *Census) readActivity(ctx context.Context, source zombie.Source, wanting []*zombie.Evidence) error {
+	byHour := map[int64][]*zombie.Evidence{}
+	for _, e := range wanting {
+		hour := e.MetricsFrom(source).Truncate(time.Hour).Unix()
+		byHour[hour] = append(byHour[hour], e)
+	}
+	for _, hour := range slices.Sorted(maps.Keys(byHour)) {
+		var thresholds []resource.Threshold
+		for _, e := range byHour[hour] {
+			thresholds = append(thresholds, e.Thresholds()...)
+		}
+		answers, err := c.account.Cloud.Activity(ctx, thresholds, time.Unix(hour, 0).UTC(), c.account.Now())
+		if err != nil {
+			return err
+		}
+		for _, e := range byHour[hour] {
+			if e.Activity == nil {
+				e.Activity = map[zombie.Source][]resource.Activity{}
+			}
+			n := len(e.Thresholds())
+			e.Activity[source], answers = answers[:n], answers[n:]
+		}
+	}
+	return nil
+}
+
+func (c *Census) readAttachments(ctx context.Context, wanting []*zombie.Evidence) error {
+	hosts, where := map[string]*zombie.Evidence{}, cloud.Where{Filter: "attachment.instance-id"}
+	for _, e := range wanting {
+		hosts[string(e.ID)], where.Values = e, append(where.Values, string(e.ID))
+	}
+	attach := func(part resource.Asset) {
+		if host := hosts[part.UsedBy]; host != nil {
+			host.Attached = append(host.Attached, part)
+		}
+	}
+	if err := c.account.Cloud.EachAsset(ctx, resource.KindVolume, where, attach); err != nil {
+		return err
+	}
+	return c.account.Cloud.EachAsset(ctx, resource.KindInterface, where, attach)
+}
+
+func (c *Census) readDetails(ctx context.Context, e *zombie.Evidence) (err error) {
+	clients := c.account.Cloud
+	if zombie.Recyclable(e.ID) {
+		if e.SharedWith, err = clients.SharedWith(ctx, e.ID); err != nil {
+			return err
+		}
+	}
+	switch e.ID.Kind() {
+	case resource.KindSnapshot:
+		return clients.EachAsset(ctx, resource.KindVolume, cloud.Among("snapshot-id", e.ID), func(v resource.Asset) {
+			// A new volume loads its blocks from the snapshot for a while.
+			if e.Now.Sub(v.CreatedAt) < resource.Day || (!e.Clock.MarkedAt.IsZero() && v.CreatedAt.After(e.Clock.MarkedAt)) {
+				e.DetailUser = "the new volume " + string(v.ID)
+			}
+		})
+	case resource.KindImage:
+		if !e.Clock.Backup { // the rights for this come only with sweeping images
+			e.DetailUser, err = clients.ImageUser(ctx, e.ID)
+		}
+	case resource.KindInstance:
+		err = c.readInstanceDetails(ctx, e)
+	}
+	return err
+}
+
+func (c *Census) readInstanceDetails(ctx context.Context, e *zombie.Evidence) error {
+	clients := c.account.Cloud
+	noEnd, endErr := clients.TerminationProtected(ctx, e.ID)
+	noStop, stopErr := clients.StopProtected(ctx, e.ID)
+	targets, targetErr := clients.TargetsOf(ctx, e.ID)
+	if err := errors.Join(endErr, stopErr, targetErr); err != nil {
+		return err
+	}
+	switch {
+	case noEnd || noStop:
+		e.DetailLock = "it has stop or termination protection"
+	case len(targets) > 0:
+		e.DetailUser = "the target group " + targets[0].Group
+	case e.Running:
+		spec, err := c.account.Type(ctx, e.Blueprint.Type)
+		if spec.InstanceStore || spec.VCPUs == 0 {
+			e.DetailLock = "a stop may wipe instance-store disks, which no backup holds"
+		}
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,152 @@
+package remedy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/guard"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/zombie"
+)
+
+const (
+	ruleIdle   casefile.Rule = "idle"
+	ruleGrace  casefile.Rule = "grace"
+	ruleBackup casefile.Rule = "backup"
+)
+
+func ruled(rule casefile.Rule, ruling casefile.Ruling, format string, args ...any) casefile.Verdict {
+	return casefile.Verdict{Rule: rule, Ruling: ruling, Reason: fmt.Sprintf(format, args...)}
+}
+
+// recheck guards every call of a deletion, on fresh facts. When it does not clear the call, it has said what comes next.
+func (r *run) recheck() (found observe.Judged, cleared bool, err error) {
+	c := r.c
+	clock, err := r.Ledger.Suspect(r.ctx, c.Resource)
+	if err != nil {
+		return found, false, err
+	}
+	found, err = r.Recheck(r.ctx, clock)
+	if errors.Is(err, observe.ErrGone) {
+		r.finish(casefile.Expired, string(c.Resource)+" no longer exists")
+		return found, false, nil
+	}
+	if err != nil {
+		return found, false, err
+	}
+	verdicts := []casefile.Verdict{r.stillIdle(found)}
+	if verdicts[0].Ruling == casefile.Pass {
+		verdicts = append(verdicts, r.graceServed(found))
+	}
+	// Approval is asked for only when it can lead to something, so that it does not lapse in a further grace period.
+	if guard.Strictest(verdicts).Ruling == casefile.Pass {
+		fleet, err := r.Ledger.Fleet(r.ctx)
+		if err != nil {
+			return found, false, err
+		}
+		verdicts = append(verdicts, guard.Deletion(guard.Facts{Now: r.now, Settings: r.Settings, Case: c, Fleet: fleet})...)
+	}
+	c.Verdicts = verdicts
+	if verdict := guard.Strictest(verdicts); verdict.Ruling != casefile.Pass {
+		if !c.Progress.StoppedAt.IsZero() && !found.Running && verdict.Ruling != casefile.Wait && verdict.Ruling != casefile.NeedsApproval {
+			verdict.Reason += "; the instance stays stopped until you start it"
+		}
+		return found, false, r.obey(verdict)
+	}
+	// A deletion takes neither the lock nor the budget, so it has no need of begin.
+	c.Progress.BegunAt = cmp.Or(c.Progress.BegunAt, r.now)
+	c.Move(r.now, casefile.Applying, c.Plan.Summary)
+	return found, true, nil
+}
+
+func (r *run) stillIdle(found observe.Judged) casefile.Verdict {
+	switch {
+	case found.Deletable():
+		return casefile.Verdict{Rule: ruleIdle, Ruling: casefile.Pass}
+	case found.Standing == zombie.Unknown:
+		v := ruled(ruleIdle, casefile.Wait, "%s", found.Reason)
+		v.Until = r.now.Add(time.Hour)
+		return v
+	case found.Standing == zombie.Idle:
+		r.setClock(found.ID, restartClock)
+		return ruled(ruleIdle, casefile.AdviseOnly, "%s", found.Hold)
+	case found.Unused:
+		r.spare("it was found " + string(found.Standing) + " in case " + string(r.c.ID))
+		return ruled(casefile.Rule(found.Standing), casefile.Refuse, "%s", found.Reason)
+	}
+	r.setClock(found.ID, restartClock)
+	return ruled(ruleIdle, casefile.Lapse, "not deleted: %s", found.Reason)
+}
+
+// graceServed goes by the ledger's clock. The tag can only stop it.
+func (r *run) graceServed(found observe.Judged) casefile.Verdict {
+	grace := time.Duration(r.Settings.Sweep.Grace)
+	switch due := found.Clock.DueAt(grace); {
+	case !zombie.Marked(found.Tags, &found.Clock):
+		r.setClock(found.ID, restartClock)
+		return ruled(ruleGrace, casefile.Lapse, "not deleted: its mark was removed or changed, which restarts the clock")
+	case due.IsZero() || r.now.Before(due):
+		return ruled(ruleGrace, casefile.Lapse, "not deleted: its grace period has not ended")
+	case found.ID.Kind() != resource.KindInstance:
+	case found.Running && r.c.Step != casefile.FirstStep && r.c.Step != stepPowerOff:
+		r.setClock(found.ID, restartClock)
+		return ruled(ruleGrace, casefile.Lapse, "not deleted: the instance is running again")
+	case !found.Running:
+		// One that was stopped when it was marked has been down for the whole grace period already.
+		if until := slices.MaxFunc([]time.Time{found.StoppedAt, r.c.Progress.StoppedAt}, time.Time.Compare).Add(grace); r.now.Before(until) {
+			v := ruled(ruleGrace, casefile.Wait, "the instance stays stopped until %s before it is terminated", zombie.Stamp(until))
+			v.Until = until
+			return v
+		}
+	}
+	return casefile.Verdict{Rule: ruleGrace, Ruling: casefile.Pass}
+}
+
+// claimDeletion confirms the backup, and then in one conditional write judges the shared limits again, takes one of
+// the day's deletions and starts the backup's retention.
+func (r *run) claimDeletion(found observe.Judged) (bool, error) {
+	c := r.c
+	var backups []resource.ID
+	if zombie.NeedsBackup(c.Resource) {
+		var flaw string
+		var err error
+		if backups, flaw, err = r.confirmBackup(found); err != nil {
+			return false, err
+		}
+		if flaw != "" {
+			c.Verdicts = append(c.Verdicts, ruled(ruleBackup, casefile.Lapse, "not deleted: %s", flaw))
+			return false, r.obey(guard.Strictest(c.Verdicts))
+		}
+		c.Verdicts = append(c.Verdicts, casefile.Verdict{Rule: ruleBackup, Ruling: casefile.Pass})
+	}
+	if c.Progress.WayBack = r.wayBack(found); found.ID.Kind() == resource.KindImage && !found.Clock.Backup {
+		c.Progress.Leftovers = found.Parts
+	}
+	var held casefile.Verdict
+	err := r.Ledger.Save(r.ctx, c, func(tx *ledger.Tx) error {
+		fleet, err := tx.Fleet()
+		if err != nil {
+			return err
+		}
+		if held = guard.Strictest(guard.Deletion(guard.Facts{Now: r.now, Settings: r.Settings, Case: c, Fleet: fleet})); held.Ruling != casefile.Pass {
+			return errHeld
+		}
+		fleet.CountDeletion(c.ID, r.now)
+		for _, id := range backups {
+			if err := setClock(tx, id, r.now, r.retain); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if errors.Is(err, errHeld) {
+		return false, r.obey(held)
+	}
+	return err == nil, err
+}

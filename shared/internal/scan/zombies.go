@@ -1,0 +1,52 @@
+package scan
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/zombie"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// zombies lists what a sweep would report or mark.
+func zombies(ctx context.Context, account *observe.Account, report *Report) {
+	census := account.NewCensus()
+	for _, kind := range zombie.Kinds() {
+		for token, more := "", true; more; more = token != "" {
+			assets, next, err := account.Cloud.AssetPage(ctx, kind, cloud.Where{}, token)
+			if err != nil {
+				report.unread("zombies of the kind "+string(kind), err)
+			}
+			for _, found := range census.Judge(ctx, assets, nil) {
+				switch {
+				case found.Unused:
+					report.Findings = append(report.Findings, zombieFinding(ctx, account, found))
+				case found.Standing == zombie.Unknown:
+					report.Unknown = append(report.Unknown, Unknown{"whether " + string(found.ID) + " is a zombie", found.Reason})
+				}
+			}
+			token = next
+		}
+	}
+	for _, source := range slices.Sorted(maps.Keys(census.Unread)) {
+		report.unread(string(source), census.Unread[source])
+	}
+}
+
+func zombieFinding(ctx context.Context, account *observe.Account, found observe.Judged) Finding {
+	cost := account.CostOf(ctx, found)
+	finding := Finding{Resource: found.ID, Kind: Zombie, MonthlyUSD: cost, Reason: fmt.Sprintf("%s; it costs %s", found.Reason, zombie.Cost(found.ID, cost))}
+	switch {
+	case found.Deletable():
+		finding.Next = "a sweep marks it and later deletes it, unless you tag it " + settings.TagKeep
+	case found.Standing == zombie.Idle:
+		finding.Next = "delete it, or tag it " + settings.TagKeep + "; a sweep only reports it, because " + found.Hold
+	default:
+		finding.Next = "a sweep leaves it alone"
+	}
+	return finding
+}

@@ -1,0 +1,137 @@
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/zombie"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// maxLines of maxLine characters keep a digest inside an SNS message, and a checkpoint inside an execution's state.
+const (
+	maxLines = 200
+	maxLine  = 300
+)
+
+func line(id resource.ID, cost resource.USD, reason, next string) string {
+	return fmt.Sprintf("%s, %s, %s: %.*s", id, zombie.Cost(id, cost), next, maxLine, reason)
+}
+
+func listing(lines []string, total int) string {
+	text := strings.Join(lines, "\n")
+	if more := total - len(lines); more > 0 {
+		text += fmt.Sprintf("\nand %d more, which `burstguard scan` lists", more)
+	}
+	return text
+}
+
+func counted(n int) string {
+	if n == 1 {
+		return "1 idle resource"
+	}
+	return fmt.Sprintf("%d idle resources", n)
+}
+
+// tellOwners sends one digest for each owner. A grace period starts only once its digest has gone out.
+func (s *sweep) tellOwners(news []*casefile.Suspect, markedAt time.Time) error {
+	byOwner := map[string][]*casefile.Suspect{}
+	for _, clock := range news {
+		byOwner[clock.Owner] = append(byOwner[clock.Owner], clock)
+	}
+	for _, owner := range slices.Sorted(maps.Keys(byOwner)) {
+		clocks := byOwner[owner]
+		if err := s.Tell(s.ctx, s.digest(owner, clocks)); err != nil {
+			return err
+		}
+		for _, clock := range clocks {
+			if clock.Reported = true; clock.Deletable {
+				clock.MarkedAt = markedAt
+			}
+		}
+		if err := s.save(clocks); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *sweep) digest(owner string, clocks []*casefile.Suspect) casefile.Notice {
+	// What will be deleted comes first, since the list may be cut short.
+	slices.SortStableFunc(clocks, func(a, b *casefile.Suspect) int {
+		if a.Deletable == b.Deletable {
+			return cmp.Compare(b.MonthlyUSD, a.MonthlyUSD)
+		}
+		return b.DeleteAfter.Compare(a.DeleteAfter)
+	})
+	var total resource.USD
+	var lines []string
+	for _, clock := range clocks {
+		if total += clock.MonthlyUSD; len(lines) == maxLines {
+			continue
+		}
+		next := "only reported"
+		if clock.Deletable {
+			next = "will be deleted after " + zombie.Stamp(clock.DeleteAfter)
+		}
+		lines = append(lines, line(clock.Resource, clock.MonthlyUSD, clock.Reason, next))
+	}
+	key := s.Settings.Sweep.OwnerTag
+	subject := fmt.Sprintf("%s with %s=%s", counted(len(clocks)), key, owner)
+	if owner == "" {
+		subject = fmt.Sprintf("%s with no %s tag", counted(len(clocks)), key)
+	}
+	notice := notify.About("", subject, fmt.Sprintf("The sweep found %s, costing up to %s a month.\n\n%s\n\nTo keep one, tag it %s. Using it, or removing its %s tag, restarts its clock.",
+		subject, total.Cents(), listing(lines, len(clocks)), settings.TagKeep, settings.TagDeleteAfter))
+	if len(clocks) == 1 {
+		notice.Resource = clocks[0].Resource
+	}
+	return notice
+}
+
+// conclude answers a manual sweep. A scheduled one speaks only of troubles that are new.
+func (s *sweep) conclude() error {
+	whats := slices.Sorted(maps.Keys(s.Troubles))
+	var troubles string
+	for _, what := range whats {
+		troubles += fmt.Sprintf("\nCould not %s, so nothing that depends on that is deleted: %s", what, s.Troubles[what])
+	}
+	if s.Manual {
+		text := fmt.Sprintf("the sweep found %s, costing up to %s a month.\n%s%s", counted(s.Found), s.MonthlyUSD.Cents(), listing(s.Lines, s.Found), troubles)
+		if s.DryRun {
+			return s.Tell(s.ctx, notify.About("", "dry run of a sweep", "dry run: nothing was changed; "+text))
+		}
+		return s.Tell(s.ctx, notify.About("", "manual sweep", "manual event: "+text))
+	}
+	var told []string
+	err := s.Ledger.Update(s.ctx, func(tx *ledger.Tx) error {
+		last, err := tx.Sweeps()
+		if err == nil {
+			told = last.Troubles
+		}
+		return err
+	})
+	if err != nil || slices.Equal(told, whats) {
+		return err
+	}
+	if len(whats) > 0 {
+		if err := s.Tell(s.ctx, notify.About("", "the sweep is incomplete", "The sweep is incomplete."+troubles)); err != nil {
+			return err
+		}
+	}
+	return s.Ledger.Update(s.ctx, func(tx *ledger.Tx) error {
+		last, err := tx.Sweeps()
+		if err == nil {
+			last.Troubles = whats
+		}
+		return err
+	})
+}

@@ -1,0 +1,213 @@
+package zombie
+
+import (
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// referrers are the sources that can name a resource of each kind.
+var referrers = map[resource.Kind][]Source{
+	resource.KindSnapshot:   {ImageParts, Templates, Configurations},
+	resource.KindImage:      {InstanceImages, Templates, Configurations},
+	resource.KindAddress:    {Records},
+	resource.KindInterface:  {Templates, Routes},
+	resource.KindNATGateway: {Routes},
+}
+
+// Expired reports whether the tags have an expiry that has passed.
+func Expired(tags resource.Tags, now time.Time) bool {
+	at, valid := ParseTime(tags[settings.TagExpires])
+	return valid && !now.Before(at)
+}
+
+// use gives Idle, Alive or Unknown. An expiry stands in for age and for quiet metrics, but never outweighs a reference.
+func (e *Evidence) use() Judgement {
+	marked := e.Clock.MarkedAt
+	switch {
+	case e.UsedBy != "":
+		return Judgement{Standing: Alive, Reason: "it is in use by " + e.UsedBy}
+	case e.Phase != resource.Settled:
+		return judged(Alive, "it is %s", e.Phase)
+	case !marked.IsZero() && e.UsedAt.After(marked):
+		return judged(Alive, "it was used after it was marked")
+	}
+	j := e.dormant()
+	if j.Standing != Idle {
+		return j
+	}
+	if lack := e.lacks(referrers[e.ID.Kind()]...); lack.reached() {
+		return lack
+	}
+	for _, name := range []string{string(e.ID), e.IP} {
+		if user := e.Region.Users[name]; user != "" && name != "" {
+			return judged(Alive, "%s refers to it", user)
+		}
+	}
+	return j
+}
+
+func (e *Evidence) dormant() Judgement {
+	kind := e.ID.Kind()
+	if kind == resource.KindVolume && !e.Clock.MarkedAt.IsZero() {
+		if j := e.busy(WholeWindow); j.reached() {
+			return j
+		}
+	}
+	if Expired(e.Tags, e.Now) {
+		return judged(Idle, "it expired at %s", e.Tags[settings.TagExpires])
+	}
+	switch kind {
+	case resource.KindVolume:
+		return Judgement{Standing: Idle, Reason: "the volume is not attached"}
+	case resource.KindSnapshot:
+		return e.dormantSnapshot()
+	case resource.KindImage:
+		if age := e.Settings.Sweep.SnapshotAge; e.within(e.CreatedAt, age) || (!e.UsedAt.IsZero() && e.within(e.UsedAt, age)) {
+			return judged(Alive, "it was made or launched within sweep.snapshot_age")
+		}
+		return judged(Idle, "the image is older than %s and nothing launches from it", e.Settings.Sweep.SnapshotAge)
+	case resource.KindAddress:
+		return judged(Idle, "the address %s is not associated", e.IP)
+	case resource.KindInterface:
+		return judged(Idle, "the network interface is not attached")
+	case resource.KindNATGateway:
+		return e.quiet(e.CreatedAt, "the NAT gateway has no route and no traffic")
+	case resource.KindInstance:
+		return e.dormantInstance()
+	case resource.KindBalancer:
+		return judged(Idle, "the load balancer has no targets")
+	}
+	return judged(Unknown, "a sweep does not know this kind of resource")
+}
+
+// within takes a time that AWS did not give for a recent one.
+func (e *Evidence) within(at time.Time, span settings.Duration) bool {
+	return at.IsZero() || e.Now.Sub(at) < time.Duration(span)
+}
+
+func (e *Evidence) dormantSnapshot() Judgement {
+	sweep := e.Settings.Sweep
+	if e.Clock.LeftBy != "" {
+		return judged(Idle, "its image %s was deleted", e.Clock.LeftBy)
+	}
+	if e.within(e.CreatedAt, sweep.SnapshotAge) {
+		return Judgement{Standing: Alive, Reason: "it is younger than sweep.snapshot_age"}
+	}
+	if sweep.KeepNewest && !e.Copy {
+		if lack := e.lacks(NewestOnes); lack.reached() {
+			return lack
+		}
+		if !e.Region.Newest[e.Source].After(e.CreatedAt) {
+			return judged(Kept, "it is the newest snapshot of %s (sweep.keep_newest)", e.Source)
+		}
+	}
+	return judged(Idle, "the snapshot is older than %s", sweep.SnapshotAge)
+}
+
+func (e *Evidence) dormantInstance() Judgement {
+	if !e.Running {
+		since := slices.MaxFunc([]time.Time{e.StoppedAt, e.UsedAt}, time.Time.Compare)
+		if e.Clock.MarkedAt.IsZero() && e.within(since, e.Settings.Sweep.Grace) {
+			return judged(Alive, "it ran within sweep.grace")
+		}
+		return judged(Idle, "the instance is stopped")
+	}
+	if _, stacked := e.Tags[tagStackID]; stacked {
+		if lack := e.lacks(Stacks); lack.reached() {
+			return lack
+		}
+	}
+	// A stack can retain an instance on purpose, so even an orphan has to be quiet, if only for a day.
+	if status, orphan := e.orphaned(); orphan {
+		if j := e.busy(LastDay); j.reached() {
+			return j
+		}
+		if j := e.busy(WholeWindow); j.reached() {
+			return j
+		}
+		return judged(Idle, "the instance is quiet and its stack is %s", status)
+	}
+	return e.quiet(e.UsedAt, "the instance has used almost no CPU or network")
+}
+
+// quiet reads the last day first, which settles it for nearly everything.
+func (e *Evidence) quiet(upSince time.Time, reason string) Judgement {
+	window := e.Settings.Sweep.IdleWindow
+	if e.within(upSince, window) {
+		return Judgement{Standing: Alive, Reason: "it has been up for less than sweep.idle_window"}
+	}
+	for _, source := range []Source{LastDay, WholeWindow} {
+		if j := e.busy(source); j.reached() {
+			return j
+		}
+	}
+	return judged(Idle, "%s for %s", reason, window)
+}
+
+// minCoverage is the share of hours that need a datapoint. The latest may not have arrived.
+const minCoverage = 0.9
+
+// busy gives no judgement if every hour of the source was quiet.
+func (e *Evidence) busy(source Source) Judgement {
+	if lack := e.lacks(source); lack.reached() {
+		return lack
+	}
+	from, thresholds := e.MetricsFrom(source), e.Thresholds()
+	if len(e.Activity[source]) != len(thresholds) {
+		return judged(Unknown, "%s are incomplete", source)
+	}
+	for i, activity := range e.Activity[source] {
+		if activity.BusyUntil.After(from) {
+			return judged(Alive, "%s shows use in the hour before %s", thresholds[i].Probe.Metric.Name, Stamp(activity.BusyUntil))
+		}
+	}
+	for i, activity := range e.Activity[source] {
+		// A volume reports nothing while it is detached.
+		if e.ID.Kind() != resource.KindVolume && float64(activity.Hours) < minCoverage*e.Now.Sub(from).Hours() {
+			return judged(Unknown, "%s has too few datapoints to show that it is idle", thresholds[i].Probe.Metric.Name)
+		}
+	}
+	return Judgement{}
+}
+
+// MetricsFrom is the start of the time that a source of metrics covers. The whole window reaches back to the mark.
+func (e *Evidence) MetricsFrom(source Source) time.Time {
+	from, marked := e.Now.Add(-time.Duration(e.Settings.Sweep.IdleWindow)), e.Clock.MarkedAt
+	if _, orphan := e.orphaned(); orphan || source == LastDay {
+		from = e.Now.Add(-resource.Day)
+	}
+	if source == WholeWindow && !marked.IsZero() && (marked.Before(from) || e.ID.Kind() == resource.KindVolume) {
+		return marked
+	}
+	return from
+}
+
+type gauge struct {
+	metric resource.Metric
+	level  float64
+}
+
+const natNamespace = "AWS/NATGateway"
+
+// gauges are the hourly levels that count as use. For a volume any datapoint does, since it has to be attached.
+var gauges = map[resource.Kind][]gauge{
+	resource.KindVolume: {{resource.VolumeReadOps, 0}, {resource.VolumeWriteOps, 0}},
+	resource.KindInstance: {
+		{resource.CPUUtilization, 2},
+		{resource.Metric{Namespace: resource.EC2Namespace, Name: resource.CPUUtilization.Name, Statistic: resource.Maximum}, 10},
+		{resource.NetworkIn, 5e6}, {resource.NetworkOut, 5e6},
+	},
+	resource.KindNATGateway: {{resource.Metric{Namespace: natNamespace, Name: "BytesInFromSource", Statistic: resource.Sum}, 1}},
+}
+
+// Thresholds are the questions to put to CloudWatch.
+func (e *Evidence) Thresholds() []resource.Threshold {
+	var thresholds []resource.Threshold
+	for _, g := range gauges[e.ID.Kind()] {
+		thresholds = append(thresholds, resource.Threshold{Probe: resource.Probe{Resource: e.ID, Metric: g.metric}, Level: g.level})
+	}
+	return thresholds
+}

@@ -1,0 +1,207 @@
+package settings
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The tags that a sweep writes beside its mark.
+const (
+	// TagBackupOf names the volume or instance that a snapshot or image is our backup of.
+	TagBackupOf = "burstguard:backup-of"
+	// TagBlueprint starts the keys of the tags that tell restore how the original was set up.
+	TagBlueprint = "burstguard:blueprint"
+	// TagRecycle, with the value Recycled, is what the stack's own Recycle Bin rules match.
+	TagRecycle = "burstguard:recycle"
+	Recycled   = "true"
+)
+
+// Deletes reports whether resources of a kind may be deleted at all.
+func (s Sweep) Deletes(kind ZombieKind) bool {
+	return s.Mode.Changes() && slices.Contains(s.Delete, kind)
+}
+
+// Keeps names the tag that bars a resource from sweeps, if it has one. Spelling is forgiven, since doubt means keep.
+func (s Sweep) Keeps(tags map[string]string) (string, bool) {
+	var keep, off bool
+	for key, value := range tags {
+		key = strings.TrimSpace(key)
+		keep = keep || strings.EqualFold(key, TagKeep)
+		off = off || (strings.EqualFold(key, TagMode) && strings.EqualFold(strings.TrimSpace(value), string(Off)))
+	}
+	switch {
+	case keep:
+		return TagKeep, true
+	case off:
+		return TagMode + "=" + string(Off), true
+	}
+	for i, pattern := range s.KeepTags {
+		if tagged(s.KeepTags[i:i+1], tags) {
+			return pattern + " (sweep.keep_tags)", true
+		}
+	}
+	return "", false
+}
+
+// OwnRecycleRules lists the kinds for which the stack creates a Recycle Bin rule.
+func (s Sweep) OwnRecycleRules() []ZombieKind {
+	switch {
+	case s.RecycleBin != RecycleBinCreate:
+		return nil
+	case s.Deletes(ZombieImage):
+		return []ZombieKind{ZombieSnapshot, ZombieImage}
+	case s.Deletes(ZombieSnapshot):
+		return []ZombieKind{ZombieSnapshot}
+	}
+	return nil
+}
+
+// RecycleDays is the backup retention as a Recycle Bin rule can state it.
+func (s Sweep) RecycleDays() int { return min(int((time.Duration(s.BackupRetention)+day-1)/day), 365) }
+
+var (
+	zombieReads = []string{
+		"autoscaling:DescribeLaunchConfigurations", "cloudformation:ListStacks",
+		"ec2:DescribeAddresses", "ec2:DescribeAddressesAttribute", "ec2:DescribeImages", "ec2:DescribeLaunchTemplates",
+		"ec2:DescribeLaunchTemplateVersions", "ec2:DescribeLockedSnapshots", "ec2:DescribeNatGateways",
+		"ec2:DescribeNetworkInterfaces", "ec2:DescribeRouteTables", "ec2:DescribeSnapshots",
+		"elasticloadbalancing:DescribeLoadBalancers", "elasticloadbalancing:DescribeTags",
+		"elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTargetHealth",
+		"rbin:GetRule", "rbin:ListRules", "route53:ListHostedZones", "route53:ListResourceRecordSets",
+	}
+	recheckReads = []string{
+		"ec2:DescribeImageAttribute", "ec2:DescribeInstanceAttribute", "ec2:DescribeSnapshotAttribute",
+		"elasticloadbalancing:DescribeTargetGroupAttributes",
+	}
+	// EC2 makes these calls as the caller when it looks for an image's references.
+	imageReferenceReads = []string{
+		"ec2:DescribeImageReferences", "imagebuilder:GetContainerRecipe", "imagebuilder:ListContainerRecipes",
+		"imagebuilder:ListImageRecipes", "ssm:DescribeParameters", "ssm:GetParameters",
+	}
+)
+
+// deletions has each kind's name in an ARN, and the action that deletes it.
+var deletions = []struct {
+	kind             ZombieKind
+	sid, arn, action string
+}{
+	{ZombieVolume, "DeleteVolumes", "volume", "ec2:DeleteVolume"},
+	{ZombieSnapshot, "DeleteSnapshots", "snapshot", "ec2:DeleteSnapshot"},
+	{ZombieImage, "DeleteImages", "image", "ec2:DeregisterImage"},
+	{ZombieAddress, "DeleteAddresses", "elastic-ip", "ec2:ReleaseAddress"},
+	{ZombieInterface, "DeleteInterfaces", "network-interface", "ec2:DeleteNetworkInterface"},
+	{ZombieNATGateway, "DeleteGateways", "natgateway", "ec2:DeleteNatGateway"},
+	{ZombieInstance, "DeleteInstances", "instance", "ec2:TerminateInstances"},
+}
+
+// every is the ARN of all resources of a type. Those of snapshots and images have no account.
+func every(stack Stack, resourceType string) []string {
+	if resourceType == "snapshot" || resourceType == "image" {
+		stack.Account = ""
+	}
+	return []string{stack.ARN("ec2", resourceType+"/*")}
+}
+
+// reaches adds to Deletes the snapshots that a deleted image leaves behind.
+func (s Sweep) reaches(kind ZombieKind) bool {
+	return s.Deletes(kind) || (kind == ZombieSnapshot && s.Deletes(ZombieImage))
+}
+
+// markRights can unmark every kind, so that taking one off the list leaves no marks behind.
+func (s *Settings) markRights(stack Stack) []Statement {
+	if !s.Sweep.Mode.Changes() {
+		return nil
+	}
+	var named, all []string
+	for _, d := range deletions {
+		if all = append(all, every(stack, d.arn)...); s.Sweep.reaches(d.kind) {
+			named = append(named, every(stack, d.arn)...)
+		}
+	}
+	marks := []Condition{{AllValuesEqual, "aws:TagKeys", []string{TagDeleteAfter, TagRecycle}}, present("aws:TagKeys")}
+	return append(optedIn([]Statement{
+		{Sid: "Mark", Actions: []string{"ec2:CreateTags"}, Resources: named, Conditions: marks},
+		{Sid: "Unmark", Actions: []string{"ec2:DeleteTags"}, Resources: all, Conditions: marks},
+	}), s.Sweep.denials("ec2:CreateTags")...)
+}
+
+func (s *Settings) cleanupRights(stack Stack) []Statement {
+	sweep := s.Sweep
+	if !sweep.Mode.Changes() {
+		return nil
+	}
+	marked := []Condition{present("aws:ResourceTag/" + TagDeleteAfter)}
+	ours := append([]Condition{present("aws:ResourceTag/" + TagBackupOf)}, marked...)
+	var rights []Statement
+	var denied []string
+	grant := func(sid, action string, resources []string, conditions []Condition) {
+		rights = append(rights, Statement{Sid: sid, Actions: []string{action}, Resources: resources, Conditions: conditions})
+		if !slices.Contains(denied, action) {
+			denied = append(denied, action)
+		}
+	}
+	for _, d := range deletions {
+		switch {
+		case sweep.reaches(d.kind):
+			grant(d.sid, d.action, every(stack, d.arn), marked)
+		case sweep.ExpiresBackups(d.kind):
+			grant(d.sid, d.action, every(stack, d.arn), ours)
+		}
+	}
+	// A backup is authorised twice: on its source by the mark, and on what it creates by the request's tags.
+	backup := []Condition{present("aws:RequestTag/" + TagBackupOf), {Null, "aws:RequestTag/" + TagMode, []string{"true"}}}
+	var creates, created []string
+	if sweep.Deletes(ZombieVolume) {
+		creates, created = []string{"CreateSnapshot"}, every(stack, "snapshot")
+		grant("BackUpVolumes", "ec2:CreateSnapshot", every(stack, "volume"), marked)
+		grant("CreateSnapshots", "ec2:CreateSnapshot", created, backup)
+	}
+	if sweep.Deletes(ZombieInstance) {
+		creates, created = append(creates, "CreateImage"), slices.Concat(every(stack, "snapshot"), every(stack, "image"))
+		grant("StopInstances", "ec2:StopInstances", every(stack, "instance"), marked)
+		grant("BackUpInstances", "ec2:CreateImage", every(stack, "instance"), marked)
+		grant("CreateImages", "ec2:CreateImage", created, backup)
+	}
+	if len(creates) > 0 {
+		rights = append(rights, Statement{
+			Sid: "TagBackups", Actions: []string{"ec2:CreateTags"}, Resources: created,
+			Conditions: append([]Condition{{StringEquals, "ec2:CreateAction", creates}}, backup...),
+		})
+	}
+	if sweep.Deletes(ZombieImage) {
+		rights = append(rights, Statement{Sid: "FindImageReferences", Actions: imageReferenceReads, Resources: []string{"*"}})
+	}
+	if len(denied) == 0 {
+		return nil
+	}
+	return append(rights, sweep.denials(denied...)...)
+}
+
+// ExpiresBackups reports whether the settings lead to backups of that kind, and so allow deleting them.
+func (s Sweep) ExpiresBackups(kind ZombieKind) bool {
+	return (kind == ZombieSnapshot && s.Deletes(ZombieVolume)) || ((kind == ZombieSnapshot || kind == ZombieImage) && s.Deletes(ZombieInstance))
+}
+
+// denials leave out the keep tags with a wildcard, which only the code can match.
+func (s Sweep) denials(actions ...string) []Statement {
+	deny := func(sid string, condition Condition) Statement {
+		return Statement{Sid: sid, Deny: true, Actions: actions, Resources: []string{"*"}, Conditions: []Condition{condition}}
+	}
+	rights := []Statement{
+		deny("NeverKept", present("aws:ResourceTag/"+TagKeep)),
+		deny("NeverOff", Condition{StringEquals, "aws:ResourceTag/" + TagMode, []string{string(Off)}}),
+	}
+	for i, pattern := range s.KeepTags {
+		key, value, valued := strings.Cut(pattern, "=")
+		condition := present("aws:ResourceTag/" + key)
+		if valued {
+			condition = Condition{StringEquals, condition.Key, []string{value}}
+		}
+		if !strings.Contains(pattern, "*") {
+			rights = append(rights, deny(fmt.Sprint("NeverKept", i+1), condition))
+		}
+	}
+	return rights
+}
