@@ -34,24 +34,12 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 		return slices.Concat(common, []Statement{audit}, s.groupRights(stack))
 	case QuotaFunction:
 		return slices.Concat(common, []Statement{audit}, s.quotaRights(stack))
+	case SweepFunction:
+		return slices.Concat(common, []Statement{startCases(stack)}, s.markRights(stack))
+	case CleanupFunction:
+		return slices.Concat(common, []Statement{audit}, s.cleanupRights(stack))
 	}
 	return nil
-}
-
-// ViewerRights let a person use the commands that only read: explain, status, cases, show and audit.
-func ViewerRights(stack Stack) []Statement {
-	return []Statement{
-		{Sid: "Read", Actions: slices.Concat(diagnosisReads, groupReads, quotaReads), Resources: []string{"*"}},
-		{Sid: "ReadLedger", Actions: []string{"dynamodb:GetItem", "dynamodb:Query"}, Resources: ledgerARNs(stack)},
-		{Sid: "ReadAudit", Actions: []string{"logs:FilterLogEvents"}, Resources: auditARNs(stack)},
-	}
-}
-
-// ApproverRights add approve, reject, undo, pause and resume. They are only the right to ask: the stack acts.
-func ApproverRights(stack Stack) []Statement {
-	return append(ViewerRights(stack), Statement{
-		Sid: "Command", Actions: []string{"sqs:SendMessage"}, Resources: []string{stack.ARN("sqs", stack.CommandQueue())},
-	})
 }
 
 // Reads change nothing, and IAM cannot scope most of them. Every function diagnoses, because a plan is checked again
@@ -69,11 +57,13 @@ var (
 	alarmReads = []string{"cloudwatch:DescribeAlarms", "cloudwatch:ListAlarmMuteRules"}
 
 	reads = map[Function][]string{
-		TriageFunction: slices.Concat(alarmReads, groupReads, quotaReads),
-		PatrolFunction: slices.Concat(alarmReads, groupReads, quotaReads),
-		QuotaFunction:  slices.Concat(launchReads, quotaReads, requestReads),
-		VolumeFunction: {"ec2:DescribeVolumesModifications"},
-		GroupFunction:  slices.Concat(groupReads, []string{"autoscaling:DescribeInstanceRefreshes", "cloudwatch:DescribeAlarms"}),
+		TriageFunction:  slices.Concat(alarmReads, groupReads, quotaReads),
+		PatrolFunction:  slices.Concat(alarmReads, groupReads, quotaReads),
+		QuotaFunction:   slices.Concat(launchReads, quotaReads, requestReads),
+		VolumeFunction:  {"ec2:DescribeVolumesModifications"},
+		GroupFunction:   slices.Concat(groupReads, []string{"autoscaling:DescribeInstanceRefreshes", "cloudwatch:DescribeAlarms"}),
+		SweepFunction:   zombieReads,
+		CleanupFunction: slices.Concat(zombieReads, recheckReads),
 		InstanceFunction: {
 			"cloudwatch:DescribeAlarms", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstanceStatus",
 			"elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTargetGroupAttributes",

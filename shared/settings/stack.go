@@ -11,6 +11,8 @@ const (
 	VolumeFunction   Function = "volume"
 	GroupFunction    Function = "group"
 	QuotaFunction    Function = "quota"
+	SweepFunction    Function = "sweep"
+	CleanupFunction  Function = "cleanup"
 )
 
 // Functions lists every function.
@@ -19,8 +21,9 @@ func Functions() []Function {
 }
 
 // StepFunctions lists the functions that the state machine calls, each for the cases of its own kind.
+// Sweep has no cases: the state machine carries on a sweep that one invocation does not finish.
 func StepFunctions() []Function {
-	return []Function{InstanceFunction, VolumeFunction, GroupFunction, QuotaFunction}
+	return []Function{InstanceFunction, VolumeFunction, GroupFunction, QuotaFunction, CleanupFunction, SweepFunction}
 }
 
 // TimeoutSeconds is the function's Lambda timeout. Leases on cases outlast it.
@@ -28,6 +31,10 @@ func (f Function) TimeoutSeconds() int {
 	switch f {
 	case PatrolFunction:
 		return 240
+	case SweepFunction:
+		return 900
+	case CleanupFunction:
+		return 300
 	case TriageFunction:
 		return 120
 	default:

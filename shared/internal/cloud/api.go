@@ -38,6 +38,7 @@ type Clients struct {
 	QuotaRequests  QuotaRequests
 	Census         Census
 	BalancerCensus elb.DescribeLoadBalancersAPIClient
+	Estate         Estate
 }
 
 // EC2 is the part of the EC2 API that burstguard calls.

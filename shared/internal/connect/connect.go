@@ -99,6 +99,7 @@ func Clients(cfg aws.Config) cloud.Clients {
 		QuotaRequests:  servicequotas.NewFromConfig(cfg),
 		Census:         compute,
 		BalancerCensus: elasticloadbalancingv2.NewFromConfig(cfg),
+		Estate:         estate(cfg, compute),
 	}
 }
 

@@ -24,7 +24,7 @@ func (a *Account) Quotas(ctx context.Context, ids []resource.ID, blocked quota.A
 		a.Log.WarnContext(ctx, "going on without the usage history", "error", err)
 		log = &casefile.UsageLog{}
 	}
-	counts, metered := a.newCensus(), a.meter(ctx, ids, log.MeasuredAt)
+	counts, metered := a.newUsageCount(), a.meter(ctx, ids, log.MeasuredAt)
 	var all []quota.Standing
 	for _, id := range ids {
 		u := quota.Usage{Peaks: slices.Clone(log.Peaks[id]), Blocked: blocked[id]}
@@ -66,7 +66,7 @@ func (a *Account) meter(ctx context.Context, ids []resource.ID, measuredAt time.
 	return byQuota
 }
 
-func (c *census) measure(ctx context.Context, covered quota.Covered, metered map[resource.ID]cloud.Metered, u *quota.Usage) error {
+func (c *usageCount) measure(ctx context.Context, covered quota.Covered, metered map[resource.ID]cloud.Metered, u *quota.Usage) error {
 	series, hasMetric := metered[covered.ID]
 	if series.Err != nil {
 		return series.Err

@@ -26,6 +26,7 @@ const (
 	KindInterface  Kind = "interface"
 	KindNATGateway Kind = "nat-gateway"
 	KindVPN        Kind = "vpn"
+	KindBalancer   Kind = "load-balancer"
 )
 
 const groupPrefix = "asg/"
@@ -58,6 +59,9 @@ func (id ID) GroupName() string { return strings.TrimPrefix(string(id), groupPre
 func (id ID) Kind() Kind {
 	if len(id) > len(groupPrefix) && strings.HasPrefix(string(id), groupPrefix) {
 		return KindGroup
+	}
+	if strings.HasPrefix(string(id), balancerPrefix) {
+		return KindBalancer
 	}
 	if service, code := id.Quota(); service != "" && code != "" {
 		return KindQuota

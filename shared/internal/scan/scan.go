@@ -20,6 +20,7 @@ const (
 	Limit  Kind = "limit"
 	Advice Kind = "advice"
 	Quota  Kind = "quota"
+	Zombie Kind = "zombie"
 )
 
 // Finding is one thing worth a person's attention.
@@ -57,6 +58,7 @@ var sections = []struct {
 }{
 	{"instances and volumes", limits},
 	{"quotas", quotas},
+	{"zombies", zombies},
 }
 
 // Run scans an account. What bites soonest comes first, and then what saves most.
