@@ -11,6 +11,14 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/resource"
 )
 
+// stackCases is one stack's part of a list that spans several.
+type stackCases struct {
+	Stack   string           `json:"stack"`
+	Account string           `json:"account"`
+	Region  string           `json:"region"`
+	Cases   []*casefile.Case `json:"cases"`
+}
+
 func (a *app) cases() *cobra.Command {
 	var state casefile.State
 	var about string
@@ -19,7 +27,8 @@ func (a *app) cases() *cobra.Command {
 		Short: "List the stack's cases, oldest first",
 		Example: `  burstguard cases --open
   burstguard cases --resource i-0123456789abcdef0 --state resolved --json
-  burstguard cases --drift`,
+  burstguard cases --drift
+  burstguard cases --open --accounts 111122223333,444455556666 --role burstguard-viewer`,
 		Args: cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) (err error) {
 			if about != "" {
 				_, err = resource.ParseID(about)
@@ -34,29 +43,39 @@ func (a *app) cases() *cobra.Command {
 	choiceFlag(cmd, &state, "state", "only those in one state",
 		casefile.AwaitingApproval, casefile.Waiting, casefile.Applying, casefile.Verifying, casefile.Recovering, casefile.Advised,
 		casefile.Refused, casefile.Rejected, casefile.Expired, casefile.Resolved, casefile.Ineffective, casefile.RolledBack, casefile.Failed)
-	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+	read := func(ctx context.Context, conn *connection) (stackCases, error) {
 		cases, err := conn.ledger.Cases(ctx)
-		if err != nil {
-			return err
-		}
 		cases = slices.DeleteFunc(cases, func(c *casefile.Case) bool {
 			return (*open && !c.State.Open()) || (state != "" && c.State != state) || (about != "" && string(c.Resource) != about) ||
 				(*drift && c.Plan.ManagedBy == "")
 		})
-		if *drift {
-			if cases, err = conn.inPlace(ctx, cases); err != nil {
-				return err
-			}
+		if err == nil && *drift {
+			cases, err = conn.inPlace(ctx, cases)
 		}
-		return emit(a, *asJSON, cases, func(p *report.Printer) {
-			switch {
-			case len(cases) == 0:
+		return stackCases{conn.stack.Name, conn.stack.Account, conn.stack.Region, cases}, err
+	}
+	list := func(p *report.Printer, cases []*casefile.Case) {
+		if *drift {
+			printDrift(p, cases)
+		} else {
+			p.Cases(cases)
+		}
+	}
+	a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+		found, err := read(ctx, conn)
+		if err != nil {
+			return err
+		}
+		return emit(a, *asJSON, found.Cases, func(p *report.Printer) {
+			if list(p, found.Cases); len(found.Cases) == 0 {
 				a.tell("No cases match.")
-			case *drift:
-				printDrift(p, cases)
-			default:
-				p.Cases(cases)
 			}
+		})
+	})
+	return a.fanOut(cmd, func(ctx context.Context, f *fan) error {
+		return emitStacks(a, *asJSON, visit(ctx, f, stacksAtOnce, read), func(s stackCases, p *report.Printer) {
+			p.Heading("Stack %s in account %s, %s: %s", s.Stack, s.Account, s.Region, report.Count(len(s.Cases), "case"))
+			list(p, s.Cases)
 		})
 	})
 }

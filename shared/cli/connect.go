@@ -7,10 +7,12 @@ import (
 	"net"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 	"github.com/spf13/cobra"
@@ -18,6 +20,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/connect"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/survey"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -34,10 +37,32 @@ type connection struct {
 	ledger  *ledger.Ledger
 	now     func() time.Time
 	sleep   func(context.Context, time.Duration) error
+	// config makes further clients.
+	config aws.Config
+	// caller is the last part of the identity's ARN, such as assumed-role/ops/kim.
+	caller string
+	survey survey.Clients
+	// readers is how many calls the clients may be given at once. Zero is for clients that are not safe for that.
+	readers int
 }
+
+// metricReaders keeps a scan's rate of datapoints near what CloudWatch allows a region.
+const metricReaders = 4
 
 // stackName is CloudFormation's rule.
 var stackName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,127}$`)
+
+var regionName = regexp.MustCompile(`^[a-z]{2,4}(-[a-z]+)+-\d+$`)
+
+func (f awsFlags) check() error {
+	switch {
+	case !stackName.MatchString(f.stack):
+		return badInput("--stack: %q is not a stack name, which has letters, digits and hyphens", f.stack)
+	case f.Region != "" && !regionName.MatchString(f.Region):
+		return badInput("--region: %q is not one region, such as eu-west-1; scan, status, cases, pause and resume take several as --regions", f.Region)
+	}
+	return nil
+}
 
 // online gives a command the AWS flags, and runs it with a connection. Errors from AWS are put in the user's terms.
 func (a *app) online(cmd *cobra.Command, run func(ctx context.Context, conn *connection, args []string) error) *cobra.Command {
@@ -47,8 +72,8 @@ func (a *app) online(cmd *cobra.Command, run func(ctx context.Context, conn *con
 	cmd.Flags().StringVar(&flags.stack, "stack", settings.DefaultName, "name of the deployed stack")
 	cmd.ValidArgsFunction = cobra.NoFileCompletions
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !stackName.MatchString(flags.stack) {
-			return badInput("--stack: %q is not a stack name, which has letters, digits and hyphens", flags.stack)
+		if err := flags.check(); err != nil {
+			return err
 		}
 		conn, err := a.connect(cmd.Context(), flags)
 		if err != nil {
@@ -77,7 +102,51 @@ func connectToAWS(ctx context.Context, flags awsFlags) (*connection, error) {
 		return nil, fmt.Errorf("reading the caller's identity %q: %w", aws.ToString(identity.Arn), err)
 	}
 	stack := settings.Stack{Name: flags.stack, Partition: caller.Partition, Region: cfg.Region, Account: aws.ToString(identity.Account)}
-	return &connection{stack: stack, clients: connect.Clients(cfg), ledger: ledger.New(connect.Store(cfg, stack)), now: time.Now, sleep: sleep}, nil
+	conn := newConnection(cfg, stack)
+	conn.caller = caller.Resource
+	return conn, nil
+}
+
+func newConnection(cfg aws.Config, stack settings.Stack) *connection {
+	return &connection{
+		stack: stack, clients: connect.Clients(cfg), ledger: ledger.New(connect.Store(cfg, stack)), now: time.Now, sleep: sleep,
+		config: cfg, survey: survey.Connect(cfg), readers: metricReaders,
+	}
+}
+
+// in is the same account in another region.
+func (conn *connection) in(region string) *connection {
+	if region == conn.stack.Region {
+		return conn
+	}
+	cfg, stack := conn.config.Copy(), conn.stack
+	cfg.Region, stack.Region = region, region
+	return newConnection(cfg, stack)
+}
+
+// assume takes a role in another account of the caller's partition.
+func (conn *connection) assume(ctx context.Context, account, role, externalID string) (*connection, error) {
+	cfg, stack := conn.config.Copy(), conn.stack
+	roleARN := arn.ARN{Partition: stack.Partition, Service: "iam", AccountID: account, Resource: "role/" + role}.String()
+	cfg.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(conn.config), roleARN, func(o *stscreds.AssumeRoleOptions) {
+		if o.RoleSessionName = sessionName(conn.caller); externalID != "" {
+			o.ExternalID = &externalID
+		}
+	}))
+	if _, err := cfg.Credentials.Retrieve(ctx); cloud.Classify(err) == cloud.Denied {
+		return nil, fmt.Errorf("could not assume %s: check that it exists and trusts you, and that you have sts:AssumeRole\n%s", roleARN, cloud.Cause(err))
+	} else if err != nil {
+		return nil, fmt.Errorf("assuming %s: %w", roleARN, err)
+	}
+	stack.Account = account
+	return newConnection(cfg, stack), nil
+}
+
+// sessionName carries the caller's own name into the role, where it is all that the audit trail learns of who asked.
+func sessionName(caller string) string {
+	const longest = 64
+	name := "burstguard-" + caller[strings.LastIndexAny(caller, "/:")+1:]
+	return name[:min(len(name), longest)]
 }
 
 func sleep(ctx context.Context, d time.Duration) error {
@@ -112,7 +181,10 @@ func nameCause(err error, stack settings.Stack) error {
 		return fmt.Errorf("account %s has no stack %q in %s: deploy it, or check --stack, --region and --profile\n%w",
 			stack.Account, stack.Name, stack.Region, err)
 	case hasCode(err, badCredentialCodes):
-		return fmt.Errorf("AWS does not accept these credentials, which are wrong or have expired: log in again, or check --profile\n%w", err)
+		return fmt.Errorf("AWS does not accept these credentials, which are wrong or have expired: log in again, or check --profile, "+
+			"and that the account has enabled the region\n%w", err)
+	case survey.MissingRight(err) != "":
+		return fmt.Errorf("these credentials lack a right that the command needs, %s; docs/cli.md and docs/scan.md list them\n%w", survey.MissingRight(err), err)
 	case cloud.Classify(err) == cloud.Denied:
 		return fmt.Errorf("these credentials lack a right that the command needs; docs/cli.md lists them\n%w", err)
 	case unreachable:

@@ -1,50 +1,74 @@
 package cli
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/scan"
+	"github.com/burstguard/burstguard/shared/settings"
 )
+
+// scansAtOnce bounds memory, since each holds the metrics of a wave of instances.
+const scansAtOnce = 6
 
 func (a *app) scan() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "scan",
-		Short: "Survey a region for what binds or is about to, most urgent first",
-		Long:  "Survey one region. It only reads, and needs no deployed stack and no tags.",
+		Short: "List what will throttle and when, zombies, quotas and savings, most urgent first",
+		Long: "Survey one region, or many regions and accounts. It only reads, and needs no deployed stack and no tags.\n" +
+			"AWS charges $0.01 for each 1,000 metrics that it reads, which is about a cent for 40 instances.",
 		Example: `  burstguard scan
-  burstguard scan --profile prod --region eu-west-1 --json`,
+  burstguard scan --profile prod --region eu-west-1 --json
+  burstguard scan --regions all
+  burstguard scan --accounts 111122223333,444455556666 --role burstguard-scan --regions us-east-1,eu-west-1`,
 		Args: cobra.NoArgs,
 	}
 	asJSON := jsonFlag(cmd)
-	loaded := settingsFlag(cmd, "settings `file` to judge under; the defaults if left out")
-	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
-		found := scan.Run(ctx, a.reader(conn, *loaded), func(section string) { a.tell("Reading %s…", section) })
+	top := cmd.Flags().Uint("top", 20, "print the first `N` findings of each section, or with 0 all; JSON always has all")
+	loaded := settingsFlag(cmd, "settings `file` to judge under, and for cost_tags; the defaults if left out")
+	// Every result goes out through here, whether it is of one place or many.
+	show := func(ctx context.Context, found *scan.Report, failed error) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		return emit(a, *asJSON, found, func(p *report.Printer) { printScan(p, found) })
+		return errors.Join(failed, emit(a, *asJSON, found, func(p *report.Printer) { printScan(p, found, int(*top)) }))
+	}
+	a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+		a.tell("Scanning account %s in %s. Nothing is changed.", conn.stack.Account, conn.stack.Region)
+		found, err := a.scanPlace(ctx, conn, *loaded, func(step string) { a.tell("Reading %s…", step) })
+		return show(ctx, found, err)
+	})
+	return a.fanOut(cmd, func(ctx context.Context, f *fan) error {
+		found, err := a.scanAll(ctx, f, *loaded)
+		return show(ctx, found, err)
 	})
 }
 
-func printScan(p *report.Printer, found *scan.Report) {
-	p.Heading("%s", report.Count(len(found.Findings), "finding"))
-	for _, f := range found.Findings {
-		p.Heading("%s: %s", f.Kind, f.Resource)
-		p.Say("%s", f.Reason)
-		if !f.BitesAt.IsZero() {
-			p.Field("Bites at", "%s", p.Clock(f.BitesAt))
+func (a *app) scanPlace(ctx context.Context, conn *connection, s *settings.Settings, progress func(string)) (*scan.Report, error) {
+	return scan.Run(ctx, a.reader(conn, s), scan.Options{Survey: conn.survey, Readers: conn.readers, Progress: progress})
+}
+
+func (a *app) scanAll(ctx context.Context, f *fan, s *settings.Settings) (*scan.Report, error) {
+	all := visit(ctx, f, scansAtOnce, func(ctx context.Context, conn *connection) (*scan.Report, error) {
+		where := conn.stack.Account + " " + conn.stack.Region
+		found, err := a.scanPlace(ctx, conn, s, func(step string) { a.tell("%s: reading %s…", where, step) })
+		a.tell("%s: %s", where, report.Count(len(found.Findings), "finding"))
+		return found, err
+	})
+	reports := make([]*scan.Report, len(all))
+	for i, one := range all {
+		if reports[i] = one.value; one.value == nil {
+			reports[i] = &scan.Report{Unknown: []scan.Unknown{{
+				What: fmt.Sprintf("all of %s", one.place), Cause: strings.ReplaceAll(one.err.Error(), "\n", ": "),
+				Place: scan.Place{Account: one.Account, Region: cmp.Or(one.Region, f.Region)},
+			}}}
 		}
-		if f.Next != "" {
-			p.Field("Next", "%s", f.Next)
-		}
 	}
-	if len(found.Unknown) > 0 {
-		p.Heading("Could not be read, so there may be more")
-	}
-	for _, unknown := range found.Unknown {
-		p.Say("%s: %s", unknown.What, unknown.Cause)
-	}
+	return scan.Merge(reports...), all.err()
 }

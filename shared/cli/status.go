@@ -48,20 +48,28 @@ func (a *app) status() *cobra.Command {
 		Use:   "status",
 		Short: "Show what is paused, stopped, drained, waiting or blocked, and why",
 		Example: `  burstguard status
-  burstguard status --settings burstguard.yaml --json`,
+  burstguard status --settings burstguard.yaml --json
+  burstguard status --profiles prod,staging --regions all`,
 		Args: cobra.NoArgs,
 	}
 	asJSON := jsonFlag(cmd)
 	loaded := settingsFlag(cmd, "the stack's settings `file`, to show the budget's limit")
-	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+	read := func(ctx context.Context, conn *connection) (*stackStatus, error) {
 		s, err := conn.status(ctx)
+		if err == nil && cmd.Flags().Changed("settings") {
+			s.BudgetUSD = new(resource.USD((*loaded).Limits.MonthlyUSD))
+		}
+		return s, err
+	}
+	a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+		s, err := read(ctx, conn)
 		if err != nil {
 			return err
 		}
-		if cmd.Flags().Changed("settings") {
-			s.BudgetUSD = new(resource.USD((*loaded).Limits.MonthlyUSD))
-		}
 		return emit(a, *asJSON, s, s.print)
+	})
+	return a.fanOut(cmd, func(ctx context.Context, f *fan) error {
+		return emitStacks(a, *asJSON, visit(ctx, f, stacksAtOnce, read), (*stackStatus).print)
 	})
 }
 

@@ -5,74 +5,131 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/survey"
 )
 
-// Kind is the sort of a finding.
-type Kind string
-
-// The kinds of finding.
-const (
-	Limit  Kind = "limit"
-	Advice Kind = "advice"
-	Quota  Kind = "quota"
-	Zombie Kind = "zombie"
-)
-
-// Finding is one thing worth a person's attention.
-type Finding struct {
-	Resource resource.ID `json:"resource"`
-	Kind     Kind        `json:"kind"`
-	Reason   string      `json:"reason"`
-	// MonthlyUSD is what the next step would save, or if negative add.
-	MonthlyUSD resource.USD `json:"monthly_usd"`
-	// BitesAt is when a limit or a quota runs out, or the time of the scan if it already has.
-	BitesAt time.Time `json:"bites_at,omitzero"`
-	Next    string    `json:"next,omitempty"`
+// Options are what a scan needs beside its account.
+type Options struct {
+	Survey survey.Clients
+	// Readers is how many requests for metrics may be under way at once. With zero, no two calls overlap.
+	Readers int
+	// Progress is told each step, as a phrase such as "quotas".
+	Progress func(step string)
 }
 
-// Unknown is something that could not be read, and so may hide findings.
-type Unknown struct {
-	What  string `json:"what"`
-	Cause string `json:"cause"`
+// scanner is the scan of one place.
+type scanner struct {
+	*observe.Account
+	Options
+	report   *Report
+	coverage Coverage
+	// instances are those that run or are about to.
+	instances []resource.Instance
+	volumes   []resource.Volume
+	noMarket  bool
 }
 
-// Report is the result of a scan. Its JSON is a public format, in which no list is null.
-type Report struct {
-	Findings []Finding `json:"findings"`
-	Unknown  []Unknown `json:"unknown"`
-}
+// Run scans one region of an account. A section that fails says so in the report, and the others go on. If neither
+// instances nor volumes can be listed, there is an error beside the report.
+func Run(ctx context.Context, account *observe.Account, options Options) (*Report, error) {
+	metered := &meter{Monitoring: account.Cloud.CloudWatch}
+	account.Cloud.CloudWatch = metered
+	defer func() { account.Cloud.CloudWatch = metered.Monitoring }()
 
-func (r *Report) unread(what string, err error) {
-	r.Unknown = append(r.Unknown, Unknown{what, cloud.Cause(err)})
-}
-
-// sections each add their findings. One that fails says so in the report, and the others go on.
-var sections = []struct {
-	name string
-	scan func(context.Context, *observe.Account, *Report)
-}{
-	{"instances and volumes", limits},
-	{"quotas", quotas},
-	{"zombies", zombies},
-}
-
-// Run scans an account. What bites soonest comes first, and then what saves most.
-func Run(ctx context.Context, account *observe.Account, progress func(section string)) *Report {
-	report := &Report{Findings: []Finding{}, Unknown: []Unknown{}}
-	for _, section := range sections {
-		progress(section.name)
-		section.scan(ctx, account, report)
+	s := &scanner{Account: account, Options: options, report: &Report{Time: account.Now()}}
+	s.Progress("instances and volumes")
+	err := s.list(ctx)
+	// Other rights may still be there, but bad credentials or a dead network would fail every call, slowly.
+	if err == nil || survey.MissingRight(err) != "" {
+		s.sections(ctx)
 	}
-	slices.SortStableFunc(report.Findings, func(a, b Finding) int {
-		if a.BitesAt.IsZero() != b.BitesAt.IsZero() {
-			return b.BitesAt.Compare(a.BitesAt)
+	s.coverage.Metrics = int(metered.metrics.Load())
+	s.label(ctx)
+	return Merge(s.report), cmp.Or(ctx.Err(), err)
+}
+
+func (s *scanner) list(ctx context.Context) error {
+	var instancesErr, volumesErr error
+	if s.instances, instancesErr = s.Cloud.RunningInstances(ctx); instancesErr != nil {
+		s.report.unread("instances", instancesErr)
+	}
+	if s.volumes, volumesErr = s.Cloud.VolumesTagged(ctx); volumesErr != nil {
+		s.report.unread("volumes", volumesErr)
+	}
+	s.coverage.Instances, s.coverage.Volumes = len(s.instances), len(s.volumes)
+	if volumesErr == nil {
+		return nil
+	}
+	return instancesErr
+}
+
+func (s *scanner) sections(ctx context.Context) {
+	s.limits(ctx)
+	for _, section := range []struct {
+		name string
+		scan func()
+	}{
+		{"quotas", func() { quotas(ctx, s.Account, s.report) }},
+		{"zombies", func() { zombies(ctx, s.Account, s.report) }},
+		{"groups, GPUs and reservations", func() { s.advise(ctx) }},
+		{"", func() { s.costTags(ctx) }},
+		{"", func() { s.secondOpinions(ctx) }},
+	} {
+		if ctx.Err() != nil {
+			return
 		}
-		return cmp.Or(a.BitesAt.Compare(b.BitesAt), cmp.Compare(b.MonthlyUSD, a.MonthlyUSD))
-	})
-	return report
+		if section.name != "" {
+			s.Progress(section.name)
+		}
+		section.scan()
+	}
+}
+
+// secondOpinions puts Compute Optimizer's view beside ours. Its absence hides no finding, so it is only noted.
+func (s *scanner) secondOpinions(ctx context.Context) {
+	aboutSize := func(f Finding) bool {
+		return f.Topic != CostTags && (f.Resource.Kind() == resource.KindInstance || f.Resource.Kind() == resource.KindVolume)
+	}
+	if !slices.ContainsFunc(s.report.Findings, aboutSize) {
+		return
+	}
+	s.Progress("Compute Optimizer's view")
+	opinions, err := s.Survey.Opinions(ctx)
+	if right := survey.MissingRight(err); right != "" {
+		s.coverage.NoOptimizer = "these credentials lack " + right
+	} else if err != nil {
+		s.coverage.NoOptimizer = cloud.Cause(err)
+	}
+	for i, f := range s.report.Findings {
+		if opinion, given := opinions[f.Resource]; given && aboutSize(f) {
+			s.report.Findings[i].Optimizer = &opinion
+		}
+	}
+}
+
+// label adds the place and the names, so that no section has to.
+func (s *scanner) label(ctx context.Context) {
+	place, names := Place{s.Stack.Account, s.Stack.Region}, map[resource.ID]string{}
+	for _, instance := range s.instances {
+		names[instance.ID] = instance.Tags["Name"]
+	}
+	for _, volume := range s.volumes {
+		names[volume.ID] = volume.Tags["Name"]
+	}
+	for i := range s.report.Findings {
+		f := &s.report.Findings[i]
+		f.Place, f.Name = place, cmp.Or(f.Name, names[f.Resource])
+	}
+	for i := range s.report.Unknown {
+		s.report.Unknown[i].Place = place
+	}
+	if slices.ContainsFunc(s.report.Findings, func(f Finding) bool { return f.MonthlyUSD != 0 || f.CostUSD != 0 }) && ctx.Err() == nil {
+		s.coverage.FallbackPrices = s.Prices(ctx, resource.Linux).Fallback
+	}
+	s.coverage.Place = place
+	s.report.Scanned = []Coverage{s.coverage}
 }

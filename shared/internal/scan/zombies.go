@@ -26,7 +26,7 @@ func zombies(ctx context.Context, account *observe.Account, report *Report) {
 				case found.Unused:
 					report.Findings = append(report.Findings, zombieFinding(ctx, account, found))
 				case found.Standing == zombie.Unknown:
-					report.Unknown = append(report.Unknown, Unknown{"whether " + string(found.ID) + " is a zombie", found.Reason})
+					report.Unknown = append(report.Unknown, Unknown{What: "whether " + string(found.ID) + " is a zombie", Cause: found.Reason})
 				}
 			}
 			token = next
