@@ -46,6 +46,8 @@ func (b *Burstguard) newFunction(function settings.Function, bundle string) awsl
 			settings.EnvName:      &b.stack.Name,
 			settings.EnvAccount:   &b.stack.Account,
 			settings.EnvPartition: &b.stack.Partition,
+
+			settings.EnvInstallation: awscdk.Aws_STACK_ID(),
 		},
 	}
 	if invokedAsynchronously(function) {

@@ -85,6 +85,8 @@ func dependencies(log *slog.Logger) (handler.Deps, error) {
 		Now:      func() time.Time { return time.Now().UTC() },
 		Log:      log,
 		Version:  version.String(),
+
+		Installation: os.Getenv(settings.EnvInstallation),
 	}, nil
 }
 

@@ -54,6 +54,8 @@ const (
 	EnvAccount = "BURSTGUARD_ACCOUNT"
 	// EnvPartition is aws, aws-cn or aws-us-gov.
 	EnvPartition = "BURSTGUARD_PARTITION"
+	// EnvInstallation is the id of the CloudFormation stack, which a reinstall changes and an update does not.
+	EnvInstallation = "BURSTGUARD_INSTALLATION"
 	// EnvCloudWatchProtocol set to "json" serves emulators that lack CBOR.
 	EnvCloudWatchProtocol = "BURSTGUARD_CLOUDWATCH_PROTOCOL"
 )

@@ -100,6 +100,8 @@ type Case struct {
 	Build   string `json:"build"`
 	// Topic keeps the same conclusion from being reached, and announced, over and over.
 	Topic string `json:"topic,omitempty"`
+	// Tags are the resource's when it was last guarded, since a report may outlive it.
+	Tags resource.Tags `json:"tags,omitempty"`
 
 	Finding  Finding   `json:"finding,omitzero"`
 	Plan     Plan      `json:"plan"`

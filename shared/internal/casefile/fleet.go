@@ -21,6 +21,8 @@ type Fleet struct {
 	// Requested are those of Begun that are requests for quota. AWS lists a request too late to pace by.
 	Requested []time.Time `json:"requested,omitempty"`
 	Paused    *Halt       `json:"paused,omitempty"`
+	// Uninstall is set from `burstguard uninstall` until a resume or a new installation.
+	Uninstall *Uninstall `json:"uninstall,omitempty"`
 	// Tripped is the breaker. Only resume resets it.
 	Tripped *Halt `json:"tripped,omitempty"`
 	// Storm is set while so much of the fleet alarms at once that the cause is probably not in the instances.

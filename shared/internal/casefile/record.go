@@ -43,6 +43,8 @@ type Change struct {
 	Undo   bool            `json:"undo,omitempty"`
 	// RevertedAt is when a person was seen to have taken it back, by undo or by other means.
 	RevertedAt time.Time `json:"reverted_at,omitzero"`
+	// EndedAt is when the resource was seen to be gone, or no longer as the change left it.
+	EndedAt time.Time `json:"ended_at,omitzero"`
 }
 
 const maxRemembered = 30

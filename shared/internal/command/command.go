@@ -13,6 +13,8 @@ const (
 	Undo    Verb = "undo"
 	Pause   Verb = "pause"
 	Resume  Verb = "resume"
+	// Uninstall is a pause under which waiting cases expire and patrol keeps no alarms.
+	Uninstall Verb = "uninstall"
 )
 
 // Command is one request.

@@ -28,13 +28,15 @@ type Deps struct {
 	Now      func() time.Time
 	Log      *slog.Logger
 	Version  string
+	// Installation is the id of the CloudFormation stack.
+	Installation string
 }
 
 // Account is the view of the account that the workflows share.
 func (d Deps) Account() *observe.Account {
 	return &observe.Account{
 		Settings: d.Settings, Stack: d.Stack, Cloud: d.Clients, Ledger: ledger.New(d.Store),
-		Now: func() time.Time { return d.Now().UTC() }, Log: d.Log, Version: d.Version,
+		Now: func() time.Time { return d.Now().UTC() }, Log: d.Log, Version: d.Version, Installation: d.Installation,
 	}
 }
 

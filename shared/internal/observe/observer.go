@@ -34,6 +34,9 @@ type Account struct {
 	Version  string
 	// AuditAt is the earliest that a quota audit can be due, which spares most patrols a read of the ledger.
 	AuditAt time.Time
+	// Installation tells this stack from an earlier one with the same ledger, and NoteAt is when patrol next records it.
+	Installation string
+	NoteAt       time.Time
 
 	hash      string
 	types     cache[[]resource.InstanceType]

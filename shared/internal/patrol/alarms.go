@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
@@ -42,7 +41,7 @@ func (p Patrol) keepAlarms(ctx context.Context, subjects fleet, own []resource.A
 		}
 	}
 	// Somebody's own alarm may share the prefix; only the description proves that one is ours.
-	maps.DeleteFunc(existing, func(_ string, alarm resource.Alarm) bool { return !strings.Contains(alarm.Description, ownership) })
+	maps.DeleteFunc(existing, func(_ string, alarm resource.Alarm) bool { return !Owns(alarm) })
 	if failed := p.Cloud.DeleteAlarms(ctx, slices.Sorted(maps.Keys(existing))); failed != nil && cloud.Classify(failed) != cloud.Throttled {
 		err = errors.Join(err, failed)
 	}

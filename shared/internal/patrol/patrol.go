@@ -61,6 +61,10 @@ func (p Patrol) round(ctx context.Context) error {
 	if err != nil {
 		return errors.Join(append(errs, err)...)
 	}
+	leaving, err := p.uninstalling(ctx)
+	if errs = append(errs, err, p.takeNotes(ctx)); leaving {
+		return errors.Join(append(errs, remedy.Withdraw(ctx, p.Account), p.keepAlarms(ctx, nil, own, ""))...)
+	}
 	return errors.Join(append(errs, p.lookAround(ctx, fleet, own), p.keepAlarms(ctx, fleet, own, ""), p.auditQuotas(ctx))...)
 }
 
@@ -81,6 +85,9 @@ func (p Patrol) wake(ctx context.Context) error {
 func (p Patrol) visit(ctx context.Context, id resource.ID) error {
 	if p.Settings.Alarms != settings.AlarmsManaged {
 		return nil
+	}
+	if leaving, err := p.uninstalling(ctx); leaving || err != nil {
+		return err
 	}
 	o, err := p.Locate(ctx, id)
 	var subjects fleet

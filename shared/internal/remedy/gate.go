@@ -58,7 +58,9 @@ func (r *run) judge() (casefile.Verdict, error) {
 		}
 		verdicts = guard.Check(facts)
 	}
-	r.facts, r.c.Verdicts = facts, verdicts
+	if r.facts, r.c.Verdicts = facts, verdicts; !facts.Gone {
+		r.c.Tags = facts.Tags
+	}
 	return guard.Strictest(verdicts), nil
 }
 

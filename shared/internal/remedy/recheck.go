@@ -52,7 +52,7 @@ func (r *run) recheck() (found observe.Judged, cleared bool, err error) {
 		}
 		verdicts = append(verdicts, guard.Deletion(guard.Facts{Now: r.now, Settings: r.Settings, Case: c, Fleet: fleet})...)
 	}
-	c.Verdicts = verdicts
+	c.Verdicts, c.Tags = verdicts, found.Tags
 	if verdict := guard.Strictest(verdicts); verdict.Ruling != casefile.Pass {
 		if !c.Progress.StoppedAt.IsZero() && !found.Running && verdict.Ruling != casefile.Wait && verdict.Ruling != casefile.NeedsApproval {
 			verdict.Reason += "; the instance stays stopped until you start it"

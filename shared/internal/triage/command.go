@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/audit"
@@ -72,6 +73,11 @@ func (t Triage) command(ctx context.Context, message trigger.Message) error {
 	if o.Verb == command.Resume {
 		t.wakeWaiting(ctx)
 	}
+	if o.Verb == command.Uninstall && !strings.HasPrefix(answer, command.Declined) {
+		if err := remedy.Withdraw(ctx, t.Account); err != nil {
+			t.Log.WarnContext(ctx, "leaving waiting cases for patrol to end", "error", err)
+		}
+	}
 	text := fmt.Sprintf("%s by %s: %s", o.Verb, o.signature(), answer)
 	return errors.Join(
 		audit.Append(ctx, t.Cloud, t.Stack, t.Now(), audit.Entry{
@@ -100,7 +106,7 @@ func (o *order) carryOut() (string, error) {
 		return o.decide()
 	case command.Undo:
 		return o.undo()
-	case command.Pause, command.Resume:
+	case command.Pause, command.Resume, command.Uninstall:
 		return o.pauseOrResume()
 	}
 	return "", refusal(fmt.Sprintf("%q is not a command", o.Verb))
@@ -209,6 +215,10 @@ func (o *order) pauseOrResume() (string, error) {
 		fleet.Paused = &casefile.Halt{At: o.Now(), By: o.message.SenderID, Reason: o.Reason}
 		return "paused: nothing but recovery runs until `burstguard resume`", nil
 	}
-	fleet.Paused, fleet.Tripped, fleet.Failures, fleet.SweepHalted = nil, nil, nil, nil
+	if o.Verb == command.Uninstall {
+		fleet.BeginUninstall(casefile.Halt{At: o.Now(), By: o.message.SenderID, Reason: "it is being uninstalled"}, o.Installation)
+		return "winding down: no change begins and no alarm is kept, until `burstguard resume` or a new installation", nil
+	}
+	fleet.Paused, fleet.Tripped, fleet.Failures, fleet.SweepHalted, fleet.Uninstall = nil, nil, nil, nil, nil
 	return "resumed, with the breaker reset", nil
 }

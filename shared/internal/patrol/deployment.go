@@ -1,0 +1,78 @@
+package patrol
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+// uninstalling reports whether this stack is winding down. It ends an earlier installation's uninstall, whose ledger
+// this one has adopted.
+func (p Patrol) uninstalling(ctx context.Context) (bool, error) {
+	var leaving, adopted bool
+	err := p.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+		fleet, err := tx.Fleet()
+		if err != nil {
+			return err
+		}
+		if adopted = fleet.Uninstall != nil && fleet.Uninstall.Installation != p.Installation; adopted {
+			fleet.EndUninstall()
+		}
+		leaving = fleet.Uninstall != nil
+		return nil
+	})
+	if err == nil && adopted {
+		err = p.Tell(ctx, notify.About("", "is installed again", "This stack has adopted the ledger of one that was uninstalled, and is at work."))
+	}
+	return leaving, err
+}
+
+// takeNotes records, once an hour and after a cold start, what the command line cannot learn otherwise.
+func (p Patrol) takeNotes(ctx context.Context) error {
+	if p.Now().Before(p.NoteAt) || outOfTime(ctx) {
+		return nil
+	}
+	deployed, err := p.Settings.Marshal()
+	if err != nil {
+		return err
+	}
+	err = p.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+		d, err := tx.Deployment()
+		if err == nil {
+			d.Settings, d.Build = string(deployed), p.Version
+			d.See(p.Installation, p.Now())
+		}
+		return err
+	})
+	if err != nil && !errors.Is(err, ledger.ErrFormat) {
+		return err
+	}
+	p.NoteAt = p.Now().Add(casefile.NoteEvery)
+	// Only a report is the worse for it, so it is no reason to page anybody.
+	if err := p.noteEndings(ctx); err != nil {
+		p.Log.WarnContext(ctx, "could not check which fixes are still in place", "error", err)
+	}
+	return nil
+}
+
+// Inventory only reads: it lists the watched subjects, and the alarms that a round would keep for them by full name.
+func (p Patrol) Inventory(ctx context.Context) ([]diagnose.Observation, []resource.AlarmRule, error) {
+	subjects, _, err := p.survey(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	rules, err := p.wantedAlarms(ctx, subjects, "")
+	for i := range rules {
+		rules[i].Name = p.Stack.AlarmPrefix() + rules[i].Name
+	}
+	return subjects, rules, err
+}
+
+// Owns tells patrol's alarms from somebody's own under the same prefix.
+func Owns(alarm resource.Alarm) bool { return strings.Contains(alarm.Description, ownership) }
