@@ -26,6 +26,7 @@ func (a *app) scan() *cobra.Command {
 		Example: `  burstguard scan
   burstguard scan --profile prod --region eu-west-1 --json
   burstguard scan --regions all
+  burstguard scan --policy > scan-policy.json
   burstguard scan --accounts 111122223333,444455556666 --role burstguard-scan --regions us-east-1,eu-west-1`,
 		Args: cobra.NoArgs,
 	}
@@ -44,10 +45,35 @@ func (a *app) scan() *cobra.Command {
 		found, err := a.scanPlace(ctx, conn, *loaded, func(step string) { a.tell("Reading %s…", step) })
 		return show(ctx, found, err)
 	})
-	return a.fanOut(cmd, func(ctx context.Context, f *fan) error {
+	a.fanOut(cmd, func(ctx context.Context, f *fan) error {
 		found, err := a.scanAll(ctx, f, *loaded)
 		return show(ctx, found, err)
 	})
+	return a.withScanPolicy(cmd)
+}
+
+// iamPolicy is a policy document.
+type iamPolicy struct {
+	Version   string
+	Statement []iamStatement
+}
+
+type iamStatement struct {
+	Effect   string
+	Action   []string
+	Resource string
+}
+
+// withScanPolicy adds --policy, which needs no credentials, since it is how one gets them.
+func (a *app) withScanPolicy(cmd *cobra.Command) *cobra.Command {
+	wanted, run := cmd.Flags().Bool("policy", false, "print the read-only IAM policy that a scan needs, and scan nothing"), cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*wanted {
+			return run(cmd, args)
+		}
+		return report.JSON(a.out, iamPolicy{"2012-10-17", []iamStatement{{"Allow", settings.ScanRights(), "*"}}})
+	}
+	return cmd
 }
 
 func (a *app) scanPlace(ctx context.Context, conn *connection, s *settings.Settings, progress func(string)) (*scan.Report, error) {

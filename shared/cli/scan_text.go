@@ -118,6 +118,9 @@ func (t scanText) unknown() {
 		}
 		t.Say("- %s: %s", strings.Join(whats, "; "), cause)
 	}
+	if slices.ContainsFunc(t.found.Unknown, func(u scan.Unknown) bool { return u.Right != "" }) {
+		t.Say("burstguard scan --policy prints every right that a scan needs.")
+	}
 }
 
 func (t scanText) totals() {
