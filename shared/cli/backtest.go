@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -44,14 +45,14 @@ func (a *app) backtest() *cobra.Command {
 		Long: "Replay series of CPU, I/O and network demand through every bucket of an instance and a volume, and\n" +
 			"find the cheapest compatible setup that is not throttled. A series is CSV, or the JSON of\n" +
 			"`aws cloudwatch get-metric-data` or get-metric-statistics. Types and prices are built in.",
-		Example: `  burstguard backtest --type t3.large --credit-mode standard --start-balance 864 --cpu cpu.csv
+		Example: `  burstguard backtest --type t3.large --credit-mode standard --start-balance 864 --cpu cpu.csv --html cpu.html
   burstguard backtest --type c5.large --network-out bytes.csv --network-unit bytes-per-period
   burstguard backtest --volume-type gp2 --volume-size 100 --iops iops.csv --queued --run-time 3h`,
 		Args: cobra.NoArgs,
 	}
 	f := &backtestFlags{given: cmd.Flags().Changed}
 	f.register(cmd)
-	asJSON := jsonFlag(cmd)
+	asJSON, page := jsonFlag(cmd), htmlFlag(cmd)
 	cmd.RunE = func(*cobra.Command, []string) error {
 		for _, step := range []func(*app) error{f.checkCombination, f.setUp, f.readSeries} {
 			if err := step(a); err != nil {
@@ -62,7 +63,7 @@ func (a *app) backtest() *cobra.Command {
 		if err != nil {
 			return inputError{err}
 		}
-		return emit(a, *asJSON, result, result.Print)
+		return errors.Join(emit(a, *asJSON, result, result.Print), a.writePage(page, result.Page))
 	}
 	return cmd
 }

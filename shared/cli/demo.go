@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"io"
 	"slices"
 
@@ -16,6 +17,7 @@ func (a *app) demo() *cobra.Command {
 		Short: "Run a small simulated fleet with and without burstguard",
 		Example: `  burstguard demo
   burstguard demo batch
+  burstguard demo --html demo.html
   burstguard demo --scenario > fleet.yaml`,
 		Args: cobra.MaximumNArgs(1),
 		ValidArgsFunction: func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
@@ -23,7 +25,7 @@ func (a *app) demo() *cobra.Command {
 			return names, cobra.ShellCompDirectiveNoFileComp
 		},
 	}
-	asJSON := jsonFlag(cmd)
+	asJSON, page := jsonFlag(cmd), htmlFlag(cmd)
 	printScenario := cmd.Flags().Bool("scenario", false, "print the whole fleet's scenario file, to edit and simulate")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		names, err := demo.Names()
@@ -37,8 +39,8 @@ func (a *app) demo() *cobra.Command {
 			}
 		}
 		if *printScenario {
-			if *asJSON {
-				return badInput("--scenario prints YAML, so it does not go with --json")
+			if *asJSON || page.wanted() {
+				return badInput("--scenario prints YAML, so it does not go with --json or --html")
 			}
 			_, err := io.WriteString(a.stdout, demo.Scenario)
 			return err
@@ -47,7 +49,7 @@ func (a *app) demo() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return emit(a, *asJSON, result, result.Tell)
+		return errors.Join(emit(a, *asJSON, result, result.Tell), a.writePage(page, result.Page))
 	}
 	return cmd
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -25,6 +26,8 @@ type explanation struct {
 	Summary  string             `json:"summary"`
 	Findings []casefile.Finding `json:"findings"`
 	Plans    []proposal         `json:"plans"`
+
+	measured picture.Measurement
 }
 
 type proposal struct {
@@ -41,7 +44,7 @@ func (a *app) explain() *cobra.Command {
 		Short: "Name the limit that binds an instance or a volume, and price the fixes",
 		Long: "Diagnose an instance and all its volumes from their CloudWatch metrics, and plan the cheapest fix for\n" +
 			"each limit that binds. It only reads, and needs no deployed stack and no tag.",
-		Example: `  burstguard explain i-0123456789abcdef0
+		Example: `  burstguard explain i-0123456789abcdef0 --html limits.html
   burstguard explain vol-0123456789abcdef0 --profile prod --region eu-west-1 --json`,
 		Args: cobra.MatchAll(oneArg("a resource id"), func(_ *cobra.Command, args []string) error {
 			id, err := resource.ParseID(args[0])
@@ -56,7 +59,7 @@ func (a *app) explain() *cobra.Command {
 			return err
 		}),
 	}
-	asJSON := jsonFlag(cmd)
+	asJSON, page := jsonFlag(cmd), htmlFlag(cmd)
 	loaded := settingsFlag(cmd, "settings `file` to plan under; the defaults if left out")
 	return a.online(cmd, func(ctx context.Context, conn *connection, args []string) error {
 		e, err := a.examine(ctx, conn, *loaded, resource.ID(args[0]))
@@ -65,7 +68,7 @@ func (a *app) explain() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		return emit(a, *asJSON, e, e.print)
+		return errors.Join(emit(a, *asJSON, e, e.print), a.writePage(page, e.page))
 	})
 }
 
@@ -87,20 +90,26 @@ func (a *app) reader(conn *connection, s *settings.Settings) *observe.Account {
 	}
 }
 
-func (a *app) examine(ctx context.Context, conn *connection, s *settings.Settings, id resource.ID) (*explanation, error) {
-	account := a.reader(conn, s)
+// measure diagnoses a resource in the light of the stack's record of it, if there is a stack.
+func (a *app) measure(ctx context.Context, conn *connection, account *observe.Account, id resource.ID) (plan.Input, error) {
 	located, err := account.Locate(ctx, id)
 	if err != nil {
-		return nil, err
+		return plan.Input{}, err
 	}
 	if err := copyRecords(ctx, conn.ledger, account.Ledger, located.Resources()); err != nil && !hasCode(err, noStackCodes) {
 		a.warn("going on without the stack's record of earlier changes: %v", err)
 	}
-	in, err := account.Diagnose(ctx, located)
+	return account.Diagnose(ctx, located)
+}
+
+func (a *app) examine(ctx context.Context, conn *connection, s *settings.Settings, id resource.ID) (*explanation, error) {
+	account := a.reader(conn, s)
+	in, err := a.measure(ctx, conn, account, id)
 	if err != nil {
 		return nil, err
 	}
 	e := &explanation{Resource: id, Time: in.Now, Summary: in.Diagnosis.Summary(), Findings: in.Diagnosis.Findings(), Plans: []proposal{}}
+	e.measured = picture.Measurement{Observation: in.Observation, Diagnosis: in.Diagnosis}
 	for _, reading := range in.Diagnosis {
 		if !reading.Actionable() {
 			continue
@@ -146,16 +155,24 @@ func (e *explanation) print(p *report.Printer) {
 	p.Heading("Limits, the most pressing first")
 	p.Findings(e.Findings)
 	for _, f := range e.Findings {
-		if !f.Actionable() && f.Status != casefile.Draining {
-			continue
+		if pressing(f) {
+			p.Heading("%s on %s", f.Limit, f.Resource)
+			for _, b := range e.measured.Finding(f) {
+				b.Print(p)
+			}
+			e.printAnswer(p, f)
 		}
-		p.Heading("%s on %s", f.Limit, f.Resource)
-		p.Finding(f)
-		for _, proposed := range e.Plans {
-			if proposed.Resource == f.Resource && proposed.Limit == f.Limit {
-				if p.Plan(proposed.Plan); !proposed.Ready {
-					p.Field("For now", "a deployed stack would keep watching, and open no case")
-				}
+	}
+}
+
+func pressing(f casefile.Finding) bool { return f.Actionable() || f.Status == casefile.Draining }
+
+func (e *explanation) printAnswer(p *report.Printer, f casefile.Finding) {
+	p.Finding(f)
+	for _, proposed := range e.Plans {
+		if proposed.Resource == f.Resource && proposed.Limit == f.Limit {
+			if p.Plan(proposed.Plan); !proposed.Ready {
+				p.Field("For now", "a deployed stack would keep watching, and open no case")
 			}
 		}
 	}

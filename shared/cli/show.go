@@ -11,6 +11,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 )
@@ -21,11 +22,11 @@ func (a *app) show() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show CASE",
 		Short: "Show a case: evidence, options, guards and history",
-		Example: `  burstguard show 20260302-1a2b3c4d5e
+		Example: `  burstguard show 20260302-1a2b3c4d5e --html case.html
   burstguard show vol-0123456789abcdef0 --json`,
 		Args: caseArg,
 	}
-	asJSON := jsonFlag(cmd)
+	asJSON, page := jsonFlag(cmd), htmlFlag(cmd)
 	return a.online(cmd, func(ctx context.Context, conn *connection, args []string) error {
 		c, err := conn.findCase(ctx, args[0], "", func(cases []*casefile.Case) ([]*casefile.Case, error) {
 			if open := keep(cases, func(c *casefile.Case) bool { return c.State.Open() }); len(open) > 0 {
@@ -36,7 +37,8 @@ func (a *app) show() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return emit(a, *asJSON, c, func(p *report.Printer) { p.Case(c) })
+		err = emit(a, *asJSON, c, func(p *report.Printer) { p.Case(c) })
+		return errors.Join(err, a.writePage(page, func() picture.Page { return a.casePage(ctx, conn, c) }))
 	})
 }
 

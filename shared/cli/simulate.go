@@ -2,11 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim"
@@ -21,11 +24,11 @@ func (a *app) simulate() *cobra.Command {
 		Long: "Run the shipped handlers against the account that a YAML or JSON scenario describes, on a virtual\n" +
 			"clock. The same scenario and seed give the same result. docs/scenarios.md has the format.",
 		Example: `  burstguard demo --scenario > fleet.yaml
-  burstguard simulate fleet.yaml
+  burstguard simulate fleet.yaml --html fleet.html
   burstguard simulate fleet.yaml --without --json`,
 		Args: oneArg("a scenario file"),
 	}
-	asJSON := jsonFlag(cmd)
+	asJSON, page := jsonFlag(cmd), htmlFlag(cmd)
 	var options sim.Options
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed of noise, metric gaps and ids")
 	cmd.Flags().BoolVar(&options.Without, "without", false, "leave burstguard undeployed, for comparison")
@@ -34,6 +37,7 @@ func (a *app) simulate() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		options.Setups = page.wanted()
 		result, err := sim.Run(cmd.Context(), s, options)
 		if err != nil {
 			return err
@@ -41,25 +45,26 @@ func (a *app) simulate() *cobra.Command {
 		for _, warning := range result.Warnings {
 			a.warn("%s", warning.Text)
 		}
-		return emit(a, *asJSON, result, func(p *report.Printer) {
-			p.Heading("Simulated %s from %s for %s", cmp.Or(s.Name, args[0]), p.Clock(result.Start), s.Duration)
+		name := cmp.Or(s.Name, args[0])
+		err = emit(a, *asJSON, result, func(p *report.Printer) {
+			p.Heading("Simulated %s from %s for %s", name, p.Clock(result.Start), s.Duration)
 			if options.Without {
 				p.Say("burstguard is not deployed in this run.")
 			}
-			printSimulatedCases(p, result)
+			if printSimulatedCases(p, result.Casefiles); len(result.Casefiles) == 0 {
+				p.Heading("No cases")
+			}
 			printCalls(p, result.Calls)
 			printTrouble(p, result)
 			printEndState(p, result)
 		})
+		return errors.Join(err, a.writePage(page, func() picture.Page { return simulationPage(name, result, !options.Without) }))
 	}
 	return cmd
 }
 
-func printSimulatedCases(p *report.Printer, result *sim.Result) {
-	if len(result.Casefiles) == 0 {
-		p.Heading("No cases")
-	}
-	for _, c := range result.Casefiles {
+func printSimulatedCases(p *report.Printer, cases []*casefile.Case) {
+	for _, c := range cases {
 		p.Heading("Case %s: %s on %s is %s", c.ID, c.Action, c.Resource, c.State)
 		if c.Finding.Summary != "" {
 			p.Finding(c.Finding)

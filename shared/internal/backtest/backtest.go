@@ -78,6 +78,7 @@ type Result struct {
 	Notes   []string `json:"notes"`
 
 	work *workload
+	test *backtest
 }
 
 type backtest struct {
@@ -102,7 +103,7 @@ func Run(in Input) (*Result, error) {
 	if !b.Queued {
 		b.RunTime = 0
 	}
-	r := &Result{Start: b.work.start, End: b.work.start.Add(b.work.length), Current: b.replay(current), work: b.work}
+	r := &Result{Start: b.work.start, End: b.work.start.Add(b.work.length), Current: b.replay(current), work: b.work, test: b}
 	r.Recommended, r.Options = b.search(current)
 	r.Holds = r.Recommended.lateness <= b.RunTime
 	r.Notes = b.notes(r)

@@ -21,6 +21,14 @@ type gate struct {
 	grant float64
 	// cost is the tokens that one request of a size takes. Nil is one.
 	cost func(ioBytes float64) float64
+	// trail grows with each passage, unless it is nil.
+	trail []passage
+}
+
+// passage is a stretch at one rate, in tokens per second, and the level at its end.
+type passage struct {
+	lasts                 time.Duration
+	wanted, served, level float64
 }
 
 func fullGate(b bucket.Bucket, dry, ceiling settings.Limit, cost func(float64) float64) *gate {
@@ -123,7 +131,10 @@ func (f *flow) advance(s span) time.Duration {
 		}
 	}
 	for _, g := range f.gates {
-		g.pass(rate*g.tokens(s.ioBytes), d)
+		tokens := g.tokens(s.ioBytes)
+		if g.pass(rate*tokens, d); g.trail != nil {
+			g.trail = append(g.trail, passage{d, s.Rate * tokens, rate * tokens, g.level})
+		}
 	}
 	// Rounding can leave a bucket short by a few nanoseconds at the very end of a span.
 	if binding != "" && d > time.Microsecond {

@@ -17,6 +17,10 @@ func (r *Result) Print(p *report.Printer) {
 	p.Heading("Backtest of %s over %s from %s", r.Current.Config(), resource.Span(r.work.length), p.Clock(r.Start))
 	r.charts(p)
 	p.Gap()
+	r.printOptions(p)
+}
+
+func (r *Result) printOptions(p *report.Printer) {
 	p.Field("Current", "%s", r.Current.words(p))
 	if r.Recommended.Config() == r.Current.Config() {
 		p.Field("Recommended", "stay as it is")
@@ -31,6 +35,7 @@ func (r *Result) Print(p *report.Printer) {
 			perRun = o.RunUSD.String()
 		}
 		table.Add(style, o.Config().String(), o.throttledTime(), o.MonthlyUSD.String(), report.Minutes(o.RunMinutes), perRun, verdict)
+		table.Bar(2, float64(o.MonthlyUSD))
 	}
 	if r.Recommended.Config() != r.Current.Config() {
 		add(report.Plain, r.Current, "current")
@@ -98,6 +103,7 @@ func (r *Result) charts(p *report.Printer) {
 		r.spread(slots, throttled, 1)
 	}
 	p.Chart("throttled as it is", slots, 1)
+	p.TimeAxis(r.Start, r.End)
 }
 
 // spread adds a value that holds over an interval to the means of the slots that it touches.

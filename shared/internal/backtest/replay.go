@@ -11,18 +11,32 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
+// gates are all the limits of a configuration.
+type gates struct {
+	instance               catalog.InstanceLimits
+	cpu, inbound, outbound *gate
+	io                     []*gate
+}
+
+func (b *backtest) gates(config resource.Config) gates {
+	spec, _ := typetable.Find(config.Type)
+	limits := catalog.LimitsOfInstance(spec, "")
+	return gates{
+		instance: limits, cpu: b.cpuGate(config, limits), io: ioGates(config.Volume, limits),
+		inbound:  fullGate(limits.Network, settings.NetworkIn, settings.NetworkIn, nil),
+		outbound: fullGate(limits.Network, settings.NetworkOut, settings.NetworkOut, nil),
+	}
+}
+
 // replay runs the workload through every bucket of a configuration, which may lack the instance or the volume.
 func (b *backtest) replay(config resource.Config) Option {
 	o := Option{
 		Type: config.Type, CreditMode: config.CreditMode, Volume: config.Volume,
 		NeedsStop: config.Type != "" && config.Type != b.Type.Name, ThrottledBy: map[settings.Limit]float64{},
 	}
-	spec, _ := typetable.Find(config.Type)
-	limits := catalog.LimitsOfInstance(spec, "")
-	cpu := pour(b.work.cpu, b.Queued, b.cpuGate(config, limits))
-	io := pour(b.work.io, b.Queued, ioGates(config.Volume, limits)...)
-	inbound := pour(b.work.networkIn, b.Queued, fullGate(limits.Network, settings.NetworkIn, settings.NetworkIn, nil))
-	outbound := pour(b.work.networkOut, b.Queued, fullGate(limits.Network, settings.NetworkOut, settings.NetworkOut, nil))
+	all := b.gates(config)
+	cpu, io := pour(b.work.cpu, b.Queued, all.cpu), pour(b.work.io, b.Queued, all.io...)
+	inbound, outbound := pour(b.work.networkIn, b.Queued, all.inbound), pour(b.work.networkOut, b.Queued, all.outbound)
 
 	for _, f := range []*flow{cpu, io, inbound, outbound} {
 		for limit, intervals := range f.throttled {
@@ -47,8 +61,8 @@ func (b *backtest) replay(config resource.Config) Option {
 		o.RunMinutes, o.RunUSD = minutes(o.lateness), (o.MonthlyUSD * months / resource.USD(max(len(b.work.runs), 1))).Cents()
 	}
 	// Where AWS states no figure the replay passes anything, which must not count in a candidate's favour.
-	unstatedEBS := len(b.work.io) > 0 && limits.EBSBytes.Peak == 0
-	unstatedNetwork := len(b.work.networkIn)+len(b.work.networkOut) > 0 && limits.Network.Peak == 0
+	unstatedEBS := len(b.work.io) > 0 && all.instance.EBSBytes.Peak == 0
+	unstatedNetwork := len(b.work.networkIn)+len(b.work.networkOut) > 0 && all.instance.Network.Peak == 0
 	if config.Type != "" && (unstatedEBS || unstatedNetwork) {
 		o.unstated = true
 	}

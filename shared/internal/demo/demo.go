@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
@@ -39,6 +40,8 @@ type Demo struct {
 	Stories   []Story   `json:"stories"`
 	Without   Tally     `json:"without"`
 	With      Tally     `json:"with"`
+
+	runs picture.Simulation
 }
 
 // Story is what happened to one instance and its volumes.
@@ -96,13 +99,15 @@ func Run(ctx context.Context, name string) (*Demo, error) {
 	var without *sim.Result
 	var errWithout error
 	var alongside sync.WaitGroup
-	alongside.Go(func() { without, errWithout = sim.Run(ctx, fleet, sim.Options{Seed: Seed, Without: true}) })
-	with, err := sim.Run(ctx, fleet, sim.Options{Seed: Seed})
+	alongside.Go(func() {
+		without, errWithout = sim.Run(ctx, fleet, sim.Options{Seed: Seed, Without: true, Setups: true})
+	})
+	with, err := sim.Run(ctx, fleet, sim.Options{Seed: Seed, Setups: true})
 	alongside.Wait()
 	if err := errors.Join(err, errWithout); err != nil {
 		return nil, err
 	}
-	d := &Demo{Simulated: true, Start: with.Start, End: with.End, Stories: []Story{}}
+	d := &Demo{Simulated: true, Start: with.Start, End: with.End, Stories: []Story{}, runs: picture.Simulation{Run: with, Without: without}}
 	for _, instance := range fleet.Instances {
 		if name == "" || name == instance.Tags[nameTag] {
 			story := newStory(instance, without, with)

@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -36,51 +37,50 @@ var buckets = map[settings.Limit]bucket{
 	},
 }
 
+const introduction = "Small instances, gp2 volumes and \"up to\" links run on token buckets. When one empties, the workload slows down and " +
+	"the CPU graph looks fine. This fleet runs twice, without burstguard and with it. Every figure comes from those two " +
+	"simulations; nothing here touches AWS."
+
 // Tell prints the stories and their sum.
 func (d *Demo) Tell(p *report.Printer) {
 	p.Clock = func(t time.Time) string {
 		return fmt.Sprintf("day %d %s", t.Sub(d.Start)/resource.Day+1, t.Format("15:04"))
 	}
 	p.Heading("burstguard demo: %s over %s, in a simulated AWS account", report.Count(len(d.Stories), "workload"), report.Count(d.days(), "day"))
-	p.Say("Small instances, gp2 volumes and \"up to\" links run on token buckets. When one empties, the workload slows down and " +
-		"the CPU graph looks fine. This fleet runs twice, without burstguard and with it. Every figure comes from those two " +
-		"simulations; nothing here touches AWS.")
+	p.Say(introduction)
 	for _, story := range d.Stories {
 		d.tellStory(p, story)
 	}
-	p.Heading("In all (simulated, at list prices, without burstguard's own cost)")
-	table := report.NewTable("WORKLOAD", ">THROTTLED WITHOUT", ">WITH", ">COST WITHOUT", ">WITH", "CHANGES")
-	add := func(style report.Style, name string, without, with Tally, changes string) {
-		table.Add(style, name, strconv.Itoa(without.ThrottledMinutes)+" min", strconv.Itoa(with.ThrottledMinutes)+" min",
-			without.CostUSD.String(), with.CostUSD.String(), changes)
-	}
-	for _, story := range d.Stories {
-		add(report.Plain, story.Name, story.Without, story.With, story.changes())
-	}
-	if len(d.Stories) > 1 {
-		add(report.Bold, "total", d.Without, d.With, "")
-	}
-	p.Table(table)
+	d.tellSum(p)
 	p.Heading("Next")
 	p.Verbatim(2, "burstguard demo --scenario > fleet.yaml     edit this fleet, then: burstguard simulate fleet.yaml\n"+
 		"burstguard backtest --help                  replay your own metrics\n"+
 		"burstguard explain i-0123456789abcdef0      diagnose a live instance, with read-only rights")
 }
 
+func (d *Demo) tellSum(p *report.Printer) {
+	p.Heading("In all (simulated, at list prices, without burstguard's own cost)")
+	table := report.NewTable("WORKLOAD", ">THROTTLED WITHOUT", ">WITH", ">COST WITHOUT", ">WITH", "CHANGES")
+	add := func(style report.Style, name string, without, with Tally, changes string) {
+		table.Add(style, name, strconv.Itoa(without.ThrottledMinutes)+" min", strconv.Itoa(with.ThrottledMinutes)+" min",
+			without.CostUSD.String(), with.CostUSD.String(), changes)
+		table.Bar(1, float64(without.ThrottledMinutes))
+	}
+	for _, story := range d.Stories {
+		add(report.Plain, story.Name, story.Without, story.With, cmp.Or(strings.Join(story.steps(), ", then "), "none"))
+	}
+	if len(d.Stories) > 1 {
+		add(report.Bold, "total", d.Without, d.With, "")
+	}
+	p.Table(table)
+}
+
 func (d *Demo) days() int { return int(d.End.Sub(d.Start) / resource.Day) }
 
 func (d *Demo) tellStory(p *report.Printer, s Story) {
 	p.Heading("== %s: %s", s.Name, s.About)
-	var setup []string
-	for _, r := range s.Resources {
-		setup = append(setup, r.Before.String())
-	}
-	p.Field("Runs on", "%s", strings.Join(setup, " with "))
-	limit := settings.CPUCredits
-	if len(s.Cases) > 0 {
-		limit = s.Cases[0].Limit
-	}
-	if b, known := buckets[limit]; known {
+	p.Field("Runs on", "%s", s.setup())
+	if b, known := buckets[s.limit()]; known {
 		p.Field("Bucket", "%s", b.about)
 		d.chart(p, s, b)
 	}
@@ -88,6 +88,26 @@ func (d *Demo) tellStory(p *report.Printer, s Story) {
 		tellCase(p, c)
 	}
 	p.Gap()
+	s.tellOutcome(p)
+}
+
+func (s Story) setup() string {
+	var setup []string
+	for _, r := range s.Resources {
+		setup = append(setup, r.Before.String())
+	}
+	return strings.Join(setup, " with ")
+}
+
+// limit is the one that the story is about.
+func (s Story) limit() settings.Limit {
+	if len(s.Cases) == 0 {
+		return settings.CPUCredits
+	}
+	return s.Cases[0].Limit
+}
+
+func (s Story) tellOutcome(p *report.Printer) {
 	if len(s.Cases) == 0 {
 		p.Field("Left alone", "Nothing called for a change, so burstguard opened no case.")
 	}
@@ -159,7 +179,7 @@ func (t Tally) words(p *report.Printer) string {
 	return text + "; cost " + t.CostUSD.String()
 }
 
-func (s Story) changes() string {
+func (s Story) steps() []string {
 	var steps []string
 	for _, c := range s.Cases {
 		if set := c.Progress.Set; !c.Progress.LandedAt.IsZero() {
@@ -173,8 +193,5 @@ func (s Story) changes() string {
 			}
 		}
 	}
-	if len(steps) == 0 {
-		return "none"
-	}
-	return strings.Join(steps, ", then ")
+	return steps
 }

@@ -180,6 +180,7 @@ func (p *Printer) Options(plan casefile.Plan) {
 			perRun = o.RunUSD.String()
 		}
 		table.Add(style, o.Config.String(), o.MonthlyUSD.String(), Minutes(o.RunMinutes), perRun, verdict)
+		table.Bar(1, float64(o.MonthlyUSD))
 	}
 	add(Plain, plan.Before, "before")
 	if plan.Action == casefile.Advise {

@@ -3,12 +3,12 @@ package report
 import (
 	"math"
 	"strings"
+	"time"
 )
 
-const (
-	chartColumns = 72
-	chartLabel   = Width - chartColumns - 2*gutter
-)
+const chartLabel = 24
+
+func (p *Printer) chartColumns() int { return p.width - chartLabel - 2*gutter }
 
 var bars = []rune("_▁▂▃▄▅▆▇█")
 
@@ -16,6 +16,7 @@ var bars = []rune("_▁▂▃▄▅▆▇█")
 // mean of its values, and a blank where all of them are NaN.
 func (p *Printer) Chart(label string, values []float64, top float64) {
 	var line strings.Builder
+	chartColumns := p.chartColumns()
 	for column := range chartColumns {
 		from := column * len(values) / chartColumns
 		until := min(max((column+1)*len(values)/chartColumns, from+1), len(values))
@@ -40,11 +41,20 @@ func bar(values []float64, top float64) rune {
 	return bars[max(int(math.Round(min(sum/count/top, 1)*float64(len(bars)-1))), 1)]
 }
 
+// TimeAxis names the time at which each third of the charts above it begins.
+func (p *Printer) TimeAxis(from, until time.Time) {
+	names := make([]string, 3)
+	for i := range names {
+		names[i] = from.UTC().Add(until.Sub(from) / 3 * time.Duration(i)).Format("2 Jan 15:04")
+	}
+	p.Axis(names...)
+}
+
 // Axis names equal stretches of the charts above it.
 func (p *Printer) Axis(names ...string) {
 	var line string
 	for i, name := range names {
-		line = pad(line, i*chartColumns/len(names)) + "|" + Clean(name)
+		line = pad(line, i*p.chartColumns()/len(names)) + "|" + wrap(Clean(name), p.chartColumns()/len(names)-1)[0]
 	}
 	p.line(p.styled(Faint, pad("", chartLabel+2*gutter)+line))
 }

@@ -16,7 +16,10 @@ import (
 // Width is the most columns that a line takes.
 const Width = 100
 
-const labelWidth = 12
+const (
+	leastWidth = 68
+	labelWidth = 12
+)
 
 // Style is an ANSI rendition. It only ever stresses what the words already say.
 type Style string
@@ -40,11 +43,21 @@ type Printer struct {
 	colour  bool
 	started bool
 	err     error
+	width   int
+	// blocks is nil unless the printer records.
+	blocks *[]Block
 }
 
 // New returns a printer that uses styles only if colour is set.
 func New(out io.Writer, colour bool) *Printer {
-	return &Printer{out: out, colour: colour, Clock: func(t time.Time) string { return t.UTC().Format(time.RFC3339) }}
+	return &Printer{out: out, colour: colour, width: Width, Clock: func(t time.Time) string { return t.UTC().Format(time.RFC3339) }}
+}
+
+// Fit narrows the lines to a terminal of that many columns. Zero, for a pipe or a file, changes nothing.
+func (p *Printer) Fit(columns int) {
+	if columns > 0 {
+		p.width = min(max(columns, leastWidth), Width)
+	}
 }
 
 // Err is the first error of writing.
@@ -72,18 +85,26 @@ func (p *Printer) Gap() {
 
 // Heading starts a section.
 func (p *Printer) Heading(format string, args ...any) {
+	text := Clean(fmt.Sprintf(format, args...))
+	p.record(Block{Heading: text})
 	p.Gap()
-	for _, line := range wrap(Clean(fmt.Sprintf(format, args...)), Width) {
+	for _, line := range wrap(text, p.width) {
 		p.line(p.styled(Bold, line))
 	}
 }
 
 // Say prints a paragraph.
-func (p *Printer) Say(format string, args ...any) { p.hang("", fmt.Sprintf(format, args...)) }
+func (p *Printer) Say(format string, args ...any) {
+	text := Clean(fmt.Sprintf(format, args...))
+	p.record(Block{Text: text})
+	p.hang("", text)
+}
 
 // Field prints a paragraph beside a short label, which may be empty.
 func (p *Printer) Field(label, format string, args ...any) {
-	p.hang("  "+pad(Clean(label), labelWidth-1)+" ", fmt.Sprintf(format, args...))
+	label, text := Clean(label), Clean(fmt.Sprintf(format, args...))
+	p.record(Block{Label: &label, Text: text})
+	p.hang("  "+pad(label, labelWidth-1)+" ", text)
 }
 
 // Fields prints each item as a paragraph, with the label beside the first.
@@ -95,7 +116,7 @@ func (p *Printer) Fields(label string, items []string) {
 }
 
 func (p *Printer) hang(lead, text string) {
-	for _, line := range wrap(Clean(text), Width-columns(lead)) {
+	for _, line := range wrap(text, p.width-columns(lead)) {
 		p.line(lead + line)
 		lead = strings.Repeat(" ", columns(lead))
 	}
@@ -104,13 +125,14 @@ func (p *Printer) hang(lead, text string) {
 // Code prints source under a field. Only comments are wrapped, so that it can still be pasted.
 func (p *Printer) Code(text string) {
 	const indent = labelWidth + 2*gutter
+	p.recordCode(text)
 	for line := range strings.SplitSeq(strings.TrimSuffix(text, "\n"), "\n") {
 		marker := commentStart.FindString(line)
-		if marker == "" || indent+columns(line) <= Width {
+		if marker == "" || indent+columns(line) <= p.width {
 			p.line(pad("", indent) + Clean(line))
 			continue
 		}
-		for _, part := range wrap(Clean(line[len(marker):]), Width-indent-len(marker)) {
+		for _, part := range wrap(Clean(line[len(marker):]), p.width-indent-len(marker)) {
 			p.line(pad("", indent) + marker + part)
 		}
 	}
@@ -120,6 +142,7 @@ var commentStart = regexp.MustCompile(`^ {0,20}(#|//) `)
 
 // Verbatim prints indented lines as they are.
 func (p *Printer) Verbatim(indent int, text string) {
+	p.recordCode(text)
 	for line := range strings.Lines(text) {
 		p.line(strings.Repeat(" ", indent) + Clean(strings.TrimSuffix(line, "\n")))
 	}

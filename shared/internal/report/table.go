@@ -17,11 +17,14 @@ type Table struct {
 	header []string
 	right  []bool
 	rows   []row
+	// barred is the column whose figures the rows' bars stand for.
+	barred int
 }
 
 type row struct {
 	style Style
 	cells []string
+	bar   float64
 }
 
 // NewTable starts a table. A title that begins with ">" aligns its column to the right.
@@ -40,8 +43,11 @@ func (t *Table) Add(style Style, cells ...string) {
 	for i, cell := range cells {
 		cleaned[i] = strings.TrimSpace(Clean(cell))
 	}
-	t.rows = append(t.rows, row{style, cleaned})
+	t.rows = append(t.rows, row{style: style, cells: cleaned})
 }
+
+// Bar gives the size of the last row's figure in a column, so that a page can draw it. A table has one such column.
+func (t *Table) Bar(column int, size float64) { t.barred, t.rows[len(t.rows)-1].bar = column, size }
 
 // Table prints a table without the columns that are empty in every row. If the others leave the last too little
 // room, it goes on lines of its own.
@@ -59,19 +65,20 @@ func (p *Printer) Table(t *Table) {
 	if len(shown) == 0 {
 		return
 	}
+	p.record(Block{Grid: t.grid(shown)})
 	last := len(shown) - 1
 	for i := range last {
 		widths[i] = min(widths[i], widest)
 	}
-	for used(widths[:last]) > Width {
+	for used(widths[:last]) > p.width {
 		widths[slices.Index(widths, slices.Max(widths[:last]))]--
 	}
-	room := Width - used(widths[:last]) - gutter
+	room := p.width - used(widths[:last]) - gutter
 	below := room < min(widths[last], narrowest)
 	if widths[last] = min(widths[last], room); below {
 		widths = widths[:last]
 	}
-	p.row(t, row{Faint, t.header}, shown, widths)
+	p.row(t, row{style: Faint, cells: t.header}, shown, widths)
 	for _, r := range t.rows {
 		if p.row(t, r, shown, widths); below && r.cells[shown[last]] != "" {
 			p.hang("      ", r.cells[shown[last]])

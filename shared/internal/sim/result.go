@@ -37,6 +37,8 @@ type Result struct {
 	Invocations map[settings.Function]int `json:"-"`
 	// Steps counts the state machine's invocations.
 	Steps int `json:"-"`
+	// Setups has each instance's and volume's, oldest first, if the options asked for them.
+	Setups map[resource.ID][]Setup `json:"-"`
 }
 
 // Case is a case in brief.
@@ -82,7 +84,7 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 		Start: w.scenario.StartTime(), End: w.Now(), Summary: w.Summary(), Cases: []Case{}, Casefiles: cases,
 		Calls: list(w.Changes()), Notices: list(w.Notices()), DeadLetters: list(w.DeadLetters()),
 		Failures: list(w.failures), Warnings: list(w.warnings), Audit: w.Audit(),
-		CallCounts: w.CallCounts(), Invocations: maps.Clone(w.invocations), Steps: w.transitions,
+		CallCounts: w.CallCounts(), Invocations: maps.Clone(w.invocations), Steps: w.transitions, Setups: maps.Clone(w.setups),
 	}
 	for _, c := range cases {
 		result.Cases = append(result.Cases, Case{c.ID, c.Resource, c.Limit, c.Action, c.State, c.Reason})

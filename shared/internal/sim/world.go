@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/handler"
+	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -21,6 +22,8 @@ type Options struct {
 	Seed uint64
 	// Without leaves burstguard undeployed, for comparison.
 	Without bool
+	// Setups has the result tell how each instance and volume was set up over time, which slows a large run.
+	Setups bool
 	// Log receives the functions' own logs. Nil discards them.
 	Log *slog.Logger
 	// NewHandler is nil for the shipped handlers. Tests may wrap or replace them.
@@ -42,6 +45,7 @@ type World struct {
 	warnings         []Warning
 	invocations      map[settings.Function]int
 	transitions      int
+	setups           map[resource.ID][]Setup
 }
 
 // Run plays a scenario from start to end.
@@ -67,7 +71,7 @@ func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
 	options.Log = cmp.Or(options.Log, slog.New(slog.DiscardHandler))
 	w := &World{
 		Account: account.New(s, options.Seed), scenario: s, options: options,
-		ctx: context.Background(), invocations: map[settings.Function]int{},
+		ctx: context.Background(), invocations: map[settings.Function]int{}, setups: map[resource.ID][]Setup{},
 		events:   queue{name: account.Stack.EventQueue(), window: eventBatchWindow},
 		commands: queue{name: account.Stack.CommandQueue()},
 	}
@@ -101,6 +105,10 @@ func (w *World) AdvanceTo(ctx context.Context, target time.Time) error {
 	w.ctx = ctx
 	for {
 		next := w.Now().Add(time.Hour)
+		if w.options.Setups {
+			w.noteSetups()
+			next = w.Now().Add(account.TraceStep)
+		}
 		if next.After(target) {
 			next = target
 		}

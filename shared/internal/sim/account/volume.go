@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -58,15 +57,9 @@ func (a *Account) addVolume(spec *scenario.Volume) *volume {
 	if load.ReadPct != nil {
 		v.readShare = *load.ReadPct / 100
 	}
-	if len(load.Throughput.Steps) == 0 {
-		v.ioBytes = 1024 * cmp.Or(load.IOKiB, 16)
+	if v.ioBytes = load.IOBytes(spec.Type); len(load.Throughput.Steps) == 0 {
 		v.demand = a.newDemand(v.id, "io", &load.IOPS, load.Texture, 60)
 	} else {
-		largest := 256.0
-		if spec.Type.HDD() {
-			largest = 1024
-		}
-		v.ioBytes = 1024 * cmp.Or(load.IOKiB, largest)
 		v.demand = a.newDemand(v.id, "io", &load.Throughput, load.Texture, 60*(1<<20)/v.ioBytes)
 	}
 	a.volumes = append(a.volumes, v)

@@ -1,12 +1,14 @@
 package scenario
 
 import (
+	"cmp"
 	"math"
 	"sort"
 	"time"
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/yamlfile"
 )
 
@@ -36,6 +38,17 @@ type VolumeLoad struct {
 	// Burstiness is the share of each minute in which the I/O happens. Zero is all of it.
 	Burstiness float64 `yaml:"burstiness"`
 	Texture    `yaml:",inline"`
+}
+
+// IOBytes is the size of a request on a volume of that type.
+func (l VolumeLoad) IOBytes(kind resource.VolumeType) float64 {
+	usual := 256.0
+	if len(l.Throughput.Steps) == 0 {
+		usual = 16
+	} else if kind.HDD() {
+		usual = 1024
+	}
+	return 1024 * cmp.Or(l.IOKiB, usual)
 }
 
 // Texture is how demand behaves. On a load it applies to all its curves.

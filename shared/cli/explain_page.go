@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/picture"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+func (e *explanation) page() picture.Page {
+	m := e.measured
+	page := picture.Page{
+		Subject:  fmt.Sprintf("explain %s at %s", titled(e.Resource, m.Tags(e.Resource)), picture.Clock(e.Time)),
+		Headline: e.Summary,
+	}
+	var quiet []picture.Bucket
+	for _, f := range e.Findings {
+		if pressing(f) {
+			page.Sections = append(page.Sections, picture.Section{
+				Title: fmt.Sprintf("%s on %s", f.Limit, titled(f.Resource, m.Tags(f.Resource))), Buckets: m.Finding(f), Moments: m.Changes(f.Resource),
+				Body: func(p *report.Printer) { e.printAnswer(p, f) },
+			})
+		} else if f.LevelPct != nil && !f.Estimated && !slices.ContainsFunc(e.Findings, pressing) {
+			quiet = append(quiet, m.Finding(f)...)
+		}
+	}
+	for _, proposed := range e.Plans {
+		if proposed.After.Config != (resource.Config{}) {
+			page.Figures = append(page.Figures, priceFigure(proposed.Plan))
+		}
+	}
+	page.Sections = append(page.Sections, picture.Section{
+		Title: "Limits, the most pressing first", Buckets: quiet, Body: func(p *report.Printer) { p.Findings(e.Findings) },
+	})
+	return page
+}
+
+func priceFigure(plan casefile.Plan) picture.Figure {
+	return picture.Figure{Value: plan.After.Config.String(), Label: fmt.Sprintf("%s a month, against %s before", plan.After.MonthlyUSD, plan.Before.MonthlyUSD)}
+}

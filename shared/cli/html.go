@@ -1,0 +1,60 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/picture"
+)
+
+// pageFile is the --html flag. It is checked as it is parsed, so that a slip costs neither a long run nor a file.
+type pageFile string
+
+func htmlFlag(cmd *cobra.Command) *pageFile {
+	file := new(pageFile)
+	cmd.Flags().Var(file, "html", "also write a self-contained page of charts to this `file`")
+	return file
+}
+
+func (f *pageFile) String() string { return string(*f) }
+func (f *pageFile) Type() string   { return "file" }
+func (f *pageFile) wanted() bool   { return *f != "" }
+
+func (f *pageFile) Set(path string) error {
+	existing, err := os.Stat(path)
+	folder, errFolder := os.Stat(filepath.Dir(path))
+	isPage := strings.HasPrefix(strings.ToLower(filepath.Ext(path)), ".htm")
+	switch {
+	case path == "" || strings.HasPrefix(path, "-"):
+		return errors.New("name the file to write, as in --html page.html")
+	case err == nil && existing.IsDir():
+		return errors.New("that is a folder; name a file in it")
+	case errFolder != nil || !folder.IsDir():
+		return fmt.Errorf("there is no folder %s", filepath.Dir(path))
+	case err == nil && existing.Size() > 0 && !isPage:
+		return errors.New("that file exists and its name does not end in .html, so it is not replaced")
+	}
+	*f = pageFile(path)
+	return nil
+}
+
+// writePage builds and writes a page, if one is wanted.
+func (a *app) writePage(file *pageFile, build func() picture.Page) error {
+	if !file.wanted() {
+		return nil
+	}
+	page, err := build().HTML()
+	if err != nil {
+		return err
+	}
+	if err := os.WriteFile(file.String(), page, 0o666); err != nil {
+		return fmt.Errorf("writing the page: %w", err)
+	}
+	a.tell("Wrote %s", file)
+	return nil
+}

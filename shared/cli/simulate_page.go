@@ -1,0 +1,121 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/picture"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim"
+)
+
+// mostCharted keeps the page of a large fleet quick to open.
+const mostCharted = 25
+
+func simulationPage(name string, result *sim.Result, deployed bool) picture.Page {
+	casesOf := map[resource.ID][]*casefile.Case{}
+	for _, c := range result.Casefiles {
+		casesOf[c.Resource] = append(casesOf[c.Resource], c)
+	}
+	ids := slices.SortedFunc(maps.Keys(result.Setups), func(a, b resource.ID) int {
+		return cmp.Or(result.Usage[b].ThrottledMinutes-result.Usage[a].ThrottledMinutes, len(casesOf[b])-len(casesOf[a]), cmp.Compare(a, b))
+	})
+	page := simulationSummary(name, result, deployed)
+	run, told, undrawn := picture.Simulation{Run: result}, map[resource.ID]bool{}, 0
+	for _, id := range ids {
+		buckets := run.Buckets(id)
+		if len(buckets) == 0 && len(ids) <= mostCharted {
+			buckets = run.Busiest(id)
+		}
+		switch {
+		case len(buckets) == 0:
+		case len(told) == mostCharted:
+			undrawn++
+		default:
+			told[id] = true
+			page.Sections = append(page.Sections, picture.Section{
+				Title: titled(id, simulatedTags(result, id)), Lead: howItFared(result, id), Buckets: buckets, Moments: picture.Moments(casesOf[id]...),
+				Body: func(p *report.Printer) { printSimulatedCases(p, casesOf[id]) },
+			})
+		}
+	}
+	page.Sections = append(page.Sections, picture.Section{Title: "The account", Body: func(p *report.Printer) {
+		if undrawn > 0 {
+			p.Say("Only the %d most throttled resources are drawn; %d more drew on a bucket.", mostCharted, undrawn)
+		}
+		printSimulatedCases(p, keep(result.Casefiles, func(c *casefile.Case) bool { return !told[c.Resource] }))
+		printCalls(p, result.Calls)
+		printTrouble(p, result)
+		printEndState(p, result)
+	}})
+	return page
+}
+
+func simulationSummary(name string, result *sim.Result, deployed bool) picture.Page {
+	throttled, longest := 0, 0
+	for _, used := range result.Usage {
+		if used.ThrottledMinutes > 0 {
+			throttled, longest = throttled+1, max(longest, used.ThrottledMinutes)
+		}
+	}
+	changes := len(keep(result.Casefiles, func(c *casefile.Case) bool { return !c.Progress.LandedAt.IsZero() }))
+	did, outcome := "burstguard made "+report.Count(changes, "change"), "nothing was throttled"
+	if !deployed {
+		did = "burstguard was not deployed"
+	} else if changes == 0 {
+		did = "burstguard changed nothing"
+	}
+	if throttled == 1 {
+		outcome = "1 resource was throttled, for " + report.Count(longest, "minute")
+	} else if throttled > 1 {
+		outcome = fmt.Sprintf("%d resources were throttled, for up to %s", throttled, report.Count(longest, "minute"))
+	}
+	return picture.Page{
+		Subject: "simulate " + name, Headline: did + ", and " + outcome,
+		Lead: fmt.Sprintf("A simulated account over %s. Nothing here ran on AWS.", resource.Span(result.End.Sub(result.Start))),
+		Figures: []picture.Figure{
+			{Value: strconv.Itoa(len(result.Casefiles)), Label: "cases opened"},
+			{Value: fmt.Sprintf("%d of %d", throttled, len(result.Usage)), Label: "instances and volumes throttled"},
+			{Value: result.Cost.String(), Label: "for the run, without burstguard's own cost"},
+		},
+	}
+}
+
+func howItFared(result *sim.Result, id resource.ID) string {
+	used, setups := result.Usage[id], result.Setups[id]
+	text := setups[0].Config.String()
+	if last := setups[len(setups)-1].Config; last != setups[0].Config {
+		text += ", and at the end " + last.String()
+	}
+	if used.ThrottledMinutes == 0 {
+		return text + ". Never throttled."
+	}
+	return fmt.Sprintf("%s. Throttled for %s by %s.", text, report.Count(used.ThrottledMinutes, "minute"), report.Join(slices.Sorted(maps.Keys(used.ThrottledBy))))
+}
+
+func simulatedTags(result *sim.Result, id resource.ID) resource.Tags {
+	for _, instance := range result.Instances {
+		if instance.ID == id {
+			return instance.Tags
+		}
+	}
+	for _, volume := range result.Volumes {
+		if volume.ID == id {
+			return volume.Tags
+		}
+	}
+	return nil
+}
+
+// titled is a resource's id, after its name if it has one.
+func titled(id resource.ID, tags resource.Tags) string {
+	if name := tags["Name"]; name != "" {
+		return fmt.Sprintf("%s (%s)", name, id)
+	}
+	return string(id)
+}

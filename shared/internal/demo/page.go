@@ -1,0 +1,45 @@
+package demo
+
+import (
+	"fmt"
+
+	"github.com/burstguard/burstguard/shared/internal/picture"
+	"github.com/burstguard/burstguard/shared/internal/report"
+)
+
+// Page draws the stories and their sum.
+func (d *Demo) Page() picture.Page {
+	changes := 0
+	page := picture.Page{
+		Subject:  fmt.Sprintf("demo: %s over %s, in a simulated AWS account", report.Count(len(d.Stories), "workload"), report.Count(d.days(), "day")),
+		Headline: fmt.Sprintf("Throttling fell from %d minutes to %d", d.Without.ThrottledMinutes, d.With.ThrottledMinutes),
+		Lead:     introduction,
+	}
+	if d.Without.ThrottledMinutes == 0 {
+		page.Headline = "Nothing was throttled"
+	}
+	for _, s := range d.Stories {
+		moments := picture.Moments(s.Cases...)
+		section := picture.Section{Title: s.Name + ": " + s.About, Lead: "It starts on " + s.setup() + ". " + buckets[s.limit()].about, Moments: moments}
+		for _, r := range s.Resources {
+			section.Buckets = append(section.Buckets, d.runs.Buckets(r.ID)...)
+		}
+		section.Body = func(p *report.Printer) {
+			s.tellOutcome(p)
+			for _, c := range s.Cases {
+				p.Heading("%s for %s", c.Action, c.Limit)
+				tellCase(p, c)
+			}
+		}
+		page.Sections, changes = append(page.Sections, section), changes+len(s.steps())
+	}
+	page.Figures = []picture.Figure{
+		{Value: report.Count(changes, "change"), Label: "made by burstguard"},
+		{Value: fmt.Sprintf("%s → %s", d.Without.CostUSD, d.With.CostUSD), Label: "cost without it and with it, its own cost apart"},
+		{Value: fmt.Sprint(d.With.StoppedMinutes, " min"), Label: "stopped, for all changes together"},
+	}
+	if len(d.Stories) > 1 {
+		page.Sections = append([]picture.Section{{Body: d.tellSum}}, page.Sections...)
+	}
+	return page
+}

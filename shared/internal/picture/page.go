@@ -1,0 +1,98 @@
+// Package picture writes a command's result as one self-contained HTML page, with no script and no link. Names and
+// tags reach it only through html/template; the charts' own SVG holds nothing but numbers, units and times.
+package picture
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/version"
+)
+
+// Page is what a command has to show.
+type Page struct {
+	// Subject says what was run on what, and Headline what came of it.
+	Subject, Headline string
+	Lead              string
+	Figures           []Figure
+	Sections          []Section
+}
+
+// Figure is one of the few numbers under the headline.
+type Figure struct{ Value, Label string }
+
+// Section is about one resource or one topic. All of it is optional.
+type Section struct {
+	Title, Lead string
+	Buckets     []Bucket
+	// Moments are numbered in each of the section's charts, and listed under them.
+	Moments []Moment
+	// Body prints the rest as it would for a terminal.
+	Body func(*report.Printer)
+}
+
+// Moment is something that happened at one time.
+type Moment struct {
+	At   time.Time
+	Text string
+}
+
+// Moments gives each case's fix or, if it changed nothing, its opening, in order of time.
+func Moments(cases ...*casefile.Case) []Moment {
+	var moments []Moment
+	for _, c := range cases {
+		moment := Moment{c.OpenedAt, fmt.Sprintf("Found %s; the case is %s, with no change in place.", c.Limit, c.State)}
+		if landed := c.Progress.LandedAt; !landed.IsZero() {
+			moment = Moment{landed, fmt.Sprintf("Changed to %s (%s). Downtime: %s.", c.Progress.Set, c.State, report.Downtime(c))}
+		}
+		moments = append(moments, moment)
+	}
+	slices.SortStableFunc(moments, func(a, b Moment) int { return a.At.Compare(b.At) })
+	return moments
+}
+
+var (
+	//go:embed page.html
+	layout string
+	//go:embed page.css
+	styles string
+
+	styleClasses = map[report.Style]string{report.Bold: "bold", report.Faint: "faint", report.Bad: "bad", report.Good: "good", report.Wary: "wary"}
+
+	parsed = sync.OnceValue(func() *template.Template {
+		return template.Must(template.New("page").Funcs(template.FuncMap{
+			"styles":  func() template.CSS { return template.CSS(styles) },
+			"version": version.String,
+			"clean":   report.Clean,
+			"record":  record,
+			"class":   func(style report.Style) string { return styleClasses[style] },
+			"clock":   Clock,
+		}).Parse(layout))
+	})
+)
+
+// Clock words a time for a page, whose foot says that times are UTC.
+func Clock(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") }
+
+func record(body func(*report.Printer)) []report.Block {
+	return report.Record(func(p *report.Printer) {
+		p.Clock = Clock
+		body(p)
+	})
+}
+
+// HTML renders the page. The same page always gives the same bytes.
+func (p Page) HTML() ([]byte, error) {
+	var out bytes.Buffer
+	if err := parsed().Execute(&out, p); err != nil {
+		return nil, fmt.Errorf("drawing the page: %w", err)
+	}
+	return out.Bytes(), nil
+}
