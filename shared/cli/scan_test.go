@@ -176,7 +176,7 @@ func TestScanReadsAFleetInBatches(t *testing.T) {
 
 	o.ClearFaults()
 	o.AddFault(scenario.Fault{Action: "cloudwatch:GetMetricData", Error: "AccessDenied"})
-	if text := o.run(exitOK, "scan", "more: these credentials lack cloudwatch:GetMetricData"); strings.Count(text, "\n") > 30 {
+	if text := o.run(exitOK, "scan", "more Because these credentials lack cloudwatch:GetMetricData"); strings.Count(text, "\n") > 30 {
 		t.Errorf("one missing right takes %d lines", strings.Count(text, "\n"))
 	}
 }

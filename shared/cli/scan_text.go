@@ -116,10 +116,11 @@ func (t scanText) unknown() {
 		if len(whats) > named {
 			whats = append(whats[:named], fmt.Sprintf("and %d more", len(whats)-named))
 		}
-		t.Say("- %s: %s", strings.Join(whats, "; "), cause)
+		t.Field("Missing", "%s", strings.Join(whats, "; "))
+		t.Field("Because", "%s", cause)
 	}
 	if slices.ContainsFunc(t.found.Unknown, func(u scan.Unknown) bool { return u.Right != "" }) {
-		t.Say("burstguard scan --policy prints every right that a scan needs.")
+		t.Field("Next", "burstguard scan --policy prints every right that a scan needs")
 	}
 }
 
