@@ -55,7 +55,7 @@ func runtimeRights(function settings.Function) []settings.Statement {
 	switch function {
 	case settings.TriageFunction:
 		return []settings.Statement{log, drain, report}
-	case settings.PatrolFunction:
+	case settings.PatrolFunction, settings.SweepFunction:
 		return []settings.Statement{log, report}
 	default:
 		return []settings.Statement{log}

@@ -35,7 +35,7 @@ func (w *World) PutEvent(event account.Event) {
 	case event.Source == "burstguard.manual" || rings(event, detail) || refusesLaunch(event, detail):
 		w.After(deliveryTakes, func() { w.SendEvent(event.JSON()) })
 	case concernsPatrol(event, detail):
-		w.After(deliveryTakes, func() { w.invokePatrol(event.JSON(), 0) })
+		w.After(deliveryTakes, func() { w.invokeAsync(settings.PatrolFunction, event.JSON(), 0) })
 	}
 }
 
@@ -70,14 +70,20 @@ func concernsPatrol(event account.Event, detail patterned) bool {
 func (w *World) schedule() {
 	w.After(patrolEvery, w.schedule)
 	rule := account.Stack.ARN("events", "rule/"+account.Stack.Name+"-schedule")
-	w.invokePatrol(w.NewEvent("aws.events", "Scheduled Event", rule).JSON(), 0)
+	w.invokeAsync(settings.PatrolFunction, w.NewEvent("aws.events", "Scheduled Event", rule).JSON(), 0)
 }
 
-func (w *World) invokePatrol(payload []byte, retries int) {
-	switch _, err := w.Invoke(w.ctx, settings.PatrolFunction, payload); {
+func (w *World) scheduleSweep() {
+	w.After(resource.Day, w.scheduleSweep)
+	rule := account.Stack.ARN("events", "rule/"+account.Stack.Name+"-sweeps")
+	w.invokeAsync(settings.SweepFunction, w.NewEvent("aws.events", "Scheduled Event", rule).JSON(), 0)
+}
+
+func (w *World) invokeAsync(function settings.Function, payload []byte, retries int) {
+	switch _, err := w.Invoke(w.ctx, function, payload); {
 	case err == nil:
 	case retries < asyncRetries:
-		w.After(time.Duration(retries+1)*time.Minute, func() { w.invokePatrol(payload, retries+1) })
+		w.After(time.Duration(retries+1)*time.Minute, func() { w.invokeAsync(function, payload, retries+1) })
 	default:
 		w.DeadLetter(string(payload))
 	}

@@ -24,6 +24,8 @@ func (w *World) play(e *scenario.Entry) {
 		warn(w.Attach(e.Attach, resource.ID(e.To)))
 	case e.Detach != "":
 		warn(w.Detach(e.Detach))
+	case e.Delete != "":
+		warn(w.Delete(e.Delete))
 	case e.Tag != "":
 		warn(w.Tag(e.Tag, e.Key, e.Value))
 	case e.Untag != "":

@@ -83,6 +83,7 @@ func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
 		w.Deploy(cmp.Or(s.Settings, settings.Default()))
 		w.OnEvent, w.OnExecution = w.PutEvent, w.execute
 		w.After(0, w.schedule)
+		w.After(0, w.scheduleSweep)
 	}
 	return w, nil
 }
@@ -90,6 +91,7 @@ func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
 // Deploy gives the functions new settings and rights, and cold starts. Executions under way carry on.
 func (w *World) Deploy(s *settings.Settings) {
 	w.Grant(s)
+	w.DeployRecycleRules(s.Sweep)
 	w.DeployUsageAlarms(s.UsageAlarms(account.Stack))
 	w.handlers = map[settings.Function]handler.Handler{}
 	for _, function := range settings.Functions() {

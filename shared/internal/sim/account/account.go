@@ -39,6 +39,7 @@ type Account struct {
 	OnExecution func(name, input string)
 
 	clock
+	estate
 	scenario *scenario.Scenario
 	seed     uint64
 	start    metrics.Minute
@@ -90,7 +91,7 @@ func New(s *scenario.Scenario, seed uint64) *Account {
 		executions: map[string]*execution{}, counts: map[string]int{}, streams: map[string]bool{}, used: map[Right]bool{},
 	}
 	a.minute = a.start - metrics.Minute(time.Duration(s.History)/time.Minute)
-	a.now = a.minute.Time()
+	a.now, a.lastLaunch = a.minute.Time(), map[resource.ID]time.Time{}
 	for _, group := range s.PlacementGroups {
 		a.addPlacementGroup(group)
 	}
@@ -129,18 +130,6 @@ func New(s *scenario.Scenario, seed uint64) *Account {
 	return a
 }
 
-func (a *Account) hold(s *scenario.Scenario) {
-	for _, snapshot := range s.Snapshots {
-		a.heldTags[snapshot.ID] = copyTags(snapshot.Tags)
-	}
-	for _, image := range s.Images {
-		a.heldTags[image.ID] = copyTags(image.Tags)
-	}
-	for _, address := range s.Addresses {
-		a.heldTags[address.ID] = copyTags(address.Tags)
-	}
-}
-
 func copyTags(tags resource.Tags) resource.Tags {
 	copied := make(resource.Tags, len(tags))
 	maps.Copy(copied, tags)
@@ -175,6 +164,7 @@ func (a *Account) step() {
 	for _, g := range a.scalingGroups {
 		a.stepGroup(g)
 	}
+	a.stepGateways()
 	a.stepUsage()
 }
 
@@ -201,6 +191,7 @@ func (a *Account) Clients(function settings.Function) cloud.Clients {
 	return cloud.Clients{
 		EC2: c, CloudWatch: c, Pricing: c, States: c, SNS: c, SQS: c,
 		Templates: c, AutoScaling: c, Balancers: c, SSM: c, KMS: c, Quotas: c, Logs: c,
-		QuotaRequests: quotaClient{c}, Census: censusClient{c}, BalancerCensus: censusClient{c},
+		QuotaRequests: quotaClient{c}, Census: c, BalancerCensus: c,
+		Estate: cloud.Estate{Assets: c, Disposal: c, Revival: c, Configurations: c, Balancers: c, Stacks: c, DNS: c, RecycleBin: c},
 	}
 }

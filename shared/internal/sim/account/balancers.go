@@ -134,7 +134,7 @@ func (c *client) DescribeTargetGroups(ctx context.Context, in *elb.DescribeTarge
 				groups = append(groups, types.TargetGroup{
 					TargetGroupArn: &arn, TargetGroupName: new(group.name), Port: new(group.port), Protocol: types.ProtocolEnumHttp,
 					TargetType: types.TargetTypeEnumInstance, HealthCheckEnabled: new(true),
-					LoadBalancerArns: []string{Stack.ARN("elasticloadbalancing", "loadbalancer/app/"+group.name+balancerSuffix)},
+					LoadBalancerArns: []string{balancerARN(group.name)},
 				})
 			}
 		}

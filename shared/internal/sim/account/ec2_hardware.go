@@ -66,7 +66,7 @@ func (in *instance) describeHardware(out *types.Instance) {
 	for i := 1; i < in.interfaces() && len(out.NetworkInterfaces) > 0; i++ {
 		address := new(fmt.Sprintf("10.%d.%d.%d", i, in.index/250, 4+in.index%250))
 		out.NetworkInterfaces = append(out.NetworkInterfaces, types.InstanceNetworkInterface{
-			NetworkInterfaceId: new(fmt.Sprintf("eni-%09x%08x", i, in.index)), InterfaceType: new("interface"), Status: types.NetworkInterfaceStatusInUse,
+			NetworkInterfaceId: new(in.interfaceID(i)), InterfaceType: new("interface"), Status: types.NetworkInterfaceStatusInUse,
 			Attachment:       &types.InstanceNetworkInterfaceAttachment{DeviceIndex: int32Of(i), Status: types.AttachmentStatusAttached},
 			PrivateIpAddress: address, PrivateIpAddresses: []types.InstancePrivateIpAddress{{Primary: new(true), PrivateIpAddress: address}},
 		})

@@ -21,7 +21,7 @@ var (
 	instanceListing = listing[*instance]{
 		pager: ec2Pager("instances", 1000, everything),
 		fields: map[string]func(*instance) string{
-			"instance-id": instanceID, "instance-state-name": instanceState,
+			"instance-id": instanceID, "instance-state-name": instanceState, "image-id": (*instance).image,
 			"instance-type":        func(in *instance) string { return string(in.kind.Name) },
 			"placement-group-name": func(in *instance) string { return in.placement },
 		},
@@ -80,7 +80,7 @@ func sdkState(state resource.RunState) *types.InstanceState {
 
 func (a *Account) describeInstance(in *instance) types.Instance {
 	out := types.Instance{
-		InstanceId: new(string(in.id)), InstanceType: types.InstanceType(a.reportedType(in)), ImageId: new(imageID),
+		InstanceId: new(string(in.id)), InstanceType: types.InstanceType(a.reportedType(in)), ImageId: new(in.image()),
 		State: sdkState(in.state), LaunchTime: new(in.launchedAt), Tags: sdkTags(in.tags),
 		Architecture: types.ArchitectureValues(in.architecture()), VirtualizationType: types.VirtualizationTypeHvm,
 		Hypervisor:              types.HypervisorTypeXen, // on Nitro too
@@ -149,7 +149,7 @@ func describeNetwork(in *instance, out *types.Instance) {
 		attachment.EnaSrdSpecification = &types.InstanceAttachmentEnaSrdSpecification{EnaSrdEnabled: new(true)}
 	}
 	out.NetworkInterfaces = []types.InstanceNetworkInterface{{
-		NetworkInterfaceId: new("en" + string(in.id)), InterfaceType: new("interface"), Status: types.NetworkInterfaceStatusInUse,
+		NetworkInterfaceId: new(in.interfaceID(0)), InterfaceType: new("interface"), Status: types.NetworkInterfaceStatusInUse,
 		Attachment: attachment, Association: association, PrivateIpAddress: out.PrivateIpAddress,
 		PrivateIpAddresses: []types.InstancePrivateIpAddress{{Primary: new(true), PrivateIpAddress: out.PrivateIpAddress, Association: association}},
 	}}
@@ -218,7 +218,7 @@ func (c *client) DescribeInstanceAttribute(ctx context.Context, in *ec2.Describe
 		case types.InstanceAttributeNameDisableApiStop:
 			out.DisableApiStop = &types.AttributeBooleanValue{Value: new(one.spec.StopProtection)}
 		case types.InstanceAttributeNameDisableApiTermination:
-			out.DisableApiTermination = &types.AttributeBooleanValue{Value: new(false)}
+			out.DisableApiTermination = &types.AttributeBooleanValue{Value: new(one.spec.TerminationProtection)}
 		case types.InstanceAttributeNameEbsOptimized:
 			out.EbsOptimized = &types.AttributeBooleanValue{Value: new(one.ebsOptimized)}
 		case types.InstanceAttributeNameInstanceType:

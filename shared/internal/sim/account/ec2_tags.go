@@ -34,6 +34,8 @@ func (a *Account) whyNotTag(id resource.ID) (err error) {
 		_, err = a.findInstance(string(id))
 	case id.Kind() == resource.KindVolume:
 		_, err = a.findVolume(string(id))
+	case ec2Kinds[id.Kind()].missing != "":
+		_, err = a.findAsset(id.Kind(), string(id))
 	default:
 		err = refuse("InvalidID", "The ID '%s' is not valid", id)
 	}

@@ -19,6 +19,7 @@ var (
 		fields: map[string]func(*volume) string{
 			"volume-id":              volumeID,
 			"attachment.instance-id": func(v *volume) string { return string(v.hostID()) },
+			"snapshot-id":            func(v *volume) string { return string(v.origin) },
 			"status":                 func(v *volume) string { return string(v.state()) },
 			"volume-type":            func(v *volume) string { return string(v.current.Type) },
 		},

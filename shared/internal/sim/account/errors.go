@@ -53,6 +53,10 @@ var services = map[string]struct{ id, denied string }{
 
 	"autoscaling":          {"Auto Scaling", "AccessDenied"},
 	"elasticloadbalancing": {"Elastic Load Balancing v2", "AccessDenied"},
+	"cloudformation":       {"CloudFormation", "AccessDenied"},
+	"imagebuilder":         {"imagebuilder", "AccessDeniedException"},
+	"rbin":                 {"rbin", "AccessDeniedException"},
+	"route53":              {"Route 53", "AccessDenied"},
 	"iam":                  {"IAM", "AccessDenied"},
 	"kms":                  {"KMS", "AccessDeniedException"},
 	"logs":                 {"CloudWatch Logs", "AccessDeniedException"},

@@ -1,8 +1,8 @@
 package account
 
 import (
+	"cmp"
 	"encoding/json"
-	"strings"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -74,5 +74,5 @@ func (a *Account) emitTagChange(id resource.ID, changed []string, tags resource.
 		Type    string        `json:"resource-type"`
 		Version int64         `json:"version"`
 		Tags    resource.Tags `json:"tags"`
-	}{changed, "ec2", strings.Replace(string(id.Kind()), "address", "elastic-ip", 1), a.serial, tags}))
+	}{changed, "ec2", cmp.Or(ec2Kinds[id.Kind()].arn, string(id.Kind())), a.serial, tags}))
 }

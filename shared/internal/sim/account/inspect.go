@@ -15,10 +15,13 @@ func (a *Account) InstanceNow(id resource.ID) (Instance, bool) {
 	return Instance{Instance: a.instanceNow(in), PublicIPAddress: in.publicIP, TargetGroups: in.targetGroupNames()}, true
 }
 
-// HostOf is the instance that a volume is attached to, or empty.
+// HostOf is the instance that a volume, an address or an interface is attached to, or empty.
 func (a *Account) HostOf(id resource.ID) resource.ID {
 	if v := a.volumesByID[id]; v != nil {
 		return v.hostID()
+	}
+	if s := a.assetsByID[id]; s != nil {
+		return s.hostID()
 	}
 	return ""
 }

@@ -103,6 +103,9 @@ func (a *Account) addInstance(spec *scenario.Instance) *instance {
 	if spec.EBSByteBalance != nil {
 		in.ebs.SetByteBalance(*spec.EBSByteBalance)
 	}
+	if in.launchedAt.After(a.lastLaunch[spec.Image]) {
+		a.lastLaunch[spec.Image] = in.launchedAt
+	}
 	a.addDemands(in)
 	a.instances = append(a.instances, in)
 	a.instancesByID[in.id] = in

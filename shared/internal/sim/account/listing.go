@@ -64,7 +64,9 @@ type listing[T any] struct {
 	pager
 	// fields are the filters that it takes, apart from those on tags.
 	fields map[string]func(T) string
-	tags   func(T) resource.Tags
+	// lists are those that any of several values can meet.
+	lists map[string]func(T) []string
+	tags  func(T) resource.Tags
 }
 
 // query is what a Describe call asks.
@@ -121,6 +123,10 @@ func (l listing[T]) tests(filters []types.Filter) ([]func(T) bool, error) {
 			return nil, refuse(codeInvalidValue, "The filter '%s' has no values", name)
 		case field != nil:
 			tests = append(tests, func(item T) bool { value := field(item); return value != "" && matchesAny(values, value) })
+		case l.lists[name] != nil:
+			tests = append(tests, func(item T) bool {
+				return slices.ContainsFunc(l.lists[name](item), func(value string) bool { return matchesAny(values, value) })
+			})
 		case l.tags != nil && onTag:
 			tests = append(tests, func(item T) bool { value, tagged := l.tags(item)[key]; return tagged && matchesAny(values, value) })
 		case l.tags != nil && name == "tag-key":

@@ -14,6 +14,7 @@ import (
 func (a *Account) Launch(spec *scenario.Instance) {
 	in := a.addInstance(spec)
 	in.state, in.stateSince = resource.Stopped, a.now
+	a.lastLaunch[spec.Image] = a.now
 	in.dropAddress()
 	a.join(in)
 	a.remember(in.id, a.now)
@@ -80,8 +81,11 @@ func (a *Account) SetType(id resource.ID, name resource.TypeName, done func(erro
 	}
 }
 
-// Attach attaches a volume to an instance.
+// Attach attaches a volume, an address or an interface to an instance.
 func (a *Account) Attach(id, to resource.ID) error {
+	if id.Kind() != resource.KindVolume {
+		return a.rehost(id, to)
+	}
 	v, err := a.findVolume(string(id))
 	if err != nil {
 		return err
@@ -101,8 +105,11 @@ func (a *Account) Attach(id, to resource.ID) error {
 	return nil
 }
 
-// Detach detaches a volume.
+// Detach detaches a volume, an address or an interface.
 func (a *Account) Detach(id resource.ID) error {
+	if id.Kind() != resource.KindVolume {
+		return a.rehost(id, "")
+	}
 	v, err := a.findVolume(string(id))
 	switch {
 	case err != nil:

@@ -49,6 +49,7 @@ const (
 	keyGrantForAWS    = "kms:GrantIsForAWSResource"
 	keyLaunchTemplate = "ec2:LaunchTemplate"
 	keyCreateAction   = "ec2:CreateAction"
+	keyRequestTag     = "aws:RequestTag"
 	keyPassedTo       = "iam:PassedToService"
 )
 
@@ -102,6 +103,8 @@ func arnOf(id resource.ID) string {
 		return groupARN(id.GroupName())
 	case strings.HasPrefix(string(id), templatePrefix):
 		return templateARN(id)
+	case ec2Kinds[id.Kind()].arn != "":
+		return assetARN(id.Kind(), id)
 	}
 	return Stack.ARN("ec2", string(id.Kind())+"/"+string(id))
 }
@@ -133,7 +136,7 @@ func (r *request) values(key string, tags resource.Tags) []string {
 		if r.change && strings.EqualFold(name, r.attribute) {
 			return []string{r.detail}
 		}
-	case keyGrantForAWS, keyLaunchTemplate, keyCreateAction, keyPassedTo, keyLinkedService:
+	case keyRequestTag, keyGrantForAWS, keyLaunchTemplate, keyCreateAction, keyPassedTo, keyLinkedService:
 		if value, given := r.keys[key]; given {
 			return []string{value}
 		}

@@ -40,7 +40,7 @@ func (p past[T]) at(t time.Time) *T {
 	return nil
 }
 
-// SetStaleReads makes half of the calls that describe instances and volumes answer from up to MaxStaleness ago, and
+// SetStaleReads makes half of the calls that list EC2's resources answer from up to MaxStaleness ago, and
 // a few miss an instance altogether.
 func (a *Account) SetStaleReads(on bool) {
 	if a.staleReads == on {
@@ -54,6 +54,10 @@ func (a *Account) SetStaleReads(on bool) {
 	for _, v := range a.volumes {
 		v.past = nil
 		a.remember(v.id, time.Time{})
+	}
+	for _, s := range a.assetsByID {
+		s.past = nil
+		a.remember(s.id, time.Time{})
 	}
 }
 
@@ -73,6 +77,10 @@ func (a *Account) remember(id resource.ID, from time.Time) {
 			then.latest = new(*v.latest)
 		}
 		v.past.add(from, &then)
+	} else if s := a.assetsByID[id]; s != nil {
+		then := *s
+		then.tags, then.past = copyTags(s.tags), nil
+		s.past.add(from, &then)
 	}
 }
 

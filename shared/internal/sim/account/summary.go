@@ -1,9 +1,7 @@
 package account
 
 import (
-	"cmp"
 	"math"
-	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
@@ -34,6 +32,11 @@ type Summary struct {
 	Images    []scenario.Image    `json:"images"`
 	Addresses []scenario.Address  `json:"addresses"`
 	Quotas    []scenario.Quota    `json:"quotas"`
+
+	Interfaces  []scenario.Interface  `json:"interfaces"`
+	NATGateways []scenario.NATGateway `json:"nat_gateways"`
+	// RecycleBin has the snapshots and images that can still be restored.
+	RecycleBin []resource.ID `json:"recycle_bin"`
 	// Cost is the list price of every resource since the start.
 	Cost resource.USD `json:"cost_usd"`
 	// Usage has every instance and volume, deleted ones too.
@@ -99,27 +102,4 @@ func (a *Account) volumeNow(v *volume) scenario.Volume {
 		now.BurstBalance = new(rounded(percent))
 	}
 	return now
-}
-
-func (a *Account) summarizeHeld(s *Summary) {
-	elapsed := a.now.Sub(a.start.Time())
-	hours := resource.USD(elapsed) / resource.USD(time.Hour)
-	for _, snapshot := range a.scenario.Snapshots {
-		snapshot.Age, snapshot.Tags = snapshot.Age+scenario.Duration(elapsed), copyTags(a.heldTags[snapshot.ID])
-		s.Snapshots = append(s.Snapshots, snapshot)
-		s.Cost += snapshotGiBMonthly * resource.USD(snapshot.Size) * hours / resource.HoursPerMonth
-	}
-	for _, image := range a.scenario.Images {
-		image.Age, image.Tags = image.Age+scenario.Duration(elapsed), copyTags(a.heldTags[image.ID])
-		image.State, image.Snapshots = cmp.Or(image.State, scenario.ImageAvailable), append([]resource.ID{}, image.Snapshots...)
-		s.Images = append(s.Images, image)
-	}
-	for _, address := range a.scenario.Addresses {
-		address.Tags = copyTags(a.heldTags[address.ID])
-		if in := a.instancesByID[address.AttachedTo]; in != nil && !in.elasticIP {
-			address.AttachedTo = ""
-		}
-		s.Addresses = append(s.Addresses, address)
-		s.Cost += addressHourly * hours
-	}
 }

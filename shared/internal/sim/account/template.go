@@ -80,7 +80,7 @@ func (a *Account) openTemplate(spec *scenario.Group, first *instance) *template 
 }
 
 func launchDataOf(in *instance, role string) types.ResponseLaunchTemplateData {
-	data := types.ResponseLaunchTemplateData{ImageId: new(imageID), InstanceType: types.InstanceType(in.kind.Name)}
+	data := types.ResponseLaunchTemplateData{ImageId: new(in.image()), InstanceType: types.InstanceType(in.kind.Name)}
 	if in.modeGiven && in.kind.Burstable {
 		data.CreditSpecification = &types.CreditSpecification{CpuCredits: new(string(in.mode))}
 	}

@@ -19,6 +19,7 @@ type volume struct {
 	tags      resource.Tags
 	createdAt time.Time
 	deleted   bool
+	origin    resource.ID // the snapshot that it was made from
 	key       *key
 	past      past[volume]
 

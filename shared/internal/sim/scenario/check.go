@@ -67,6 +67,7 @@ func (c *checker) scenario(s *Scenario) {
 		c.volume(item("volumes", i), &s.Volumes[i])
 	}
 	c.held(s)
+	c.estate(s)
 	c.services(s)
 	for i := range s.Alarms {
 		c.alarm(item("alarms", i), &s.Alarms[i])
@@ -109,7 +110,7 @@ func oneOf[T ~string](c *checker, at string, word T, allowed ...T) {
 
 var examples = map[resource.Kind]string{
 	resource.KindInstance: "i", resource.KindVolume: "vol", resource.KindSnapshot: "snap",
-	resource.KindImage: "ami", resource.KindAddress: "eipalloc",
+	resource.KindImage: "ami", resource.KindAddress: "eipalloc", resource.KindInterface: "eni", resource.KindNATGateway: "nat",
 }
 
 func (c *checker) wellFormed(at string, id resource.ID, kind resource.Kind) {

@@ -105,9 +105,10 @@ func (e *Entry) verbs() []verb {
 	on := func(key string, id resource.ID, takes string, kinds ...resource.Kind) verb {
 		return verb{key, id != "", id, kinds, takes}
 	}
-	const instance, volume = resource.KindInstance, resource.KindVolume
+	const instance, volume, address, nic = resource.KindInstance, resource.KindVolume, resource.KindAddress, resource.KindInterface
 	return []verb{
-		on("attach", e.Attach, "to", volume), on("detach", e.Detach, "", volume),
+		on("attach", e.Attach, "to", volume, address, nic), on("detach", e.Detach, "", volume, address, nic),
+		on("delete", e.Delete, "", volume, address, nic, resource.KindSnapshot, resource.KindImage, resource.KindNATGateway),
 		on("tag", e.Tag, "key value"), on("untag", e.Untag, "key"),
 		on("stop", e.Stop, "", instance), on("start", e.Start, "", instance),
 		on("terminate", e.Terminate, "", instance), on("set_type", e.SetType, "to", instance),

@@ -13,6 +13,7 @@ var (
 	keyName         = regexp.MustCompile(`^[\w/-]{1,250}$`)
 	targetGroupName = regexp.MustCompile(`^[a-zA-Z0-9-]{1,32}$`)
 	documentName    = regexp.MustCompile(`^[\w.-]{3,128}$`)
+	stackName       = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9-]{0,127}$`)
 	groupName       = regexp.MustCompile(`^[^:]{1,255}$`)
 )
 

@@ -72,7 +72,7 @@ type Fault struct {
 }
 
 // AcceptedFaultActions are the calls whose success does not prove that the change happens.
-var AcceptedFaultActions = []string{"ec2:StartInstances", "ec2:ModifyVolume", "ec2:ModifyInstanceCreditSpecification"}
+var AcceptedFaultActions = []string{"ec2:StartInstances", "ec2:ModifyVolume", "ec2:ModifyInstanceCreditSpecification", "ec2:CreateSnapshot", "ec2:CreateImage"}
 
 // Entry is one thing that a person does. It has a time and exactly one verb.
 type Entry struct {
@@ -82,6 +82,7 @@ type Entry struct {
 	Detach    resource.ID `yaml:"detach"`
 	Tag       resource.ID `yaml:"tag"`   // with Key and Value
 	Untag     resource.ID `yaml:"untag"` // with Key
+	Delete    resource.ID `yaml:"delete"`
 	Launch    *Instance   `yaml:"launch"`
 	Stop      resource.ID `yaml:"stop"`
 	Start     resource.ID `yaml:"start"`

@@ -48,6 +48,12 @@ type Scenario struct {
 	Faults          []Fault          `yaml:"faults"`
 	Timeline        []Entry          `yaml:"timeline"`
 
+	Interfaces  []Interface   `yaml:"interfaces"`
+	NATGateways []NATGateway  `yaml:"nat_gateways"`
+	References  []Reference   `yaml:"references"`
+	Stacks      []Stack       `yaml:"stacks"`
+	RecycleBin  []RecycleRule `yaml:"recycle_bin"`
+
 	// OpenQuotaRequests is how many requests Service Quotas lets be open at once. Zero is 20.
 	OpenQuotaRequests int `yaml:"open_quota_requests"`
 }
@@ -104,6 +110,10 @@ type Instance struct {
 	Marketplace Patterns   `yaml:"marketplace" json:"marketplace,omitempty"`
 	CPUOptions  CPUOptions `yaml:"cpu_options" json:"-"`
 
+	// Image is one of the scenario's images, or empty for somebody else's.
+	Image                 resource.ID `yaml:"image" json:"image,omitempty"`
+	TerminationProtection bool        `yaml:"termination_protection" json:"termination_protection,omitempty"`
+
 	// Age is the time since launch, at the scenario's start.
 	Age Duration `yaml:"age" json:"-"`
 	// The instance's own EBS buckets, in percent. Nil is full.
@@ -159,40 +169,6 @@ type PlacementGroup struct {
 	Name string `yaml:"name"`
 	// Strategy is empty for cluster.
 	Strategy resource.PlacementStrategy `yaml:"strategy"`
-}
-
-// Snapshot is an EBS snapshot. Its volume need not exist.
-type Snapshot struct {
-	ID     resource.ID   `yaml:"id" json:"id"`
-	Volume resource.ID   `yaml:"volume" json:"volume,omitempty"`
-	Size   resource.GiB  `yaml:"size_gib" json:"size_gib"`
-	Age    Duration      `yaml:"age" json:"age"`
-	Tags   resource.Tags `yaml:"tags" json:"tags"`
-}
-
-// ImageState is an AMI's state.
-type ImageState string
-
-// The image states. Empty is available.
-const (
-	ImageAvailable ImageState = "available"
-	ImageDisabled  ImageState = "disabled"
-)
-
-// Image is an AMI.
-type Image struct {
-	ID        resource.ID   `yaml:"id" json:"id"`
-	Snapshots []resource.ID `yaml:"snapshots" json:"snapshots"`
-	State     ImageState    `yaml:"state" json:"state"`
-	Age       Duration      `yaml:"age" json:"age"`
-	Tags      resource.Tags `yaml:"tags" json:"tags"`
-}
-
-// Address is an Elastic IP.
-type Address struct {
-	ID         resource.ID   `yaml:"id" json:"id"`
-	AttachedTo resource.ID   `yaml:"attached_to" json:"attached_to,omitempty"`
-	Tags       resource.Tags `yaml:"tags" json:"tags"`
 }
 
 // Answer is what AWS says to a request for more quota.

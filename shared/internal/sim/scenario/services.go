@@ -20,6 +20,8 @@ type TargetGroup struct {
 	// Drain is the deregistration delay, and nil for five minutes.
 	Drain   *Duration     `yaml:"drain"`
 	Targets []resource.ID `yaml:"targets"`
+	// Tags are those of its load balancer, which has the same name.
+	Tags resource.Tags `yaml:"tags"`
 }
 
 // Document is an SSM command document. It succeeds except during its vetoes.
