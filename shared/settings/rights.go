@@ -19,6 +19,9 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 	}
 	// Nothing here can change or remove an entry, which is what keeps the trail append-only.
 	audit := Statement{Sid: "Audit", Actions: []string{"logs:CreateLogStream", "logs:PutLogEvents"}, Resources: auditARNs(stack)}
+	if function != SweepFunction && slices.Contains(StepFunctions(), function) { // those that run cases
+		common = append(common, reportOutcomes(stack))
+	}
 	switch function {
 	case TriageFunction:
 		return append(common, audit, startCases(stack), Statement{

@@ -26,7 +26,7 @@ func writes(t *testing.T, yaml string, visit func(function settings.Function, ac
 	if err != nil {
 		t.Fatal(err)
 	}
-	own := []string{"dynamodb", "sns", "sqs", "states", "logs", "cloudwatch", "pricing"}
+	own := []string{"dynamodb", "sns", "sqs", "states", "logs", "events", "cloudwatch", "pricing"}
 	for _, function := range settings.Functions() {
 		for _, statement := range s.Rights(function, stack) {
 			for _, action := range statement.Actions {

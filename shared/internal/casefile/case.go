@@ -111,6 +111,8 @@ type Case struct {
 	Outbox []Notice `json:"outbox,omitempty"`
 	// Audited is the last entry of History that is in the audit trail.
 	Audited int `json:"audited,omitempty"`
+	// Reported is the last entry of History whose change of state has gone out as an event.
+	Reported int `json:"reported,omitempty"`
 
 	Step   Step      `json:"step,omitempty"`
 	StepAt time.Time `json:"step_at,omitzero"`
@@ -156,6 +158,8 @@ type Notice struct {
 	Urgent   bool        `json:"urgent,omitempty"`
 	Subject  string      `json:"subject"`
 	Text     string      `json:"text"`
+	// Case threads one case's notices together in chat.
+	Case ID `json:"case,omitempty"`
 }
 
 // Progress is how far a change has got.
@@ -248,8 +252,10 @@ func (c *Case) Unaudited() []Entry {
 	return c.History[first:]
 }
 
-// Unsent reports whether notices or audit entries have yet to go out.
-func (c *Case) Unsent() bool { return len(c.Outbox) > 0 || c.Audited < c.lastSeq() }
+// Unsent reports whether notices, audit entries or events have yet to go out.
+func (c *Case) Unsent() bool {
+	return len(c.Outbox) > 0 || c.Audited < c.lastSeq() || len(c.Unreported()) > 0
+}
 
 // Move puts the case in a state and reports whether the state is new.
 func (c *Case) Move(now time.Time, state State, reason string) bool {

@@ -26,6 +26,7 @@ type Clients struct {
 	States     States
 	SNS        SNS
 	SQS        SQS
+	Bus        Bus
 
 	Templates   Templates
 	AutoScaling AutoScaling

@@ -21,6 +21,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2"
+	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	"github.com/aws/aws-sdk-go-v2/service/kms"
 	"github.com/aws/aws-sdk-go-v2/service/pricing"
 	"github.com/aws/aws-sdk-go-v2/service/servicequotas"
@@ -87,6 +88,7 @@ func Clients(cfg aws.Config) cloud.Clients {
 		States:     sfn.NewFromConfig(cfg),
 		SNS:        sns.NewFromConfig(cfg),
 		SQS:        sqs.NewFromConfig(cfg),
+		Bus:        eventbridge.NewFromConfig(cfg),
 
 		Templates:   compute,
 		AutoScaling: autoscaling.NewFromConfig(cfg),

@@ -1,4 +1,4 @@
-// Package notify words and sends burstguard's messages to people.
+// Package notify words and sends burstguard's messages: notices to people, and outcomes to other tools.
 package notify
 
 import (
@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/cloud"
@@ -13,8 +14,12 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// maxSubject is SNS's limit, less one.
-const maxSubject = 99
+const (
+	// maxSubject is SNS's limit, less one.
+	maxSubject = 99
+	// maxText keeps every copy of the text inside SNS's 256 KiB, though JSON can take six bytes for one.
+	maxText = 16 << 10
+)
 
 // Send publishes a notice to the stack's topic, or to the one that pages if it is urgent.
 func Send(ctx context.Context, clients cloud.Clients, stack settings.Stack, notice casefile.Notice) error {
@@ -22,13 +27,27 @@ func Send(ctx context.Context, clients cloud.Clients, stack settings.Stack, noti
 	if notice.Urgent {
 		topic = stack.UrgentTopic()
 	}
+	lines := strings.Split(notice.Text, "\n")
+	for i, line := range lines {
+		lines[i] = oneLine(line)
+	}
+	notice.Subject, notice.Text = oneLine(notice.Subject), shorten(strings.Join(lines, "\n"), maxText)
+	chat, err := forChat(stack, notice)
+	if err != nil {
+		return err
+	}
+	bodies := cloud.Bodies{
+		Default: notice.Text,
+		Email:   fmt.Sprintf("%s\n\nFrom the stack %s in account %s, region %s.", notice.Text, stack.Name, stack.Account, stack.Region),
+		HTTPS:   chat, // Amazon Q subscribes by HTTPS
+	}
 	subject := strings.Map(func(r rune) rune {
 		if r < ' ' || r > '~' {
 			return '?' // SNS takes only printable ASCII here
 		}
 		return r
 	}, stack.Name+": "+notice.Subject)
-	return clients.Publish(ctx, stack.ARN("sns", topic), subject[:min(len(subject), maxSubject)], notice.Text, notice.Resource)
+	return clients.Publish(ctx, stack.ARN("sns", topic), subject[:min(len(subject), maxSubject)], bodies, notice.Resource)
 }
 
 // About is a notice that belongs to no case.
@@ -50,23 +69,23 @@ func Page(id resource.ID, subject, text string) casefile.Notice {
 func OfCase(c *casefile.Case) casefile.Notice {
 	var text strings.Builder
 	line := func(label, format string, args ...any) {
-		fmt.Fprintf(&text, "\n%s: %s", label, fmt.Sprintf(format, args...))
+		fmt.Fprintf(&text, "\n%s: %s", label, oneLine(fmt.Sprintf(format, args...)))
 	}
-	fmt.Fprintf(&text, "%s: %s is %s: %s", c.Resource, c.Action, c.State, c.Reason)
+	text.WriteString(oneLine(fmt.Sprintf("%s: %s is %s: %s", c.Resource, c.Action, c.State, c.Reason)))
 	if c.Finding.Summary != "" {
 		line("Finding", "%s: %s (%s confidence)", c.Finding.Limit, c.Finding.Summary, c.Finding.Confidence)
 	}
 	if !strings.Contains(c.Reason, c.Plan.Summary) {
 		line("Plan", "%s", c.Plan.Summary)
 	}
-	if c.Plan.After.Config != (resource.Config{}) && c.Limit != settings.Quota {
-		line("Cost", "%s a month as %s, %s as %s", c.Plan.Before.MonthlyUSD, c.Plan.Before.Config, c.Plan.After.MonthlyUSD, c.Plan.After.Config)
+	switch before, after := c.Plan.Before, target(c); {
+	case c.Action == settings.Delete:
+		line("Cost", "%s a month until it is deleted", before.MonthlyUSD)
+	case after.Config != (resource.Config{}) && c.Limit != settings.Quota:
+		line("Cost", "%s a month as %s, %s as %s", before.MonthlyUSD, before.Config, after.MonthlyUSD, after.Config)
 	}
-	switch downtime := time.Duration(c.Progress.DowntimeSeconds) * time.Second; {
-	case downtime > 0:
-		line("Downtime", "%s", resource.Span(downtime))
-	case c.Stops() && c.Progress.DownAt.IsZero() && c.State.Open():
-		line("Downtime", "one stop and start")
+	if downtime := downtimeOf(c); downtime != "" {
+		line("Downtime", "%s", downtime)
 	}
 	for _, note := range c.Plan.Notes {
 		line("Note", "%s", note)
@@ -74,9 +93,34 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	switch {
 	case c.State == casefile.AwaitingApproval:
 		line("Next", "burstguard approve %[1]s, or burstguard reject %[1]s", c.ID)
-	case c.Undoable():
+	case c.Undoable() && c.State != casefile.RolledBack && c.Limit != settings.Quota:
 		line("Undo", "burstguard undo %s", c.ID)
 	}
 	line("Details", "burstguard show %s", c.ID)
-	return casefile.Notice{Resource: c.Resource, Subject: fmt.Sprintf("%s %s %s", c.Resource, c.Action, c.State), Text: text.String()}
+	return casefile.Notice{Resource: c.Resource, Case: c.ID, Subject: fmt.Sprintf("%s %s %s", c.Resource, c.Action, c.State), Text: text.String()}
+}
+
+// downtimeOf is the downtime that was measured, or else what the plan would take. It is empty if there is no telling.
+func downtimeOf(c *casefile.Case) string {
+	switch {
+	case c.Progress.DowntimeSeconds > 0:
+		return resource.Span(time.Duration(c.Progress.DowntimeSeconds) * time.Second)
+	case c.Stops() && c.Progress.DownAt.IsZero() && (c.State.Open() || c.State == casefile.Advised):
+		return "one stop and start"
+	case c.Action == settings.RefreshGroup:
+		return "members are replaced in turn"
+	case c.Action == settings.Unlimited, c.Action == settings.ModifyVolume, c.Action == settings.UpdateTemplate:
+		return "none"
+	}
+	return ""
+}
+
+// oneLine keeps a name or tag from starting a line of its own, or reordering the one that it is in.
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			return ' '
+		}
+		return r
+	}, text)
 }

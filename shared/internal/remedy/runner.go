@@ -11,6 +11,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/audit"
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/notify"
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -155,6 +156,9 @@ func (r *run) flush() {
 		}
 	}
 	r.c.Outbox = unsent
+	if err := notify.Report(r.ctx, r.Cloud, r.Stack, r.Log, r.c); err != nil {
+		r.Log.ErrorContext(r.ctx, "could not report a change of state", "case", r.c.ID, "error", err)
+	}
 	if entries := r.c.Unaudited(); len(entries) > 0 {
 		if err := audit.Append(r.ctx, r.Cloud, r.Stack, r.now, audit.OfCase(r.c, entries, r.SettingsHash(), r.Version)...); err != nil {
 			r.Log.ErrorContext(r.ctx, "could not write the audit trail", "case", r.c.ID, "error", err)

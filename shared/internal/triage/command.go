@@ -167,7 +167,7 @@ func (o *order) undo() (string, error) {
 	c.Approval = &casefile.Approval{By: o.message.SenderID, At: o.message.SentAt, Plan: c.PlanHash()}
 	if done.State == casefile.Verifying {
 		done.Move(o.Now(), casefile.RolledBack, "undone before it was verified, by "+o.signature())
-		done.Step, done.DueAt = "", o.Now()
+		done.Step, done.DueAt, done.Outbox = "", o.Now(), append(done.Outbox, notify.OfCase(done))
 		record.Dismiss(done)
 	}
 	obstacle, err := remedy.Open(o.Account, o.tx, c)
@@ -192,7 +192,7 @@ func (o *order) supersede(id casefile.ID) error {
 		return refusal(fmt.Sprintf("case %s is %s on %s; let it end first", c.ID, c.State, c.Resource))
 	}
 	c.Move(o.Now(), casefile.Expired, fmt.Sprintf("case %s is being undone by %s", o.Case, o.signature()))
-	c.Step, c.DueAt = "", o.Now()
+	c.Step, c.DueAt, c.Outbox = "", o.Now(), append(c.Outbox, notify.OfCase(c))
 	return remedy.Close(o.tx, c, o.Now())
 }
 

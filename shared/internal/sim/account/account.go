@@ -72,6 +72,7 @@ type Account struct {
 	executions map[string]*execution
 	notices    []Notice
 	sent       []Message
+	ownEvents  eventDesk
 
 	policies map[settings.Function]policy
 	faults   []fault
@@ -199,7 +200,7 @@ type client struct {
 func (a *Account) Clients(function settings.Function) cloud.Clients {
 	c := &client{a, function}
 	return cloud.Clients{
-		EC2: c, CloudWatch: c, Pricing: c, States: c, SNS: c, SQS: c,
+		EC2: c, CloudWatch: c, Pricing: c, States: c, SNS: c, SQS: c, Bus: c,
 		Templates: c, AutoScaling: c, Balancers: c, SSM: c, KMS: c, Quotas: c, Logs: c,
 		QuotaRequests: quotaClient{c}, Census: censusClient{c}, BalancerCensus: censusClient{c},
 	}

@@ -46,6 +46,7 @@ var services = map[string]struct{ id, denied string }{
 	"ec2":        {"EC2", "UnauthorizedOperation"},
 	"cloudwatch": {"CloudWatch", "AccessDenied"},
 	"dynamodb":   {"DynamoDB", "AccessDeniedException"},
+	"events":     {"EventBridge", "AccessDeniedException"},
 	"pricing":    {"Pricing", "AccessDeniedException"},
 	"states":     {"SFN", "AccessDeniedException"},
 	"sns":        {"SNS", "AuthorizationError"},
