@@ -4,53 +4,51 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 
 	"github.com/burstguard/burstguard/infra/burstguard"
+	"github.com/burstguard/burstguard/infra/internal/run"
+	"github.com/burstguard/burstguard/infra/internal/shape"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-var topicARN = regexp.MustCompile(`^arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+$`)
+// imports name existing resources, which can only become props once there is a stack.
+type imports struct {
+	alarmTopics []string
+	boundary    string
+}
 
-// readContext returns the ARNs of alarm topics apart, since they can only be imported once there is a stack.
-func readContext(app awscdk.App) (props burstguard.Props, alarmTopics []string, err error) {
+func readContext(app awscdk.App) (props burstguard.Props, existing imports, err error) {
 	context := contextReader{app: app}
 	props = burstguard.Props{
 		Name:         cmp.Or(context.text("name"), settings.DefaultName),
 		Binaries:     context.text("binaries"),
 		NoticeEmails: context.list("notice_emails"),
 		UrgentEmails: context.list("urgent_emails"),
+		CentralBus:   context.shaped("central_bus", shape.Bus),
+		NoDashboard:  !context.enabled("dashboard"),
 	}
-	path, alarmTopics := context.text("settings"), context.list("alarm_topics")
+	if ids := context.parts("slack", "WORKSPACE/CHANNEL"); ids != nil {
+		props.Slack = &burstguard.SlackChannel{WorkspaceID: ids[0], ChannelID: ids[1]}
+	}
+	if ids := context.parts("teams", "TENANT/TEAM/CHANNEL"); ids != nil {
+		props.Teams = &burstguard.TeamsChannel{TenantID: ids[0], TeamID: ids[1], ChannelID: ids[2]}
+	}
+	existing = imports{alarmTopics: context.list("alarm_topics"), boundary: context.shaped("permissions_boundary", shape.Policy)}
+	for _, topic := range existing.alarmTopics {
+		context.note("alarm_topics", shape.Topic.Check(topic))
+	}
+	path := context.text("settings")
 	if context.err != nil {
-		return props, nil, context.err
+		return props, existing, context.err
 	}
-	for _, topic := range alarmTopics {
-		if !topicARN.MatchString(topic) {
-			return props, nil, fmt.Errorf("context key alarm_topics: %q is not the ARN of a standard SNS topic", topic)
-		}
+	if props.Settings, err = run.Settings(path); err != nil {
+		return props, existing, err
 	}
-	if props.Settings, err = loadSettings(path); err != nil {
-		return props, nil, err
-	}
-	return props, alarmTopics, props.Validate()
-}
-
-// loadSettings needs a file only if one was named.
-func loadSettings(path string) (*settings.Settings, error) {
-	if path != "" {
-		return settings.Load(path)
-	}
-	if _, err := os.Stat(settings.FileName); errors.Is(err, fs.ErrNotExist) {
-		return settings.Default(), nil
-	}
-	return settings.Load(settings.FileName)
+	return props, existing, props.Validate()
 }
 
 // contextReader reads context keys and collects what is wrong with them.
@@ -59,11 +57,25 @@ type contextReader struct {
 	err error
 }
 
+func (c *contextReader) note(key string, problem error) {
+	if problem != nil {
+		c.err = errors.Join(c.err, fmt.Errorf("context key %s: %w", key, problem))
+	}
+}
+
 func (c *contextReader) text(key string) string {
 	value := c.app.Node().TryGetContext(&key)
 	text, ok := value.(string)
 	if !ok && value != nil {
-		c.err = errors.Join(c.err, fmt.Errorf("context key %s is %v: give a string, with commas between several values", key, value))
+		c.note(key, fmt.Errorf("it is %v: give a string, with commas between several values", value))
+	}
+	return text
+}
+
+func (c *contextReader) shaped(key string, want shape.Shape) string {
+	text := c.text(key)
+	if text != "" {
+		c.note(key, want.Check(text))
 	}
 	return text
 }
@@ -72,4 +84,29 @@ func (c *contextReader) list(key string) []string {
 	values := strings.Fields(strings.ReplaceAll(c.text(key), ",", " "))
 	slices.Sort(values)
 	return slices.Compact(values)
+}
+
+// parts splits a value at as many slashes as its form has. It is nil if the key is unset or bad.
+func (c *contextReader) parts(key, form string) []string {
+	text, count := c.text(key), strings.Count(form, "/")+1
+	parts := strings.SplitN(text, "/", count)
+	if len(parts) == count {
+		return parts
+	}
+	if text != "" {
+		c.note(key, fmt.Errorf("%q lacks an ID: write %s", text, form))
+	}
+	return nil
+}
+
+// enabled is true by default. The command line gives a string, and cdk.json may give a boolean.
+func (c *contextReader) enabled(key string) bool {
+	switch value := c.app.Node().TryGetContext(&key); value {
+	case false, "false":
+		return false
+	case nil, true, "true":
+	default:
+		c.note(key, fmt.Errorf("it is %v: give true or false", value))
+	}
+	return true
 }

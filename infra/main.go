@@ -2,58 +2,36 @@
 package main
 
 import (
-	"errors"
-	"fmt"
-	"os"
-
 	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
-	"github.com/aws/jsii-runtime-go"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
 	"github.com/burstguard/burstguard/infra/burstguard"
-)
-
-// The exit codes, which are those of the command line.
-const (
-	exitFailure  = 1
-	exitBadInput = 2
+	"github.com/burstguard/burstguard/infra/internal/run"
 )
 
 func main() {
 	app := awscdk.NewApp(nil)
 	_, err := addStack(app)
 	if err == nil {
-		err = synth(app)
+		err = run.Synth(app)
 	}
-	jsii.Close()
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		os.Exit(exitCode(err))
-	}
-}
-
-// inputError marks a mistake in the settings or the context.
-type inputError struct{ error }
-
-func exitCode(err error) int {
-	if errors.As(err, new(inputError)) {
-		return exitBadInput
-	}
-	return exitFailure
+	run.Exit(err)
 }
 
 // addStack names no account or region, so one template serves them all and synthesis looks nothing up.
 func addStack(app awscdk.App) (awscdk.Stack, error) {
-	props, alarmTopics, err := readContext(app)
+	props, existing, err := readContext(app)
 	if err != nil {
-		return nil, inputError{err}
+		return nil, run.BadInput{Err: err}
 	}
-	stack := awscdk.NewStack(app, &props.Name, &awscdk.StackProps{
-		Description: new("burstguard: finds and fixes exhausted CPU, EBS and network allowances"),
-	})
-	for _, topic := range alarmTopics {
+	stack := awscdk.NewStack(app, &props.Name, &awscdk.StackProps{Description: new(run.Description)})
+	for _, topic := range existing.alarmTopics {
 		props.AlarmTopics = append(props.AlarmTopics, awssns.Topic_FromTopicArn(stack, new("AlarmTopic-"+topic), &topic))
+	}
+	if existing.boundary != "" {
+		props.PermissionsBoundary = awsiam.ManagedPolicy_FromManagedPolicyName(stack, new("Boundary"), &existing.boundary)
 	}
 	deployment, err := burstguard.New(stack, "Burstguard", props)
 	if err != nil {
@@ -63,15 +41,4 @@ func addStack(app awscdk.App) (awscdk.Stack, error) {
 	awscdk.NewCfnOutput(stack, new("UrgentTopic"), &awscdk.CfnOutputProps{Value: deployment.UrgentTopic.TopicArn()})
 	awscdk.Aspects_Of(stack).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
 	return stack, nil
-}
-
-// synth returns what the CDK throws, a failed template validation for one, without the stack trace of a panic.
-func synth(app awscdk.App) (err error) {
-	defer func() {
-		if thrown := recover(); thrown != nil {
-			err = fmt.Errorf("synthesizing: %v", thrown)
-		}
-	}()
-	app.Synth(nil)
-	return nil
 }

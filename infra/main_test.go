@@ -2,6 +2,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/burstguard/burstguard/infra/internal/run"
 	"github.com/burstguard/burstguard/internal/awstest"
 )
 
@@ -47,17 +49,23 @@ func TestBadInputExitsWithTwoAndItsCause(t *testing.T) {
 		"letters, digits and hyphens": {"name": "prod eu"},
 		"not an email address":        {"urgent_emails": "a@example.com,b"},
 		"not the ARN":                 {"alarm_topics": "their-alarms"},
+		"write WORKSPACE/CHANNEL":     {"slack": "C0123ABCD"},
+		"not the ID of a team":        {"teams": "01234567-89ab-cdef-0123-456789abcdef/ops/general"},
+		"name of a managed policy":    {"permissions_boundary": "arn:aws:iam::123456789012:policy/x"},
+		"give true or false":          {"dashboard": "no"},
 		"give a string":               {"notice_emails": true},
 	} {
 		_, err := addStack(newApp(t, context))
-		if err == nil || exitCode(err) != exitBadInput || !strings.Contains(err.Error(), want) {
+		if !errors.As(err, new(run.BadInput)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("context %v gave %v, want exit 2 and %q", context, err, want)
 		}
 	}
 }
 
 func TestAnInvalidTemplateFailsSynthesis(t *testing.T) {
-	app := newApp(t, map[string]any{"alarm_topics": "arn:aws:sns:us-east-1:123456789012:their-alarms"})
+	app := newApp(t, map[string]any{
+		"alarm_topics": "arn:aws:sns:us-east-1:123456789012:their-alarms", "slack": "T0123ABCD/C0123ABCD", "permissions_boundary": "workloads",
+	})
 	stack, err := addStack(app)
 	if err != nil {
 		t.Fatal(err)
@@ -65,7 +73,7 @@ func TestAnInvalidTemplateFailsSynthesis(t *testing.T) {
 	awscdk.NewCfnResource(stack, new("Invalid"), &awscdk.CfnResourceProps{
 		Type: new("AWS::Logs::LogGroup"), Properties: &map[string]any{"NoSuchProperty": 1},
 	})
-	if err := synth(app); err == nil {
+	if err := run.Synth(app); err == nil {
 		t.Fatal("the template was accepted")
 	}
 	report, err := os.ReadFile(filepath.Join(*app.Outdir(), "validation-report.json"))

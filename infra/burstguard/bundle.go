@@ -54,7 +54,7 @@ func (b *Burstguard) bundleFunction(function settings.Function, dir string, cont
 	}
 	binary, err := os.ReadFile(filepath.Join(b.props.Binaries, string(function), executable))
 	if err != nil {
-		return fmt.Errorf("no prebuilt binary (\"make build\" writes them to dist): %w", err)
+		return fmt.Errorf("no prebuilt binary (\"make functions\" writes them to bin/functions): %w", err)
 	}
 	return os.WriteFile(target, binary, 0o755)
 }

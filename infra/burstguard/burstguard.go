@@ -5,10 +5,6 @@ package burstguard
 
 import (
 	"cmp"
-	"fmt"
-	"net/mail"
-	"regexp"
-	"slices"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
@@ -22,26 +18,6 @@ import (
 
 	"github.com/burstguard/burstguard/shared/settings"
 )
-
-// Props configure a deployment. The zero value observes tagged resources and changes nothing.
-type Props struct {
-	// Settings go into each function's bundle and decide its rights. The default is settings.Default().
-	Settings *settings.Settings
-	// Name starts the name of each resource, and must be unique in the account and region. The default is
-	// settings.DefaultName. Changing it starts an empty ledger.
-	Name string
-	// LogRetention is how long the functions' logs are kept. The default is three months.
-	LogRetention awslogs.RetentionDays
-	// NoticeEmails are subscribed to the notices topic.
-	NoticeEmails []string
-	// UrgentEmails are subscribed to the urgent topic.
-	UrgentEmails []string
-	// AlarmTopics are existing topics whose alarms go to triage.
-	AlarmTopics []awssns.ITopic
-	// Binaries is a directory that holds <function>/bootstrap for linux/arm64, as "make build" leaves in dist.
-	// By default the functions are compiled with the local Go toolchain.
-	Binaries string
-}
 
 // Burstguard is one deployment.
 type Burstguard struct {
@@ -68,6 +44,9 @@ func New(scope constructs.Construct, id string, props Props) (*Burstguard, error
 	props.Settings = cmp.Or(props.Settings, settings.Default())
 	props.Name = cmp.Or(props.Name, settings.DefaultName)
 	props.LogRetention = cmp.Or(props.LogRetention, awslogs.RetentionDays_THREE_MONTHS)
+	if props.Code == nil {
+		props.Code = asset
+	}
 	if err := props.Validate(); err != nil {
 		return nil, err
 	}
@@ -86,34 +65,20 @@ func New(scope constructs.Construct, id string, props Props) (*Burstguard, error
 	b.addOperatorPolicies()
 	b.addTopics()
 	b.addQueues()
-	b.addFunctions(bundles)
+	if err := b.addFunctions(bundles); err != nil {
+		return nil, err
+	}
 	b.addStateMachine()
 	b.feedTriage()
 	b.feedPatrol()
 	b.addSweep()
 	b.addAlarms()
 	b.addUsageAlarms()
+	b.addDashboard()
+	b.addChat()
+	b.forwardOutcomes()
+	if props.PermissionsBoundary != nil {
+		awsiam.PermissionsBoundary_Of(b.Construct).Apply(props.PermissionsBoundary)
+	}
 	return b, nil
-}
-
-// validName suits every service, and leaves room for suffixes within the 64 characters of a function or rule name.
-var validName = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9-]{0,39}$`)
-
-// Validate reports the first prop that New would refuse.
-func (p Props) Validate() error {
-	if p.Name != "" && !validName.MatchString(p.Name) {
-		return fmt.Errorf("the name %q is not allowed: use up to 40 letters, digits and hyphens, starting with a letter", p.Name)
-	}
-	for _, email := range slices.Concat(p.NoticeEmails, p.UrgentEmails) {
-		if parsed, err := mail.ParseAddress(email); err != nil || parsed.Address != email {
-			return fmt.Errorf("%q is not an email address: write it as name@example.com", email)
-		}
-	}
-	if p.Settings == nil {
-		return nil
-	}
-	if err := p.Settings.Validate(); err != nil {
-		return fmt.Errorf("bad settings: %w", err)
-	}
-	return nil
 }

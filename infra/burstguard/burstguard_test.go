@@ -79,11 +79,12 @@ const everyRight = `
 mode: auto
 actions: {refresh-group: auto}
 policies: [{tags: {role: hpc}, placement_group: fast, veto_document: no-job-running}]
+sweep: {mode: auto, delete: [volume, snapshot, image, address, interface, nat-gateway, instance], recycle_bin: create}
 rights:
-  target_groups: ["arn:aws:elasticloadbalancing:us-east-1:123456789012:targetgroup/web/*"]
-  kms_keys: ["arn:aws:kms:us-east-1:123456789012:key/*"]
-  launch_templates: ["arn:aws:ec2:us-east-1:123456789012:launch-template/lt-0a1b2c3d4e5f60001"]
-  pass_roles: ["arn:aws:iam::123456789012:role/web-*"]
+  target_groups: ["arn:aws-cn:elasticloadbalancing:cn-north-1:123456789012:targetgroup/web/*"]
+  kms_keys: ["arn:aws-cn:kms:cn-north-1:123456789012:key/*"]
+  launch_templates: ["arn:aws-cn:ec2:cn-north-1:123456789012:launch-template/lt-0a1b2c3d4e5f60001"]
+  pass_roles: ["arn:aws-cn:iam::123456789012:role/web-*"]
 `
 
 func functionName(function settings.Function) string { return target.Name + "-" + string(function) }
@@ -162,7 +163,7 @@ func TestEachFunctionGetsItsBinaryAndTheSettings(t *testing.T) {
 func TestNagFindsNothingUnexplained(t *testing.T) {
 	stack := newStack(t)
 	awscdk.Aspects_Of(stack).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
-	synthesize(t, stack, burstguard.Props{Settings: parse(t, everyRight), UrgentEmails: []string{"oncall@example.com"}})
+	synthesize(t, stack, everyProp(t, stack))
 	annotations := assertions.Annotations_FromStack(stack)
 	annotations.HasNoError(new("*"), assertions.Match_AnyValue())
 	annotations.HasNoWarning(new("*"), assertions.Match_AnyValue())
@@ -172,10 +173,13 @@ func TestBadPropsAreRefusedWithTheirCause(t *testing.T) {
 	reckless := settings.Default()
 	reckless.Mode = "reckless"
 	for want, props := range map[string]burstguard.Props{
-		"letters, digits and hyphens": {Name: "prod/eu"},
-		"not an email address":        {NoticeEmails: []string{"oncall"}},
-		"reckless":                    {Settings: reckless},
-		"no prebuilt binary":          {Binaries: t.TempDir()},
+		"letters, digits and hyphens":   {Name: "prod/eu"},
+		"not an email address":          {NoticeEmails: []string{"oncall"}},
+		"not the ARN of an event bus":   {CentralBus: "central"},
+		"not the ID of a Slack channel": {Slack: &burstguard.SlackChannel{WorkspaceID: "T0123ABCD", ChannelID: "#ops"}},
+		"not the ID of a Teams tenant":  {Teams: &burstguard.TeamsChannel{}},
+		"reckless":                      {Settings: reckless},
+		"no prebuilt binary":            {Binaries: t.TempDir()},
 	} {
 		if _, err := burstguard.New(newStack(t), "Burstguard", props); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("New = %v, want %q", err, want)

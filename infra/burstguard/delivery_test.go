@@ -31,7 +31,10 @@ func senders(t *testing.T, policies cfntest.Template, arn, service string) (admi
 
 func TestOnlyTheStacksRulesFillTheEventQueue(t *testing.T) {
 	template := synthesize(t, newStack(t), burstguard.Props{})
-	want := []string{target.ARN("events", "rule/burstguard-alarms"), target.ARN("events", "rule/burstguard-manual")}
+	want := []string{
+		target.ARN("events", "rule/burstguard-alarms"), target.ARN("events", "rule/burstguard-manual"),
+		target.ARN("events", "rule/burstguard-refusals"), target.ARN("events", "rule/burstguard-launches"),
+	}
 	admitted, exempt := senders(t, template.OfType("AWS::SQS::QueuePolicy"), target.ARN("sqs", target.EventQueue()), "events.amazonaws.com")
 	if !cmp.Equal(want, admitted, anyOrder) || !cmp.Equal(want, exempt, anyOrder) {
 		t.Errorf("the queue admits %v and denies all but %v, want %v for both", admitted, exempt, want)
@@ -41,12 +44,12 @@ func TestOnlyTheStacksRulesFillTheEventQueue(t *testing.T) {
 func TestEveryPathEndsInTheDeadLetterQueue(t *testing.T) {
 	stack := newStack(t)
 	alarms := awssns.Topic_FromTopicArn(stack, new("Theirs"), new(target.ARN("sns", "their-alarms")))
-	template := synthesize(t, stack, burstguard.Props{AlarmTopics: []awssns.ITopic{alarms}})
+	template := synthesize(t, stack, burstguard.Props{AlarmTopics: []awssns.ITopic{alarms}, CentralBus: centralBus})
 	deadLetters := target.ARN("sqs", target.DeadLetterQueue())
 
 	paths := slices.Concat(template.OfType("AWS::Events::Rule"), template.OfType("AWS::Lambda::EventInvokeConfig"), template.OfType("AWS::SNS::Subscription"),
 		cfntest.Template{template.Find(t, "AWS::SQS::Queue", target.EventQueue()), template.Find(t, "AWS::SQS::Queue", target.CommandQueue())})
-	if want := 6 + 2 + 1 + 2; len(paths) != want {
+	if want := 10 + 3 + 1 + 2; len(paths) != want {
 		t.Errorf("found %d rules, asynchronous functions, subscriptions and queues, want %d", len(paths), want)
 	}
 	admitted, _ := senders(t, template.OfType("AWS::SQS::QueuePolicy"), deadLetters, "events.amazonaws.com")

@@ -1,6 +1,7 @@
 package burstguard
 
 import (
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -16,15 +17,24 @@ import (
 // memoryMiB buys CPU for replaying weeks of metrics; the functions need far less memory.
 const memoryMiB = 512
 
-func (b *Burstguard) addFunctions(bundles string) {
+func (b *Burstguard) addFunctions(bundles string) error {
 	b.Functions = map[settings.Function]awslambda.Function{}
 	for _, function := range settings.Functions() {
-		b.Functions[function] = b.newFunction(function, filepath.Join(bundles, string(function)))
+		code, err := b.props.Code(function, filepath.Join(bundles, string(function)))
+		if err != nil {
+			return fmt.Errorf("packing %s: %w", function, err)
+		}
+		b.Functions[function] = b.newFunction(function, code)
 	}
+	return nil
+}
+
+func asset(_ settings.Function, bundle string) (awslambda.Code, error) {
+	return awslambda.Code_FromAsset(&bundle, nil), nil
 }
 
 // newFunction reserves no concurrency: a new account has none to spare, and the ledger holds the locks.
-func (b *Burstguard) newFunction(function settings.Function, bundle string) awslambda.Function {
+func (b *Burstguard) newFunction(function settings.Function, code awslambda.Code) awslambda.Function {
 	scope := constructs.NewConstruct(b.Construct, new(title(function)))
 	name := b.stack.Name + "-" + string(function)
 	logs := awslogs.NewLogGroup(scope, new("Logs"), &awslogs.LogGroupProps{
@@ -37,7 +47,7 @@ func (b *Burstguard) newFunction(function settings.Function, bundle string) awsl
 		Runtime:      awslambda.Runtime_PROVIDED_AL2023(),
 		Architecture: awslambda.Architecture_ARM_64(),
 		Handler:      new(executable),
-		Code:         awslambda.Code_FromAsset(&bundle, nil),
+		Code:         code,
 		MemorySize:   new(float64(memoryMiB)),
 		Timeout:      seconds(function.TimeoutSeconds()),
 		Role:         b.newRole(scope, function, logs),

@@ -12,9 +12,10 @@ import (
 // addAuditLog outlives the stack and never expires. The functions can only add to it.
 func (b *Burstguard) addAuditLog() {
 	b.AuditLog = awslogs.NewLogGroup(b.Construct, new("Audit"), &awslogs.LogGroupProps{
-		LogGroupName:  new(b.stack.AuditLog()),
-		Retention:     awslogs.RetentionDays_INFINITE,
-		RemovalPolicy: awscdk.RemovalPolicy_RETAIN,
+		LogGroupName: new(b.stack.AuditLog()),
+		Retention:    awslogs.RetentionDays_INFINITE,
+		// Like the ledger, so that a first deployment that rolls back leaves both or neither.
+		RemovalPolicy: awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE,
 	})
 }
 

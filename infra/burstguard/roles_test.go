@@ -55,7 +55,7 @@ func runtimeRights(function settings.Function) []settings.Statement {
 	switch function {
 	case settings.TriageFunction:
 		return []settings.Statement{log, drain, report}
-	case settings.PatrolFunction:
+	case settings.PatrolFunction, settings.SweepFunction:
 		return []settings.Statement{log, report}
 	default:
 		return []settings.Statement{log}
@@ -98,7 +98,7 @@ func TestPeopleGetTheDeclaredRightsAndTheTrailIsKept(t *testing.T) {
 	if diff := cmp.Diff(want, got, anyOrder, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("managed policies (-want +got):\n%s", diff)
 	}
-	if trail := template.Find(t, "AWS::Logs::LogGroup", target.AuditLog()); trail.DeletionPolicy != "Retain" {
+	if trail := template.Find(t, "AWS::Logs::LogGroup", target.AuditLog()); trail.DeletionPolicy != "RetainExceptOnCreate" {
 		t.Errorf("the audit trail's deletion policy is %q", trail.DeletionPolicy)
 	}
 }

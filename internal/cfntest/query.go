@@ -35,8 +35,9 @@ func (all Template) RoleOf(t *testing.T, function string) Role {
 
 // Role is the properties of an IAM role.
 type Role struct {
-	ManagedPolicyArns []string
-	Policies          []Policy
+	PermissionsBoundary string
+	ManagedPolicyArns   []string
+	Policies            []Policy
 }
 
 // Policy is an inline or resource policy.

@@ -1,0 +1,40 @@
+package burstguard
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/constructs-go/constructs/v10"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// forwardOutcomes refers to its rule by name, so that a template can put the whole construct under a condition.
+func (b *Burstguard) forwardOutcomes() {
+	const id = "Outcomes"
+	if b.props.CentralBus == "" {
+		return
+	}
+	scope := constructs.NewConstruct(b.Construct, new(id))
+	role := sealedRole(scope, "events.amazonaws.com", map[string][]settings.Statement{"rights": {
+		{Sid: "Forward", Actions: []string{"events:PutEvents"}, Resources: []string{b.props.CentralBus}},
+	}})
+	awsevents.NewCfnRule(scope, new("Rule"), &awsevents.CfnRuleProps{
+		Name: new(b.ruleName(id)),
+		EventPattern: map[string]any{
+			"source": []string{settings.OutcomeSource}, "detail-type": []string{settings.OutcomeDetailType},
+			"detail": map[string]any{"stack": []string{b.stack.Name}},
+		},
+		Targets: []any{&awsevents.CfnRule_TargetProperty{
+			Id: new("CentralBus"), Arn: &b.props.CentralBus, RoleArn: role.RoleArn(),
+			DeadLetterConfig: &awsevents.CfnRule_DeadLetterConfigProperty{Arn: b.DeadLetterQueue.QueueArn()},
+		}},
+	})
+	b.DeadLetterQueue.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Sid:        new("UnforwardedOutcomes"),
+		Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(new("events.amazonaws.com"), nil)},
+		Actions:    jsii.Strings("sqs:SendMessage"),
+		Resources:  jsii.Strings(*b.DeadLetterQueue.QueueArn()),
+		Conditions: conditions(settings.Condition{Operator: "ArnEquals", Key: "aws:SourceArn", Values: []string{b.stack.ARN("events", "rule/"+b.ruleName(id))}}),
+	}))
+}
