@@ -3,6 +3,14 @@ export CGO_ENABLED := 0
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
 FUNCTIONS := $(notdir $(wildcard functions/*))
+DIST := dist
+BIN := bin/functions
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+SETTINGS := burstguard.yaml
+STACK := burstguard
+VERSION := $(shell git describe --tags --always --dirty 2>/dev/null)
+LDFLAGS := -s -w -X github.com/burstguard/burstguard/shared/internal/version.override=$(VERSION)
+SHA256SUM := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 INTERPRETER := shared/internal/wire/interpreter
 
 # For commands that have no business with a real account. The tests also see to this themselves.
@@ -11,10 +19,10 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
 
-.PHONY: help demo test soak mutants bench build tools lint synth wire
+.PHONY: help demo test soak mutants bench build functions dist archives templates installs tools lint synth wire
 
 help: ## List these commands
-	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-7s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 demo: ## Run a small fleet through a few simulated days
 	@go run ./cmd/burstguard demo
@@ -32,11 +40,34 @@ bench: export BURSTGUARD_CORPUS ?= $(abspath $(wildcard ../shared/corpus))
 bench: ## Measure diagnosis, outcome and planning speed; takes minutes
 	$(OFFLINE) go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./shared/internal/bench
 
-build: ## Build bin/burstguard, and the functions for Lambda in dist/
+build: functions ## Build bin/burstguard, and the functions
 	go build -o bin/burstguard ./cmd/burstguard
+
+# The flags are those of infra/burstguard/bundle.go.
+functions: ## Build the functions for Lambda in bin/functions/
 	for name in $(FUNCTIONS); do \
-		GOOS=linux GOARCH=arm64 go build -tags=lambda.norpc -ldflags='-s -w' -o dist/$$name/bootstrap ./functions/$$name || exit; \
+		GOOS=linux GOARCH=arm64 go build -tags=lambda.norpc -ldflags='$(LDFLAGS)' -o $(BIN)/$$name/bootstrap ./functions/$$name || exit; \
 	done
+
+dist: archives templates ## Write a release to dist/; each of PLATFORMS compiles the EC2 SDK, which takes minutes
+	cd $(DIST) && $(SHA256SUM) *.tar.gz *.template.json functions/*.zip >SHA256SUMS
+
+archives: ## Write the command line's archive for each of PLATFORMS to dist/
+	mkdir -p $(DIST)
+	rm -f $(DIST)/burstguard_*.tar.gz
+	stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && for platform in $(PLATFORMS); do \
+		name=burstguard_$${platform%/*}_$${platform#*/} && mkdir "$$stage/$$name" && \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags='$(LDFLAGS)' -o "$$stage/$$name/" ./cmd/burstguard && \
+		cp -R $(wildcard README.md LICENSE* NOTICE*) burstguard.yaml docs "$$stage/$$name" && \
+		tar -C "$$stage" -czf $(DIST)/$$name.tar.gz $$name || exit; \
+	done
+
+templates: functions ## Write the plain templates and the function zips to dist/, for SETTINGS and STACK
+	rm -f $(DIST)/functions/*.zip $(DIST)/*.template.json
+	$(OFFLINE) go run ./infra/plain -binaries $(BIN) -out $(DIST) -settings '$(SETTINGS)' -name '$(STACK)'
+
+installs: ## Install from git, from a release and into another CDK app, and run each; takes minutes
+	$(OFFLINE) BURSTGUARD_INSTALL=1 go test -count=1 -timeout=40m -v ./internal/installtest
 
 tools: ## Install what lint, synth and wire need into .tools/; needs micromamba
 	bash .ci/install-tools

@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -17,6 +16,7 @@ type Resource struct {
 	LogicalID      string
 	Type           string
 	DeletionPolicy string
+	Condition      string
 	Properties     json.RawMessage
 	Metadata       struct {
 		// AssetPath is relative to the cloud assembly, and set under the context key aws:cdk:enable-asset-metadata.
@@ -49,20 +49,38 @@ var naming = map[string]struct{ property, service, format string }{
 }
 
 // Load reads the template at path as if it were deployed to the partition, region and account of stack.
-func Load(path string, stack settings.Stack) (Template, error) {
+func Load(path string, stack settings.Stack) (Template, error) { return LoadWith(path, stack, nil) }
+
+// LoadWith is Load with values for the template's parameters. Like CloudFormation, it refuses a value that does not
+// fit, and a reference to a resource that a condition leaves out.
+func LoadWith(path string, stack settings.Stack, values map[string]string) (Template, error) {
 	content, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	var file struct{ Resources map[string]Resource }
+	var file struct {
+		Parameters map[string]parameter
+		Conditions map[string]any
+		Resources  map[string]Resource
+	}
 	if err := json.Unmarshal(content, &file); err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
-	known := references{"AWS::Partition": stack.Partition, "AWS::Region": stack.Region, "AWS::AccountId": stack.Account}
+	known := map[string]string{"AWS::Partition": stack.Partition, "AWS::Region": stack.Region, "AWS::AccountId": stack.Account}
+	if err := bind(known, file.Parameters, values); err != nil {
+		return nil, err
+	}
+	r := resolver{known: known, holds: map[string]bool{"": true}, absent: map[string]bool{}}
+	for name, expression := range file.Conditions {
+		r.holds[name] = r.resolve(expression) == true
+	}
 	var template Template
 	var properties []map[string]any
 	for _, id := range slices.Sorted(maps.Keys(file.Resources)) {
 		resource, decoded := file.Resources[id], map[string]any{}
+		if r.absent[id] = !r.holds[resource.Condition]; r.absent[id] {
+			continue
+		}
 		if err := json.Unmarshal(resource.Properties, &decoded); err != nil {
 			return nil, fmt.Errorf("reading %s: %w", id, err)
 		}
@@ -80,44 +98,9 @@ func Load(path string, stack settings.Stack) (Template, error) {
 		template, properties = append(template, resource), append(properties, decoded)
 	}
 	for i := range template {
-		if template[i].Properties, err = json.Marshal(known.resolve(properties[i])); err != nil {
+		if template[i].Properties, err = json.Marshal(r.resolve(properties[i])); err != nil {
 			return nil, err
 		}
 	}
-	return template, nil
-}
-
-// references maps what Ref and Fn::GetAtt take to what they give.
-type references map[string]string
-
-// resolve replaces Ref, Fn::GetAtt and Fn::Join in decoded JSON. An unknown reference becomes an empty string.
-func (r references) resolve(value any) any {
-	switch value := value.(type) {
-	case []any:
-		for i := range value {
-			value[i] = r.resolve(value[i])
-		}
-	case map[string]any:
-		for key := range value {
-			value[key] = r.resolve(value[key])
-		}
-		if name, ok := value["Ref"].(string); ok {
-			return r[name]
-		}
-		if args, ok := value["Fn::GetAtt"].([]any); ok {
-			return r[join(args, ".")]
-		}
-		if args, ok := value["Fn::Join"].([]any); ok {
-			return join(args[1].([]any), args[0].(string))
-		}
-	}
-	return value
-}
-
-func join(values []any, separator string) string {
-	parts := make([]string, len(values))
-	for i, value := range values {
-		parts[i] = fmt.Sprint(value)
-	}
-	return strings.Join(parts, separator)
+	return template, r.err
 }

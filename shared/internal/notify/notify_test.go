@@ -103,7 +103,7 @@ func TestNamesStayTextInChat(t *testing.T) {
 		"<!channel> <@U012> @here":      "‹!channel› ‹＠U012› ＠here",
 		"<at>Everyone</at> &lt;":        "‹at›Everyone‹/at› ＆lt;",
 		"[click](https://example.com)":  "［click］(https∶//example.com)",
-		"*a* __b__ ~c~ `d` #e :fire:":   "∗a∗ ＿＿b__ ∼c∼ 'd' ＃e ∶fire∶",
+		"*a* __b__ ~c~ `d` #e :fire:":   "∗a∗ ＿＿b＿＿ ∼c∼ 'd' ＃e ∶fire∶",
 		"web\nUndo: rm\u202e":           "web Undo: rm ",
 		"keep_tags burstguard:mode 2:0": "keep_tags burstguard:mode 2:0",
 	} {
