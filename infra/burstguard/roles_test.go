@@ -98,7 +98,7 @@ func TestPeopleGetTheDeclaredRightsAndTheTrailIsKept(t *testing.T) {
 	if diff := cmp.Diff(want, got, anyOrder, cmpopts.EquateEmpty()); diff != "" {
 		t.Errorf("managed policies (-want +got):\n%s", diff)
 	}
-	if trail := template.Find(t, "AWS::Logs::LogGroup", target.AuditLog()); trail.DeletionPolicy != "Retain" {
+	if trail := template.Find(t, "AWS::Logs::LogGroup", target.AuditLog()); trail.DeletionPolicy != "RetainExceptOnCreate" {
 		t.Errorf("the audit trail's deletion policy is %q", trail.DeletionPolicy)
 	}
 }

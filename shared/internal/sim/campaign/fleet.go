@@ -2,6 +2,7 @@ package campaign
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -16,6 +17,7 @@ type plan struct {
 	disks    []resource.ID
 	group    resource.ID
 	stale    bool
+	zombies  zombies
 
 	// Lines of the scenario.
 	volumes, alarms, groups []string
@@ -218,8 +220,11 @@ func (p *plan) scenario() string {
 			targetGroups = append(targetGroups, fmt.Sprintf("{name: %s, drain: %dm, targets: [%s]}", name, 1+2*i, strings.Join(targets, ", ")))
 		}
 	}
-	list("instances", instances...)
-	list("volumes", p.volumes...)
+	list("instances", slices.Concat(instances, p.zombies.lines["instances"])...)
+	list("volumes", slices.Concat(p.volumes, p.zombies.lines["volumes"])...)
+	for _, key := range []string{"snapshots", "images", "addresses", "interfaces", "nat_gateways"} {
+		list(key, p.zombies.lines[key]...)
+	}
 	list("groups", p.groups...)
 	list("quotas", p.quotas...)
 	list("target_groups", targetGroups...)

@@ -35,6 +35,14 @@ var mutants = []struct {
 		"no back-off after a refused request", "remedy/quota.go",
 		"record.Hush(quota.Declined, r.now, quota.Backoff(record.Refusals))", "clear(record.Quiet)", OneRequest,
 	},
+	{
+		"no recheck before a deletion", "remedy/recheck.go",
+		"case found.Deletable():", "case true:", Deletion,
+	},
+	{
+		"no backup of a volume", "zombie/tags.go",
+		"return id.Kind() == resource.KindVolume || id.Kind()", "return id.Kind()", Deletion,
+	},
 }
 
 func TestCampaignFailsWithoutEachSafeguard(t *testing.T) {
