@@ -48,7 +48,7 @@ func TestSameSeedSameResult(t *testing.T) {
 func TestFailuresAreRetriedAsInAWS(t *testing.T) {
 	failing := func(function settings.Function, _ handler.Deps) handler.Handler {
 		return func(context.Context, []byte) ([]byte, error) {
-			if function == settings.PatrolFunction {
+			if function == settings.PatrolFunction || function == settings.SweepFunction {
 				return nil, nil
 			}
 			return nil, errors.New("broken")

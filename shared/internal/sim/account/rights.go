@@ -136,7 +136,7 @@ func (r *request) values(key string, tags resource.Tags) []string {
 		if r.change && strings.EqualFold(name, r.attribute) {
 			return []string{r.detail}
 		}
-	case keyEventSource, keyGrantForAWS, keyLaunchTemplate, keyCreateAction, keyPassedTo, keyLinkedService:
+	case keyRequestTag, keyEventSource, keyGrantForAWS, keyLaunchTemplate, keyCreateAction, keyPassedTo, keyLinkedService:
 		if value, given := r.keys[key]; given {
 			return []string{value}
 		}
