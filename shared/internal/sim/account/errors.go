@@ -46,6 +46,7 @@ var services = map[string]struct{ id, denied string }{
 	"ec2":        {"EC2", "UnauthorizedOperation"},
 	"cloudwatch": {"CloudWatch", "AccessDenied"},
 	"dynamodb":   {"DynamoDB", "AccessDeniedException"},
+	"events":     {"EventBridge", "AccessDeniedException"},
 	"pricing":    {"Pricing", "AccessDeniedException"},
 	"states":     {"SFN", "AccessDeniedException"},
 	"sns":        {"SNS", "AuthorizationError"},
@@ -53,6 +54,10 @@ var services = map[string]struct{ id, denied string }{
 
 	"autoscaling":          {"Auto Scaling", "AccessDenied"},
 	"elasticloadbalancing": {"Elastic Load Balancing v2", "AccessDenied"},
+	"cloudformation":       {"CloudFormation", "AccessDenied"},
+	"imagebuilder":         {"imagebuilder", "AccessDeniedException"},
+	"rbin":                 {"rbin", "AccessDeniedException"},
+	"route53":              {"Route 53", "AccessDenied"},
 	"iam":                  {"IAM", "AccessDenied"},
 	"kms":                  {"KMS", "AccessDeniedException"},
 	"logs":                 {"CloudWatch Logs", "AccessDeniedException"},

@@ -42,6 +42,7 @@ type rules struct {
 	approvalsLast  time.Duration
 	stops, perHour int
 	monthlyUSD     int
+	sweeps         bool
 }
 
 func drawRules(d dice) rules {
@@ -98,6 +99,7 @@ func (r rules) settings() string {
     pass_roles: [%q]
 `, r.mode, r.windows(), r.approvalsLast.Minutes(), r.stops, r.perHour, r.monthlyUSD, vetoDocument, placementGroup,
 		account.TargetGroupARN(listedBalancer+"*"), account.KeyARN(listedKey+"*"), account.Stack.ARN("ec2", "launch-template/*"), account.RoleARN(instanceRole))
+	text.WriteString(r.sweepSettings())
 	if r.freeze != (span{}) {
 		fmt.Fprintf(&text, "  freezes: [{from: %s, until: %s}]\n",
 			startsAt.Add(r.freeze.from).Format(time.RFC3339), startsAt.Add(r.freeze.until).Format(time.RFC3339))
