@@ -61,7 +61,7 @@ func drawPages(t *testing.T) map[string]drawn {
 		"t3.large standard is throttled for", "On the recommended setup", "CPU % of t3.large", "baseline", "A MONTH")
 	draw("explain $I1", markup, "cpu-credits on", "CPU credit balance % of a full bucket", "forecast", "t3.large unlimited")
 	o.Until(6 * time.Hour)
-	draw("show $V1", "modify-volume on", "Volume I/O IOPS", "forecast", "Changed to gp3", "Guards")
+	draw("show $V1", "modify-volume on", "Volume I/O IOPS", "level forecast", "Changed to gp3", "Guards")
 	return pages
 }
 

@@ -1,12 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -19,16 +20,12 @@ func (a *app) casePage(ctx context.Context, conn *connection, c *casefile.Case) 
 	if c.Plan.After.MonthlyUSD > 0 {
 		page.Figures = []picture.Figure{priceFigure(c.Plan)}
 	}
-	id := cmp.Or(c.Finding.Resource, c.Resource)
-	if kind := id.Kind(); c.Limit != "" && (kind == resource.KindInstance || kind == resource.KindVolume) {
+	if kind := c.Finding.Resource.Kind(); c.Finding.Limit != "" && (kind == resource.KindInstance || kind == resource.KindVolume) {
 		charts := picture.Section{Title: string(c.Limit), Lead: c.Finding.Summary, Moments: picture.Moments(c)}
-		in, err := a.measure(ctx, conn, a.reader(conn, settings.Default()), id)
-		if err == nil {
-			charts.Buckets = picture.Measurement{Observation: in.Observation, Diagnosis: in.Diagnosis}.Case(c)
-		}
-		if len(charts.Buckets) == 0 {
-			charts.Lead = "No chart: " + cmp.Or(err, errNoMetrics).Error()
-			a.warn("the page has no chart: %v", cmp.Or(err, errNoMetrics))
+		var err error
+		if charts.Buckets, err = a.caseBuckets(ctx, conn, c); err != nil {
+			charts.Lead = "No chart: " + err.Error()
+			a.warn("the page has no chart: %v", err)
 		}
 		page.Sections = append(page.Sections, charts)
 	}
@@ -36,4 +33,21 @@ func (a *app) casePage(ctx context.Context, conn *connection, c *casefile.Case) 
 	return page
 }
 
-var errNoMetrics = errors.New("charts need a running instance, a limit with a rate, and a case from the last 14 days")
+func (a *app) caseBuckets(ctx context.Context, conn *connection, c *casefile.Case) ([]picture.Bucket, error) {
+	in, err := a.measure(ctx, conn, a.reader(conn, settings.Default()), c.Finding.Resource)
+	if err != nil {
+		return nil, err
+	}
+	m := picture.Measurement{Observation: in.Observation, Diagnosis: in.Diagnosis}
+	if probes := m.Lacks(c.Finding); len(probes) > 0 && m.Signals != nil {
+		levels, err := conn.clients.Metrics(ctx, probes, m.Now.Add(-diagnose.HistorySpan), m.Now, resource.BasicPeriod)
+		if err != nil {
+			return nil, err
+		}
+		maps.Copy(m.Signals, diagnose.Signals(diagnose.Samples{Probes: probes, Series: levels}, diagnose.Samples{}))
+	}
+	if buckets := m.Case(c); len(buckets) > 0 {
+		return buckets, nil
+	}
+	return nil, errors.New("a chart needs a running instance, a limit on CPU, I/O or bandwidth, and a case from the last 14 days")
+}

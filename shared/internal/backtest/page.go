@@ -125,9 +125,7 @@ func (r *Result) draw(g metered) picture.Bucket {
 	return picture.Bucket{
 		Meter: g.meter, From: r.Start, Until: r.End, Type: r.test.Type.Name, VCPUs: r.test.Type.VCPUs,
 		Level: []picture.Line{{Name: "level", Role: picture.Actual, Points: level}},
-		Rate: []picture.Line{
-			{Name: "wanted", Role: picture.Wanted, Points: wanted}, {Name: "served", Role: picture.Actual, Points: served},
-			picture.Sustained([]resource.Point{{At: r.Start, Value: g.Refill}}, r.End),
-		},
+		Rate: append(picture.Demand(wanted, served), picture.Line{Name: "served", Role: picture.Actual, Points: served},
+			picture.Sustained([]resource.Point{{At: r.Start, Value: g.Refill}}, r.End)),
 	}
 }

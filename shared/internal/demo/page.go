@@ -2,6 +2,7 @@ package demo
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/report"
@@ -19,27 +20,33 @@ func (d *Demo) Page() picture.Page {
 		page.Headline = "Nothing was throttled"
 	}
 	for _, s := range d.Stories {
-		moments := picture.Moments(s.Cases...)
-		section := picture.Section{Title: s.Name + ": " + s.About, Lead: "It starts on " + s.setup() + ". " + buckets[s.limit()].about, Moments: moments}
+		section := picture.Section{
+			Title: s.Name + ": " + s.About, Lead: "It starts on " + s.setup() + ". " + buckets[s.limit()].about,
+			Moments: picture.Moments(s.Cases...), Body: s.tellOutcome,
+		}
 		for _, r := range s.Resources {
 			section.Buckets = append(section.Buckets, d.runs.Buckets(r.ID)...)
 		}
-		section.Body = func(p *report.Printer) {
-			s.tellOutcome(p)
-			for _, c := range s.Cases {
-				p.Heading("%s for %s", c.Action, c.Limit)
-				tellCase(p, c)
-			}
+		if len(s.Cases) > 0 {
+			section.Details = s.tellCases
 		}
 		page.Sections, changes = append(page.Sections, section), changes+len(s.steps())
 	}
 	page.Figures = []picture.Figure{
 		{Value: report.Count(changes, "change"), Label: "made by burstguard"},
-		{Value: fmt.Sprintf("%s → %s", d.Without.CostUSD, d.With.CostUSD), Label: "cost without it and with it, its own cost apart"},
+		{Value: fmt.Sprintf("%s → %s", d.Without.CostUSD, d.With.CostUSD), Label: "the fleet's cost, without it and with it"},
 		{Value: fmt.Sprint(d.With.StoppedMinutes, " min"), Label: "stopped, for all changes together"},
 	}
 	if len(d.Stories) > 1 {
 		page.Sections = append([]picture.Section{{Body: d.tellSum}}, page.Sections...)
 	}
 	return page
+}
+
+func (s Story) tellCases(p *report.Printer) {
+	p.Clock = func(t time.Time) string { return t.Format("2 Jan 15:04") }
+	for _, c := range s.Cases {
+		p.Heading("%s for %s", c.Action, c.Limit)
+		tellCase(p, c)
+	}
 }

@@ -86,9 +86,10 @@ func (m Meter) limit(config resource.Config) bucket.Bucket {
 // Role is the part that a line plays, and its class in the style sheet.
 type Role string
 
-// The roles.
+// The roles. Wanted and Met are areas, and what Met leaves uncovered of Wanted is the throttling.
 const (
 	Wanted   Role = "wanted"
+	Met      Role = "met"
 	Alone    Role = "alone"
 	Actual   Role = "actual"
 	Baseline Role = "baseline"
@@ -140,6 +141,11 @@ func points(s resource.Series, share float64) []resource.Point {
 		list[i] = resource.Point{At: s.TimeOf(i).Add(time.Duration(share * float64(s.Period))), Value: value}
 	}
 	return list
+}
+
+// Demand draws what was asked for, and how much of it was served.
+func Demand(wanted, served []resource.Point) []Line {
+	return []Line{{"unmet", Wanted, wanted}, {"met", Met, served}}
 }
 
 // Sustained draws baselines that each hold until the next. Zero is a rate that AWS does not state.

@@ -20,7 +20,7 @@ const (
 )
 
 // plot is the same in every chart, so that charts of the same times line up.
-var plot = chartdraw.Box{Left: 52, Right: chartWidth - 8, Top: 24, Bottom: chartHeight - 28, IsSet: true}
+var plot = chartdraw.Box{Left: 56, Right: chartWidth - 8, Top: 24, Bottom: chartHeight - 28, IsSet: true}
 
 // Chart is lines over time.
 type Chart struct {
@@ -54,6 +54,11 @@ func (c Chart) SVG() (template.HTML, error) {
 		}
 	}
 	values := valueTicks(top)
+	if strings.HasPrefix(c.Unit, "%") {
+		for i := range values {
+			values[i].Label += "%"
+		}
+	}
 	x := &chartdraw.ContinuousRange{Min: 0, Max: c.seconds(c.until), Domain: plot.Width()}
 	y := &chartdraw.ContinuousRange{Min: 0, Max: values[len(values)-1].Value, Domain: plot.Height()}
 
@@ -81,7 +86,7 @@ func styled(class string) chartdraw.Style {
 		ClassName: class, StrokeColor: drawing.ColorBlack, StrokeWidth: 1,
 		FontStyle: chartdraw.FontStyle{Font: chartdraw.GetDefaultFont(), FontSize: 9.5},
 	}
-	if class == string(Wanted) {
+	if class == string(Wanted) || class == string(Met) {
 		style.FillColor = drawing.ColorBlack
 	}
 	return style

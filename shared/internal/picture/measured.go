@@ -41,11 +41,23 @@ func (m Measurement) Case(c *casefile.Case) []Bucket {
 	if c.Finding.EmptyAt.After(until) {
 		until = c.Finding.EmptyAt
 	}
-	f := c.Finding
-	if f.Limit = c.Limit; c.Resource.Kind() != resource.KindGroup {
-		f.Resource = c.Resource
+	return m.buckets(c.Finding, c.OpenedAt, c.OpenedAt.Add(-resource.Day), until)
+}
+
+var balances = map[Meter]resource.Metric{
+	CPU: resource.CreditBalance, InstanceIOPS: resource.EBSIOBalance, InstanceBytes: resource.EBSByteBalance,
+	VolumeIOPS: resource.BurstBalance, VolumeBytes: resource.BurstBalance,
+}
+
+// Lacks lists the levels behind a finding that a diagnosis no longer reads, as when a fix has done away with the bucket.
+func (m Measurement) Lacks(f casefile.Finding) []resource.Probe {
+	var probes []resource.Probe
+	for _, meter := range metersOf(f.Limit, m.Config(f.Resource)) {
+		if metric, reported := balances[meter]; reported && f.LevelPct != nil && m.Signals[diagnose.SignalKey{Resource: f.Resource, Metric: metric}].Empty() {
+			probes = append(probes, resource.Probe{Resource: f.Resource, Metric: metric})
+		}
 	}
-	return m.buckets(f, c.OpenedAt, c.OpenedAt.Add(-resource.Day), until)
+	return probes
 }
 
 // Changes are those that burstguard has made to a resource lately.
@@ -89,9 +101,7 @@ func latest(a, b time.Time) time.Time {
 }
 
 func (m Measurement) signals(id resource.ID, meter Meter) (use, level []resource.Point) {
-	balance := func(metric resource.Metric) []resource.Point {
-		return joined(m.Signals[diagnose.SignalKey{Resource: id, Metric: metric}], 1)
-	}
+	level = joined(m.Signals[diagnose.SignalKey{Resource: id, Metric: balances[meter]}], 1)
 	switch meter {
 	case CPU:
 		credits := m.CreditBalance()
@@ -100,13 +110,13 @@ func (m Measurement) signals(id resource.ID, meter Meter) (use, level []resource
 		})
 		return joined(m.CPU(), 0.5), points(shares, 1)
 	case InstanceIOPS:
-		return joined(m.EBSIOPS(), 0.5), balance(resource.EBSIOBalance)
+		return joined(m.EBSIOPS(), 0.5), level
 	case InstanceBytes:
-		return joined(m.EBSBytes(), 0.5), balance(resource.EBSByteBalance)
+		return joined(m.EBSBytes(), 0.5), level
 	case VolumeIOPS:
-		return joined(m.Observation.VolumeIOPS(id), 0.5), balance(resource.BurstBalance)
+		return joined(m.Observation.VolumeIOPS(id), 0.5), level
 	case VolumeBytes:
-		return joined(m.Observation.VolumeBytes(id), 0.5), balance(resource.BurstBalance)
+		return joined(m.Observation.VolumeBytes(id), 0.5), level
 	}
 	in, out := m.Network()
 	if meter == NetworkIn {

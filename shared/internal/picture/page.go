@@ -13,6 +13,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/version"
 )
 
@@ -34,8 +35,8 @@ type Section struct {
 	Buckets     []Bucket
 	// Moments are numbered in each of the section's charts, and listed under them.
 	Moments []Moment
-	// Body prints the rest as it would for a terminal.
-	Body func(*report.Printer)
+	// Body and Details print the rest as they would for a terminal. Details are folded away at first.
+	Body, Details func(*report.Printer)
 }
 
 // Moment is something that happened at one time.
@@ -50,7 +51,11 @@ func Moments(cases ...*casefile.Case) []Moment {
 	for _, c := range cases {
 		moment := Moment{c.OpenedAt, fmt.Sprintf("Found %s; the case is %s, with no change in place.", c.Limit, c.State)}
 		if landed := c.Progress.LandedAt; !landed.IsZero() {
-			moment = Moment{landed, fmt.Sprintf("Changed to %s (%s). Downtime: %s.", c.Progress.Set, c.State, report.Downtime(c))}
+			did := fmt.Sprint("Changed to ", c.Progress.Set)
+			if c.Progress.Set == (resource.Config{}) {
+				did = fmt.Sprint("Done: ", c.Action)
+			}
+			moment = Moment{landed, fmt.Sprintf("%s (%s). Downtime: %s.", did, c.State, report.Downtime(c))}
 		}
 		moments = append(moments, moment)
 	}

@@ -89,14 +89,15 @@ func (s Simulation) bucket(id resource.ID, m Meter) Bucket {
 	setups := s.Run.Setups[id]
 	first, _ := typetable.Find(setups[0].Config.Type)
 	b := Bucket{Meter: m, From: s.Run.Start, Until: s.Run.End, Type: first.Name, VCPUs: first.VCPUs}
-	b.Rate = []Line{{"wanted", Wanted, s.rate(s.Run, id, m, gauges[m].demand)}}
-	level, served := "level", "served"
+	wanted := s.rate(s.Run, id, m, gauges[m].demand)
+	level, served := Line{"level", Actual, s.level(s.Run, id, m)}, Line{"served", Actual, s.rate(s.Run, id, m, gauges[m].served)}
+	b.Level, b.Rate = []Line{level}, Demand(wanted, served.Points)
 	if s.Without != nil {
-		level, served = "with burstguard", "served with burstguard"
-		b.Level = append(b.Level, Line{"left alone", Alone, s.level(s.Without, id, m)})
-		b.Rate = append(b.Rate, Line{"served, left alone", Alone, s.rate(s.Without, id, m, gauges[m].served)})
+		level.Name, served.Name = "with burstguard", "served with burstguard"
+		b.Level = []Line{{"left alone", Alone, s.level(s.Without, id, m)}, level}
+		b.Rate = Demand(wanted, s.rate(s.Without, id, m, gauges[m].served))
+		b.Rate[0].Name = "unmet if left alone"
 	}
-	b.Level = append(b.Level, Line{level, Actual, s.level(s.Run, id, m)})
 	for _, c := range s.Run.Casefiles {
 		if c.Resource == id && s.shows(id, m, c.Limit) {
 			b.Level = append(b.Level, forecast(c.Finding, c.OpenedAt))
@@ -106,7 +107,7 @@ func (s Simulation) bucket(id resource.ID, m Meter) Bucket {
 	for i, setup := range setups {
 		steps[i] = resource.Point{At: setup.At, Value: m.limit(setup.Config).Refill}
 	}
-	b.Rate = append(b.Rate, Line{served, Actual, s.rate(s.Run, id, m, gauges[m].served)}, Sustained(steps, b.Until))
+	b.Rate = append(b.Rate, served, Sustained(steps, b.Until))
 	return b
 }
 
