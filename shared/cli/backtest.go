@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -63,7 +62,7 @@ func (a *app) backtest() *cobra.Command {
 		if err != nil {
 			return inputError{err}
 		}
-		return errors.Join(emit(a, *asJSON, result, result.Print), a.writePage(page, result.Page))
+		return emitDrawn(a, *asJSON, result, result.Print, page, result.Page)
 	}
 	return cmd
 }

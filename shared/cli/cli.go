@@ -60,6 +60,7 @@ func badInput(format string, args ...any) error { return inputError{fmt.Errorf(f
 
 func (a *app) run(ctx context.Context, args []string) int {
 	a.out = report.New(a.stdout, a.colour)
+	a.out.FitTerminal()
 	root, accepted := a.root(), false
 	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
 	root.SetArgs(append([]string{}, args...)) // cobra takes nil to mean os.Args

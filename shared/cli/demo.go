@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"errors"
 	"io"
 	"slices"
 
@@ -49,7 +48,7 @@ func (a *app) demo() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return errors.Join(emit(a, *asJSON, result, result.Tell), a.writePage(page, result.Page))
+		return emitDrawn(a, *asJSON, result, result.Tell, page, result.Page)
 	}
 	return cmd
 }

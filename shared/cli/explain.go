@@ -68,7 +68,7 @@ func (a *app) explain() *cobra.Command {
 		} else if err != nil {
 			return err
 		}
-		return errors.Join(emit(a, *asJSON, e, e.print), a.writePage(page, e.page))
+		return emitDrawn(a, *asJSON, e, e.print, page, e.page)
 	})
 }
 

@@ -26,7 +26,7 @@ var noTable = &smithy.GenericAPIError{Code: "ResourceNotFoundException", Message
 func TestExplainRanksLimitsAndPlansWithNoStack(t *testing.T) {
 	o := newOperator(t, untagged, 0)
 	o.ledgerErr = noTable
-	o.run(exitOK, "explain $V1", "volume-burst throttled", "cpu-credits will-throttle", "Empty at", "t3.large unlimited", "gp3 100 GiB", "is dearer", "Edit in Terraform")
+	o.run(exitOK, "explain $V1", "volume-burst throttled", "cpu-credits will-throttle", "Empty at", "bucket, to 100%", "use, to 1500 IOPS", "t3.large unlimited", "gp3 100 GiB", "is dearer", "Edit in Terraform")
 	e := decoded[explanation](t, o.run(exitOK, "explain $I1 --json"))
 	if len(e.Plans) != 2 || e.Findings[0].Resource != simtest.V1 || e.Plans[0].Action != settings.ModifyVolume || e.Plans[1].Action != settings.Unlimited {
 		t.Errorf("want the throttled volume first, then the credits: %+v", e.Plans)

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/burstguard/burstguard/shared/internal/picture"
+	"github.com/burstguard/burstguard/shared/internal/report"
 )
 
 // pageFile is the --html flag. It is checked as it is parsed, so that a slip costs neither a long run nor a file.
@@ -43,18 +44,18 @@ func (f *pageFile) Set(path string) error {
 	return nil
 }
 
-// writePage builds and writes a page, if one is wanted.
-func (a *app) writePage(file *pageFile, build func() picture.Page) error {
+// emitDrawn is emit, and writes a page if one is wanted. The page comes first, since a closed pipe ends the process.
+func emitDrawn[T any](a *app, asJSON bool, value T, text func(*report.Printer), file *pageFile, draw func() picture.Page) error {
 	if !file.wanted() {
-		return nil
+		return emit(a, asJSON, value, text)
 	}
-	page, err := build().HTML()
+	page, err := draw().HTML()
+	if err == nil {
+		err = os.WriteFile(file.String(), page, 0o666)
+	}
 	if err != nil {
-		return err
+		return errors.Join(emit(a, asJSON, value, text), fmt.Errorf("writing the page: %w", err))
 	}
-	if err := os.WriteFile(file.String(), page, 0o666); err != nil {
-		return fmt.Errorf("writing the page: %w", err)
-	}
-	a.tell("Wrote %s", file)
-	return nil
+	defer a.tell("Wrote %s", file)
+	return emit(a, asJSON, value, text)
 }

@@ -37,8 +37,7 @@ func (a *app) show() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		err = emit(a, *asJSON, c, func(p *report.Printer) { p.Case(c) })
-		return errors.Join(err, a.writePage(page, func() picture.Page { return a.casePage(ctx, conn, c) }))
+		return emitDrawn(a, *asJSON, c, func(p *report.Printer) { p.Case(c) }, page, func() picture.Page { return a.casePage(ctx, conn, c) })
 	})
 }
 

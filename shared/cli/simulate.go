@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -46,7 +45,7 @@ func (a *app) simulate() *cobra.Command {
 			a.warn("%s", warning.Text)
 		}
 		name := cmp.Or(s.Name, args[0])
-		err = emit(a, *asJSON, result, func(p *report.Printer) {
+		return emitDrawn(a, *asJSON, result, func(p *report.Printer) {
 			p.Heading("Simulated %s from %s for %s", name, p.Clock(result.Start), s.Duration)
 			if options.Without {
 				p.Say("burstguard is not deployed in this run.")
@@ -57,8 +56,7 @@ func (a *app) simulate() *cobra.Command {
 			printCalls(p, result.Calls)
 			printTrouble(p, result)
 			printEndState(p, result)
-		})
-		return errors.Join(err, a.writePage(page, func() picture.Page { return simulationPage(name, result, !options.Without) }))
+		}, page, func() picture.Page { return simulationPage(name, result, !options.Without) })
 	}
 	return cmd
 }

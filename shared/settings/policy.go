@@ -52,7 +52,7 @@ type Floor struct {
 type Terms struct {
 	// Mode is the stricter of the resource's tag and the settings. Off means not watched.
 	Mode Mode
-	// TagProblem explains a mode tag that was not understood and so means observe.
+	// TagProblem explains a tag that was not understood and so means observe.
 	TagProblem     string
 	Windows        []Window
 	Workload       Workload
@@ -81,6 +81,9 @@ func (t Terms) ModeFor(action Action) Mode {
 func (s *Settings) TermsFor(tags map[string]string) Terms {
 	terms := Terms{Windows: s.Windows, Workload: Service, RunTime: defaultRunTime, actions: s.Actions}
 	terms.Mode, terms.TagProblem = s.taggedMode(tags)
+	if miss := s.nearMiss(tags); miss != "" && terms.Mode.Changes() {
+		terms.Mode, terms.TagProblem = Observe, miss
+	}
 	for _, policy := range s.Policies {
 		if policy.selects(tags) {
 			terms.apply(policy, tags)

@@ -53,9 +53,10 @@ func (d *Demo) Tell(p *report.Printer) {
 	}
 	d.tellSum(p)
 	p.Heading("Next")
-	p.Verbatim(2, "burstguard demo --scenario > fleet.yaml     edit this fleet, then: burstguard simulate fleet.yaml\n"+
-		"burstguard backtest --help                  replay your own metrics\n"+
-		"burstguard explain i-0123456789abcdef0      diagnose a live instance, with read-only rights")
+	p.Verbatim(2, "burstguard demo --html demo.html          see this as charts\n"+
+		"burstguard demo --scenario > fleet.yaml   edit this fleet, then simulate it\n"+
+		"burstguard backtest --help                replay your own metrics\n"+
+		"burstguard scan                           survey an account, read-only")
 }
 
 func (d *Demo) tellSum(p *report.Printer) {

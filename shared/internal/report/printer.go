@@ -7,10 +7,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"time"
 	"unicode/utf16"
+
+	"golang.org/x/term"
 )
 
 // Width is the most columns that a line takes.
@@ -53,10 +56,12 @@ func New(out io.Writer, colour bool) *Printer {
 	return &Printer{out: out, colour: colour, width: Width, Clock: func(t time.Time) string { return t.UTC().Format(time.RFC3339) }}
 }
 
-// Fit narrows the lines to a terminal of that many columns. Zero, for a pipe or a file, changes nothing.
-func (p *Printer) Fit(columns int) {
-	if columns > 0 {
-		p.width = min(max(columns, leastWidth), Width)
+// FitTerminal narrows the lines if they go to a terminal that has less than Width.
+func (p *Printer) FitTerminal() {
+	if file, isFile := p.out.(*os.File); isFile {
+		if columns, _, err := term.GetSize(int(file.Fd())); err == nil && columns > 0 {
+			p.width = min(max(columns, leastWidth), Width)
+		}
 	}
 }
 

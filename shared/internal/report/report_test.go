@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 	"testing"
+	"time"
 )
 
 func printed(colour bool, write func(*Printer)) string {
@@ -62,6 +63,29 @@ func TestTablesFitAndLoseNothing(t *testing.T) {
 		if got := strings.Count(text, "x"); got != 5*size {
 			t.Fatalf("cells of %d: %d characters are shown", size, got)
 		}
+	}
+}
+
+func TestANarrowTerminalIsNotOverrun(t *testing.T) {
+	prose := strings.Repeat("word ", 40)
+	text := printed(false, func(p *Printer) {
+		p.width = leastWidth
+		table := NewTable("A", "B", "C")
+		table.Add(Plain, prose, prose, prose)
+		p.Table(table)
+		p.Heading("%s", prose)
+		p.Field("label", "%s", prose)
+		p.Code("# " + prose)
+		p.Chart(prose, []float64{1}, 1)
+		p.TimeAxis(time.Date(2026, 3, 20, 0, 0, 0, 0, time.UTC), time.Date(2026, 3, 23, 0, 0, 0, 0, time.UTC))
+	})
+	for line := range strings.SplitSeq(text, "\n") {
+		if columns(line) > leastWidth {
+			t.Errorf("%d columns: %s", columns(line), line)
+		}
+	}
+	if !strings.HasSuffix(text, "|22 Mar 00:00\n") {
+		t.Errorf("the axis is cut short:\n%s", text)
 	}
 }
 

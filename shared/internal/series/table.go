@@ -34,9 +34,7 @@ func (r *reader) readTable(data []byte) ([]sample, error) {
 	}
 	first := slices.IndexFunc(rows, func(r row) bool { return r.timeCell() >= 0 })
 	if first < 0 {
-		example := rows[min(1, len(rows)-1)]
-		return nil, r.errorf(example.line, "no row has both a time and a number (this one is %.80q); separate them with a comma, and write times as %s",
-			strings.Join(example.cells, ","), timeForms)
+		return nil, r.noSamples(rows)
 	}
 	t := layOut(rows, first)
 	r.dropSummaries(t)
@@ -56,6 +54,26 @@ func (r *reader) readTable(data []byte) ([]sample, error) {
 		r.warnIncomplete(status.line, status.cell(valueAt))
 	}
 	return t.samples(valueAt, words), nil
+}
+
+// noSamples says why no row holds a time and a number.
+func (r *reader) noSamples(rows []row) error {
+	for _, row := range rows {
+		text := strings.Join(row.cells, ",")
+		if _, isTime := parseStamp(text); isTime {
+			return r.errorf(row.line, "%.60q has a time and no value; check the export's columns, time range and dimensions", text)
+		}
+		// With no sample to go by, the delimiter is unknown.
+		if serial := serialInRow.FindStringSubmatch(text); serial != nil {
+			return r.notATime(sample{line: row.line, when: serial[1]})
+		}
+	}
+	if !slices.ContainsFunc(rows, func(row row) bool { return startsWithDigit(row.cell(0)) || slices.ContainsFunc(row.cells, isNumber) }) {
+		return r.errorf(rows[len(rows)-1].line, "there are only headers or words, so no row has both a time and a number; check the export's time range")
+	}
+	example := rows[min(1, len(rows)-1)]
+	return r.errorf(example.line, "no row has both a time and a number (this one is %.80q); separate them with a comma, and write times as %s",
+		strings.Join(example.cells, ","), timeForms)
 }
 
 // layOut finds the header above the first good sample. Bad rows between the two stay in the body, to be reported.

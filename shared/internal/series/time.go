@@ -153,6 +153,16 @@ func (r *reader) times(samples []sample) ([]time.Time, error) {
 
 const timeForms = "2026-03-02T15:04:05Z, 2026-03-02 15:04 (UTC), or whole epoch seconds or milliseconds"
 
+// A spreadsheet counts days, from 1900 or from 1904: these are about the years 2009 to 2036.
+var (
+	serialDate  = regexp.MustCompile(`^4\d{4}(?:[.,]\d+)?$`)
+	serialInRow = regexp.MustCompile(`^(4\d{4}(?:[.,]\d+)?)[,;|\t]`)
+)
+
 func (r *reader) notATime(s sample) error {
+	if serialDate.MatchString(s.when) {
+		return r.errorf(s.line, "%.60q looks like a spreadsheet's serial date, which may count from 1900 or 1904; "+
+			"format the column as yyyy-mm-dd hh:mm:ss and save it again", s.when)
+	}
 	return r.errorf(s.line, "%.60q is not a time; write %s", s.when, timeForms)
 }

@@ -8,6 +8,8 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"regexp"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -64,6 +66,7 @@ func readAtMost(path string, limit int64) ([]byte, error) {
 }
 
 // Decode converts UTF-8, UTF-16 or Windows-1252 text to UTF-8 with no byte-order mark and \n for every line end.
+// Text that was copied with its Markdown fence loses the fence.
 func Decode(data []byte, maxMiB int) ([]byte, error) {
 	if len(data) > maxMiB<<20 {
 		return nil, fmt.Errorf("larger than the limit of %d MiB; check that it is the right file, or shorten it", maxMiB)
@@ -83,7 +86,26 @@ func Decode(data []byte, maxMiB int) ([]byte, error) {
 			data = bytes.ReplaceAll(data, []byte(end), []byte("\n"))
 		}
 	}
-	return data, nil
+	return unfenced(data), nil
+}
+
+var (
+	openingFence = regexp.MustCompile(`^(\s*)\x60{3,}[ \w]*\n`)
+	closingFence = regexp.MustCompile(`\n *\x60{3,}$`)
+)
+
+// unfenced drops a Markdown fence around the whole text, and keeps the lines' numbers.
+func unfenced(data []byte) []byte {
+	opening := openingFence.FindSubmatch(data)
+	if opening == nil {
+		return data
+	}
+	inside := bytes.TrimRight(data[len(opening[0])-1:], " \t\n")
+	closing := closingFence.FindIndex(inside)
+	if closing == nil {
+		return data
+	}
+	return slices.Concat(bytes.Repeat([]byte("\n"), bytes.Count(opening[1], []byte("\n"))), inside[:closing[0]+1])
 }
 
 // detect returns nil for UTF-8. UTF-16 with no mark shows itself by the zero bytes of its first characters.

@@ -24,6 +24,19 @@ func TestDecode(t *testing.T) {
 	}
 }
 
+func TestDecodeDropsOnlyAWholeFence(t *testing.T) {
+	for text, want := range map[string]string{
+		"\n```yaml\r\na: 1\r\n```\r\n": "\n\na: 1\n",
+		"```\n```":                     "\n",
+		"```\na: 1\n":                  "```\na: 1\n",
+		"a: |\n  ```\n  b\n  ```":      "a: |\n  ```\n  b\n  ```",
+	} {
+		if got, err := Decode([]byte(text), 1); err != nil || string(got) != want {
+			t.Errorf("%q: got %q, %v", text, got, err)
+		}
+	}
+}
+
 func TestReadRefuses(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "f")
 	if _, err := Read(path, 1); !errors.Is(err, fs.ErrNotExist) || strings.Count(err.Error(), path) != 1 {

@@ -77,6 +77,8 @@ func withoutJSONEscapes(data []byte) []byte {
 var (
 	syntaxMessage = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)$`)
 	tabIndent     = regexp.MustCompile(`(?m)^[ -]*\t`)
+	fence         = regexp.MustCompile(`(?m)^ *\x60{3}`)
+	slashComment  = regexp.MustCompile(`(?m)^\s*?/[/*]`)
 )
 
 func syntaxError(name string, data []byte, err error) error {
@@ -88,13 +90,18 @@ func syntaxError(name string, data []byte, err error) error {
 	noBreak := bytes.IndexRune(data, '\u00a0')
 	isJSON := bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
 	remedy := "check the indentation, brackets and quotes from this line on, and quote any value that starts with * or holds \": \""
-	switch tab := tabIndent.FindIndex(data); {
+	lineAt := func(offset int) int { return 1 + bytes.Count(data[:offset], []byte("\n")) }
+	switch tab, fenced, comment := tabIndent.FindIndex(data), fence.FindIndex(data), slashComment.FindIndex(data); {
 	case strings.Contains(cause, "max depth"):
 		return &Error{File: name, Line: line, Err: errTooDeep}
+	case fenced != nil:
+		line, cause, remedy = lineAt(fenced[0]), "the line is a Markdown code fence", "keep only what is between the fences"
+	case comment != nil:
+		line, cause, remedy = lineAt(comment[1]), "the line is a comment with slashes", "start it with # or remove it"
 	case tab != nil && !isJSON:
-		line, cause, remedy = 1+bytes.Count(data[:tab[0]], []byte("\n")), "the line is indented with a tab", "indent with spaces"
+		line, cause, remedy = lineAt(tab[0]), "the line is indented with a tab", "indent with spaces"
 	case noBreak >= 0:
-		line, cause, remedy = 1+bytes.Count(data[:noBreak], []byte("\n")), "the line holds a no-break space, as pasted text may", "retype its spaces"
+		line, cause, remedy = lineAt(noBreak), "the line holds a no-break space, as pasted text may", "retype its spaces"
 	}
 	return &Error{File: name, Line: line, Err: fmt.Errorf("not valid YAML or JSON: %s; %s", cause, remedy)}
 }
