@@ -112,7 +112,13 @@ func (t scanText) unknown() {
 		t.Heading("Could not be read, so there may be more")
 	}
 	for _, cause := range causes {
-		whats := hidden[cause]
+		// Quotas fail by the dozen, and would crowd out the rest.
+		whats := slices.DeleteFunc(slices.Clone(hidden[cause]), func(what string) bool { return resource.ID(what).Kind() == resource.KindQuota })
+		if quotas := len(hidden[cause]) - len(whats); quotas > named {
+			whats = append(whats, report.Count(quotas, "quota"))
+		} else {
+			whats = hidden[cause]
+		}
 		if len(whats) > named {
 			whats = append(whats[:named], fmt.Sprintf("and %d more", len(whats)-named))
 		}
