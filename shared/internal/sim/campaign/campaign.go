@@ -71,6 +71,7 @@ func Run(ctx context.Context, seed uint64) (report Report, err error) {
 	}()
 	t.plan = drawPlan(t.dice)
 	t.plan.addQuotas(t.dice)
+	t.plan.addZombies(t.dice)
 	text := t.plan.scenario()
 	t.story.WriteString(text)
 	s, err := scenario.Parse(fmt.Sprintf("seed %d", seed), []byte(text))
@@ -85,6 +86,7 @@ func Run(ctx context.Context, seed uint64) (report Report, err error) {
 	t.beginFaults()
 	t.beginPeople(s.Settings)
 	t.askForQuota()
+	t.haunt()
 	if err := t.world.AdvanceTo(ctx, t.start.Add(troubleLasts)); err != nil {
 		return Report{}, err
 	}
