@@ -19,10 +19,10 @@ func TestScanListsQuotasByTimeToExhaustion(t *testing.T) {
 	o := newOperator(t, tightQuotas, 0)
 	o.AddFault(scenario.Fault{Action: "ec2:DescribeSnapshots", Error: "UnauthorizedOperation"})
 	found := decoded[scan.Report](t, o.run(exitOK, "scan --json", "zombies"))
-	if f := found.Findings; len(f) != 2 || f[0].Resource != "quota/ec2/L-0263D0A3" || f[1].Resource != "quota/ec2/L-1216C47A" || f[0].Kind != scan.Quota {
-		t.Errorf("want the addresses and then the vCPUs: %+v", f)
+	if f := found.Findings; len(f) < 3 || f[0].Resource != "quota/ec2/L-0263D0A3" || f[1].Resource != "quota/ec2/L-1216C47A" || f[0].Kind != scan.Quota || f[2].Kind == scan.Quota {
+		t.Errorf("want the addresses, the vCPUs and then the savings: %+v", f)
 	}
-	if len(found.Unknown) != 1 || found.Unknown[0].What != "quota/ebs/L-309BACF6" {
+	if u := found.Unknown; len(u) != 2 || u[0].What != "quota/ebs/L-309BACF6" || u[1].Right != "ec2:DescribeSnapshots" {
 		t.Errorf("want only snapshots unknown: %+v", found.Unknown)
 	}
 }
