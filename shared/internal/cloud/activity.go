@@ -13,10 +13,10 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/resource"
 )
 
-// Activity answers each threshold, in order, from every hour that overlaps the span. Silence is evidence here, so
+// Activity answers each threshold, in order, hour by hour from the start of the span. Silence is evidence here, so
 // unlike Metrics it fails if CloudWatch could not give a series whole.
 func (c Clients) Activity(ctx context.Context, thresholds []resource.Threshold, from, until time.Time) ([]resource.Activity, error) {
-	from, until = from.Truncate(time.Hour), until.Truncate(time.Hour).Add(time.Hour)
+	until = until.Truncate(time.Minute).Add(time.Minute)
 	var all []resource.Activity
 	for batch := range slices.Chunk(thresholds, maxMetricQueries) {
 		queries, position := make([]types.MetricDataQuery, len(batch)), make(map[string]int, len(batch))

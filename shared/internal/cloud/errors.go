@@ -29,7 +29,7 @@ const (
 var failures = map[string]Failure{
 	"IncorrectState": WrongState, "IncorrectInstanceState": WrongState, "IncorrectModificationState": WrongState,
 	"VolumeModificationRateExceeded": WrongState, "InstanceRefreshInProgress": WrongState, "ScalingActivityInProgress": WrongState,
-	"ResourceContention": Throttled,
+	"ResourceContention": Throttled, "NatGatewayNotFound": Gone, "InvalidAMIID.Unavailable": Gone,
 
 	"InsufficientInstanceCapacity": NoCapacity, "InsufficientHostCapacity": NoCapacity, "InsufficientCapacity": NoCapacity,
 	"InsufficientVolumeCapacity": NoCapacity, "UnfulfillableCapacity": NoCapacity, "Unsupported": NoCapacity,

@@ -22,6 +22,8 @@ type Census struct {
 	region  *zombie.References
 	// focus narrows the large listings to what can refer to one resource.
 	focus *resource.Asset
+	// begun are the kinds whose first page Page has read, and listed those of them whose last it has read too.
+	begun, listed map[resource.Kind]bool
 	// Unread has the cause of each source that failed.
 	Unread map[zombie.Source]error
 }
@@ -34,7 +36,29 @@ type Judged struct {
 
 // NewCensus begins a census.
 func (a *Account) NewCensus() *Census {
-	return &Census{account: a, region: zombie.NewReferences(), Unread: map[zombie.Source]error{}}
+	return &Census{
+		account: a, region: zombie.NewReferences(), Unread: map[zombie.Source]error{},
+		begun: map[resource.Kind]bool{}, listed: map[resource.Kind]bool{},
+	}
+}
+
+var partKinds = []resource.Kind{resource.KindVolume, resource.KindInterface}
+
+func (c *Census) notePart(part resource.Asset) {
+	c.region.NotePart(part, c.account.Settings, c.account.Now())
+}
+
+// Page lists the next page of a kind. It notes what is attached to instances, which saves listing that again.
+func (c *Census) Page(ctx context.Context, kind resource.Kind, token string) ([]resource.Asset, string, error) {
+	assets, next, err := c.account.Cloud.AssetPage(ctx, kind, cloud.Where{}, token)
+	if err == nil && slices.Contains(partKinds, kind) {
+		for _, part := range assets {
+			c.notePart(part)
+		}
+		c.begun[kind] = c.begun[kind] || token == ""
+		c.listed[kind] = c.begun[kind] && next == ""
+	}
+	return assets, next, err
 }
 
 // Judge judges one page. The clocks may be nil.
@@ -111,8 +135,6 @@ func (c *Census) read(ctx context.Context, source zombie.Source, wanting []*zomb
 	switch source {
 	case zombie.LastDay, zombie.WholeWindow:
 		err = c.readActivity(ctx, source, wanting)
-	case zombie.Attachments:
-		err = c.readAttachments(ctx, wanting)
 	case zombie.Details:
 		for _, e := range wanting {
 			err = errors.Join(err, c.readDetails(ctx, e))
@@ -158,6 +180,13 @@ func (c *Census) readRegion(ctx context.Context, source zombie.Source) (err erro
 		return clients.EachAsset(ctx, resource.KindInstance, where("image-id", focus.ID), func(in resource.Asset) { refer(string(in.Source), string(in.ID)) })
 	case zombie.NewestOnes:
 		return clients.EachAsset(ctx, resource.KindSnapshot, where("volume-id", focus.Source), region.NoteSnapshot)
+	case zombie.Attachments:
+		for _, kind := range partKinds {
+			if !c.listed[kind] {
+				err = errors.Join(err, clients.EachAsset(ctx, kind, where("attachment.instance-id", focus.ID), c.notePart))
+			}
+		}
+		return err
 	case zombie.Templates:
 		return clients.TemplateReferences(ctx, refer)
 	case zombie.Configurations:
@@ -182,23 +211,23 @@ func (c *Census) readRegion(ctx context.Context, source zombie.Source) (err erro
 	return fmt.Errorf("nothing reads %s", source)
 }
 
-// readActivity asks together for the resources whose spans begin in the same hour.
+// readActivity asks together for the resources whose spans begin in the same minute.
 func (c *Census) readActivity(ctx context.Context, source zombie.Source, wanting []*zombie.Evidence) error {
-	byHour := map[int64][]*zombie.Evidence{}
+	byStart := map[int64][]*zombie.Evidence{}
 	for _, e := range wanting {
-		hour := e.MetricsFrom(source).Truncate(time.Hour).Unix()
-		byHour[hour] = append(byHour[hour], e)
+		start := e.MetricsFrom(source).Truncate(time.Minute).Unix()
+		byStart[start] = append(byStart[start], e)
 	}
-	for _, hour := range slices.Sorted(maps.Keys(byHour)) {
+	for _, start := range slices.Sorted(maps.Keys(byStart)) {
 		var thresholds []resource.Threshold
-		for _, e := range byHour[hour] {
+		for _, e := range byStart[start] {
 			thresholds = append(thresholds, e.Thresholds()...)
 		}
-		answers, err := c.account.Cloud.Activity(ctx, thresholds, time.Unix(hour, 0).UTC(), c.account.Now())
+		answers, err := c.account.Cloud.Activity(ctx, thresholds, time.Unix(start, 0).UTC(), c.account.Now())
 		if err != nil {
 			return err
 		}
-		for _, e := range byHour[hour] {
+		for _, e := range byStart[start] {
 			if e.Activity == nil {
 				e.Activity = map[zombie.Source][]resource.Activity{}
 			}
@@ -207,22 +236,6 @@ func (c *Census) readActivity(ctx context.Context, source zombie.Source, wanting
 		}
 	}
 	return nil
-}
-
-func (c *Census) readAttachments(ctx context.Context, wanting []*zombie.Evidence) error {
-	hosts, where := map[string]*zombie.Evidence{}, cloud.Where{Filter: "attachment.instance-id"}
-	for _, e := range wanting {
-		hosts[string(e.ID)], where.Values = e, append(where.Values, string(e.ID))
-	}
-	attach := func(part resource.Asset) {
-		if host := hosts[part.UsedBy]; host != nil {
-			host.Attached = append(host.Attached, part)
-		}
-	}
-	if err := c.account.Cloud.EachAsset(ctx, resource.KindVolume, where, attach); err != nil {
-		return err
-	}
-	return c.account.Cloud.EachAsset(ctx, resource.KindInterface, where, attach)
 }
 
 func (c *Census) readDetails(ctx context.Context, e *zombie.Evidence) (err error) {

@@ -34,6 +34,7 @@ func (r *run) recheck() (found observe.Judged, cleared bool, err error) {
 	}
 	found, err = r.Recheck(r.ctx, clock)
 	if errors.Is(err, observe.ErrGone) {
+		r.setClock(c.Resource, (*casefile.Suspect).Forget) // a sweep that was resumed does not notice
 		r.finish(casefile.Expired, string(c.Resource)+" no longer exists")
 		return found, false, nil
 	}

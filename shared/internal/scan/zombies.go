@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/zombie"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -17,7 +16,7 @@ func zombies(ctx context.Context, account *observe.Account, report *Report) {
 	census := account.NewCensus()
 	for _, kind := range zombie.Kinds() {
 		for token, more := "", true; more; more = token != "" {
-			assets, next, err := account.Cloud.AssetPage(ctx, kind, cloud.Where{}, token)
+			assets, next, err := census.Page(ctx, kind, token)
 			if err != nil {
 				report.unread("zombies of the kind "+string(kind), err)
 			}

@@ -16,8 +16,12 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// tagBatch is how many resources one call marks.
-const tagBatch = 200
+const (
+	// tagBatch is how many resources one call marks.
+	tagBatch = 200
+	// maxSplits keeps a refusal of every id, as by an organization's policy, from costing a call for each.
+	maxSplits = 200
+)
 
 // act works from the ledger alone, so it can be cut short and repeated. It reports whether it has finished.
 func (s *sweep) act() (bool, error) {
@@ -167,10 +171,16 @@ func (s *sweep) tagEach(verb string, batch []*casefile.Suspect, call func([]reso
 	case err == nil:
 		s.progressed = true
 		return batch
-	case len(batch) > 1 && !cloud.Transient(err):
+	case len(batch) == 1 && cloud.Classify(err) == cloud.Gone:
+		batch[0].Forget()
+		err = s.save(batch)
+	case len(batch) > 1 && !cloud.Transient(err) && s.splits < maxSplits:
+		s.splits++
 		return slices.Concat(s.tagEach(verb, batch[:len(batch)/2], call), s.tagEach(verb, batch[len(batch)/2:], call))
 	}
-	s.trouble(fmt.Sprintf("%s every %s", verb, ids[0].Kind()), err)
+	if err != nil {
+		s.trouble(fmt.Sprintf("%s every %s", verb, ids[0].Kind()), err)
+	}
 	return nil
 }
 

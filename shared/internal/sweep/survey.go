@@ -45,7 +45,7 @@ func (s *sweep) surveyKind(kind resource.Kind) (bool, error) {
 		if s.outOfTime() {
 			return false, nil
 		}
-		assets, next, err := s.Cloud.AssetPage(s.ctx, kind, cloud.Where{}, s.Token)
+		assets, next, err := s.census.Page(s.ctx, kind, s.Token)
 		if err != nil {
 			if s.Tries++; cloud.Transient(err) && s.Tries < maxPageTries {
 				s.pause = firstPause << (s.Tries - 1)

@@ -29,6 +29,8 @@ type sweep struct {
 	clocks map[resource.Kind]map[resource.ID]*casefile.Suspect
 	// progressed makes every invocation do something, however short its time.
 	progressed bool
+	// splits counts the batches of tags that were halved.
+	splits int
 	// pause is how long to wait before going on.
 	pause time.Duration
 }

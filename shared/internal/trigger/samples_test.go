@@ -72,6 +72,7 @@ func TestSamples(t *testing.T) {
 
 	decodeAll(t, samples, "*/*.json", map[string][]Trigger{
 		"remediate-dry-run":  {{Kind: Remediate, Resources: onInstance, DryRun: true}},
+		"sweep":              {{Kind: Sweep, DryRun: true}},
 		"remediate":          {{Kind: Remediate, Resources: onInstance}},
 		"resize-with-target": {{Kind: Remediate, Resources: onInstance, DryRun: true, Action: settings.Resize, Target: Target{InstanceType: "m5.large"}}},
 		"volume-with-target": {{Kind: Remediate, Resources: onVolume, DryRun: true, Action: settings.ModifyVolume, Target: gp3}},

@@ -34,8 +34,8 @@ func (e *Evidence) MonthlyUSD(prices func() catalog.Prices) resource.USD {
 		if hourly, known := prices().Hourly(e.Blueprint.Type); known && e.Running {
 			cost = hourly * resource.HoursPerMonth
 		}
-		for _, part := range e.Attached {
-			cost += prices().Monthly(part.Blueprint.Volume)
+		for _, part := range e.Region.Parts[e.ID] {
+			cost += prices().Monthly(part.Volume)
 		}
 	}
 	return cost.Cents()

@@ -53,7 +53,7 @@ func (e *Evidence) keptByTag(tags resource.Tags) Judgement {
 // protection is the one check of everything that shields an idle resource, whatever its kind.
 func (e *Evidence) protection() Judgement {
 	for _, check := range []func() Judgement{
-		func() Judgement { return e.owner(e.Asset) }, e.listed, e.locked, e.inherited, e.restorable, e.detailed,
+		func() Judgement { return e.owner(e.Operator, e.Tags) }, e.listed, e.locked, e.inherited, e.restorable, e.detailed,
 	} {
 		if j := check(); j.reached() {
 			return j
@@ -62,31 +62,31 @@ func (e *Evidence) protection() Judgement {
 	return Judgement{}
 }
 
-func (e *Evidence) owner(a resource.Asset) Judgement {
-	if a.Operator != "" {
-		return judged(Owned, "%s manages it", a.Operator)
+func (e *Evidence) owner(operator string, tags resource.Tags) Judgement {
+	if operator != "" {
+		return judged(Owned, "%s manages it", operator)
 	}
-	if owner, owned := guard.OwnerOf(a.Tags); owned {
+	if owner, owned := guard.OwnerOf(tags); owned {
 		return judged(Owned, "%s manages it", owner.Name)
 	}
-	for _, key := range slices.Sorted(maps.Keys(a.Tags)) {
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		for _, owner := range owners {
 			if strings.HasPrefix(key, owner.prefix) {
 				return judged(Owned, "%s manages it (tag %s)", owner.name, key)
 			}
 		}
 	}
-	if e.Settings.Code.Terraform(a.Tags) {
+	if e.Settings.Code.Terraform(tags) {
 		return judged(Owned, "Terraform manages it (infrastructure_as_code.terraform_tags)")
 	}
-	stack := cmp.Or(a.Tags[tagStackName], a.Tags[tagStackID])
+	stack := cmp.Or(tags[tagStackName], tags[tagStackID])
 	if stack == "" {
 		return Judgement{}
 	}
 	if lack := e.lacks(Stacks); lack.reached() {
 		return lack
 	}
-	if !slices.Contains(abandoned, e.Region.Stacks[a.Tags[tagStackID]]) {
+	if !slices.Contains(abandoned, e.Region.Stacks[tags[tagStackID]]) {
 		return judged(Owned, "the CloudFormation stack %s manages it", stack)
 	}
 	return Judgement{}
@@ -126,22 +126,26 @@ func (e *Evidence) inherited() Judgement {
 	if lack := e.lacks(Attachments); lack.reached() {
 		return lack
 	}
+	attached := e.Region.Parts[e.ID]
 	for _, id := range e.Parts {
-		if !slices.ContainsFunc(e.Attached, func(a resource.Asset) bool { return a.ID == id }) {
+		if !slices.ContainsFunc(attached, func(part Part) bool { return part.ID == id }) {
 			return judged(Unknown, "the tags of its volume %s could not be read", id)
 		}
 	}
-	for _, part := range e.Attached {
-		j := e.keptByTag(part.Tags)
-		if !j.reached() {
-			j = e.owner(part)
-		}
-		if j.reached() {
+	for _, part := range attached {
+		if j := e.shields(part); j.reached() {
 			j.Reason = string(part.ID) + " is attached to it, and " + j.Reason
 			return j
 		}
 	}
 	return Judgement{}
+}
+
+func (e *Evidence) shields(part Part) Judgement {
+	if j := e.keptByTag(part.Tags); j.reached() {
+		return j
+	}
+	return e.owner(part.Operator, part.Tags)
 }
 
 func (e *Evidence) restorable() Judgement {

@@ -29,7 +29,7 @@ func (e *Evidence) use() Judgement {
 	switch {
 	case e.UsedBy != "":
 		return Judgement{Standing: Alive, Reason: "it is in use by " + e.UsedBy}
-	case e.Phase != resource.Settled:
+	case e.Phase != resource.Settled && (e.Phase != resource.Broken || !e.Clock.Backup): // a backup that failed expires too
 		return judged(Alive, "it is %s", e.Phase)
 	case !marked.IsZero() && e.UsedAt.After(marked):
 		return judged(Alive, "it was used after it was marked")

@@ -4,6 +4,7 @@ package zombie
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -79,13 +80,13 @@ const (
 	Locks          Source = "snapshot locks"
 	ReverseDNS     Source = "reverse DNS records"
 	RecycleBin     Source = "Recycle Bin rules"
+	Attachments    Source = "attached volumes and interfaces"
 )
 
 // The sources that are read for each resource that needs them. All but Details come in batches.
 const (
 	LastDay     Source = "the last day's metrics"
 	WholeWindow Source = "metrics"
-	Attachments Source = "attached volumes and interfaces"
 	Details     Source = "sharing, protection and other details"
 )
 
@@ -103,13 +104,24 @@ type References struct {
 	// Stacks has each stack's status by its id.
 	Stacks map[string]string
 	Rules  []resource.RecycleRule
+	// Parts has each instance's volumes, and those of its interfaces that could shield it.
+	Parts map[resource.ID][]Part
+}
+
+// Part is as little of an attached volume or interface as its instance's judgement needs, since a region has many.
+type Part struct {
+	ID     resource.ID
+	Volume resource.VolumeSpec
+	// Tags are dropped unless they could shield it.
+	Tags     resource.Tags
+	Operator string
 }
 
 // NewReferences returns references of which nothing has been read.
 func NewReferences() *References {
 	return &References{
 		Reads: Reads{}, Users: map[string]string{}, Locks: map[resource.ID]string{},
-		Newest: map[resource.ID]time.Time{}, Stacks: map[string]string{},
+		Newest: map[resource.ID]time.Time{}, Stacks: map[string]string{}, Parts: map[resource.ID][]Part{},
 	}
 }
 
@@ -118,6 +130,20 @@ func (r *References) NoteSnapshot(s resource.Asset) {
 	if _, expires := s.Tags[settings.TagExpires]; s.Phase == resource.Settled && !expires && s.CreatedAt.After(r.Newest[s.Source]) {
 		r.Newest[s.Source] = s.CreatedAt
 	}
+}
+
+// NotePart counts a volume or an interface towards the instance that has it, if one does.
+func (r *References) NotePart(a resource.Asset, s *settings.Settings, now time.Time) {
+	host, part := resource.ID(a.UsedBy), Part{ID: a.ID, Volume: a.Blueprint.Volume, Tags: a.Tags, Operator: a.Operator}
+	if host.Kind() != resource.KindInstance || slices.ContainsFunc(r.Parts[host], func(p Part) bool { return p.ID == a.ID }) {
+		return
+	}
+	if e := (Evidence{Now: now, Settings: s, Region: r}); !e.shields(part).reached() {
+		if part.Tags = nil; a.ID.Kind() != resource.KindVolume {
+			return
+		}
+	}
+	r.Parts[host] = append(r.Parts[host], part)
 }
 
 // Evidence is all that is known of one resource.
@@ -133,7 +159,6 @@ type Evidence struct {
 	Reads Reads
 	// Activity answers Thresholds, for each source of metrics.
 	Activity map[Source][]resource.Activity
-	Attached []resource.Asset
 	// SharedWith, DetailUser and DetailLock come from Details.
 	SharedWith, DetailUser, DetailLock string
 }
