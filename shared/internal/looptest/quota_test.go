@@ -279,7 +279,7 @@ quotas: [{service: ec2, code: L-0263D0A3, value: 1}]
 faults: [{action: "cloudwatch:GetMetricData", error: AccessDenied}]`)
 	wantRequests(t, o, 2)
 	wantText(t, o.WantNotice("quotas are unknown").Text, "quota/sqs/L-DEADBEEF: NoSuchResourceException", string(vcpus)+": AccessDenied")
-	want(t, "notices", len(o.Notices), 3)
+	want(t, "notices, with the sweep's of the address", len(o.Notices), 4)
 	want(t, "failures", len(o.Failures), 0)
 }
 
@@ -352,7 +352,7 @@ func TestAQuietAuditIsCheap(t *testing.T) {
 	w := simtest.Start(t, "duration: 239h"+anyTime+"instances: [{id: $I1, type: m5.large}]")
 	o := w.Finish()
 	want(t, "cases and notices", len(o.Cases)+len(o.Notices), 0)
-	want(t, "audits", w.CallCounts()["ec2:DescribeAddresses"], 40)
+	want(t, "audits and daily sweeps", w.CallCounts()["ec2:DescribeAddresses"], 40+10)
 	want(t, "metric calls", w.CallCounts()["cloudwatch:GetMetricData"], 40)
 	want(t, "reads of the two quotas in use", w.CallCounts()["servicequotas:GetServiceQuota"], 80)
 }

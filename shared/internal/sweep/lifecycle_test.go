@@ -152,7 +152,7 @@ volumes:
   - {id: vol-00000003, type: gp3, size_gib: 10}`)
 	until(t, w, time.Hour)
 	writes := sweepWrites(w)
-	o := until(t, w, 7*day)
+	o := until(t, w, 6*day+time.Hour) // seven sweeps, after which the cached prices lapse
 	o.WantNotice("2 idle resources with owner=data, costing up to $1.60 a month")
 	if o.WantNotice("1 idle resource with no owner tag"); len(o.Notices) != 2 || len(o.Calls) != 3 || *writes != 0 {
 		t.Errorf("%d notices, %d marks and %d later writes to the ledger, want 2, 3 and none", len(o.Notices), len(o.Calls), *writes)

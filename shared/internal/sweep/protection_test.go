@@ -129,7 +129,7 @@ func TestEachReferenceKeepsItsTargetEvenAtTheLastMoment(t *testing.T) {
 }
 
 func TestWhatIsPutToUseAtTheLastMomentStays(t *testing.T) {
-	w := menagerie{}.start(t)
+	w := menagerie{fields: map[resource.ID]string{instance: "load: {cpu_pct: 30}"}}.start(t)
 	until(t, w, day)
 	for _, id := range []resource.ID{volume, address, nic} {
 		check(t, w.Attach(id, busyInstance))

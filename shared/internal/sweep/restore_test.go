@@ -88,7 +88,7 @@ func TestScanFindsWhatTheSweepDoesAndWritesNothing(t *testing.T) {
 	w := menagerie{fields: map[resource.ID]string{nic: "operator: eks.amazonaws.com"}, rest: "target_groups: [{name: empty}]"}.start(t)
 	deployed, err := settings.ParseSection("settings.yaml", []byte("settings: {sweep: {"+sweepAll+"}}"), "settings")
 	check(t, err)
-	report, err := scan.Run(t.Context(), person(w, deployed, settings.ViewerRights(account.Stack)), scan.Options{Survey: w.Survey("person"), Progress: func(string) {}})
+	report, err := scan.Run(t.Context(), person(w, deployed, settings.ViewerRights(account.Stack)), scan.Options{Progress: func(string) {}})
 	check(t, err)
 	if len(w.Changes())+len(w.Denials())+len(w.Notices())+len(report.Unknown) > 0 {
 		t.Errorf("the scan changed %v, was denied %v and could not read %v", w.Changes(), w.Denials(), report.Unknown)

@@ -16,7 +16,7 @@ import (
 
 const (
 	moduleRoot   = "../../.."
-	settingsYAML = "mode: auto\nwindows: [always]\n"
+	settingsYAML = "mode: auto\nwindows: [always]\nsweep: {mode: auto, grace: 2s}\n"
 )
 
 // stack is in the account that moto plays.
