@@ -72,6 +72,8 @@ func New(scope constructs.Construct, id string, props Props) (*Burstguard, error
 	b.feedTriage()
 	b.feedPatrol()
 	b.addSweep()
+	b.feedSpot()
+	b.addBudget()
 	b.addAlarms()
 	b.addUsageAlarms()
 	b.addDashboard()

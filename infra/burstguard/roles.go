@@ -51,7 +51,7 @@ func (b *Burstguard) runtimeRights(function settings.Function, logs awslogs.ILog
 }
 
 func invokedAsynchronously(function settings.Function) bool {
-	return function == settings.SweepFunction || !slices.Contains(settings.StepFunctions(), function)
+	return function == settings.SweepFunction || function == settings.SpotFunction || !slices.Contains(settings.StepFunctions(), function)
 }
 
 // sealedRole holds its policies inline, so that they exist before anything that checks them on creation.

@@ -30,11 +30,13 @@ type rule struct {
 
 // router returns a function that gives the targets to which the synthesized rules send an event.
 func router(t *testing.T) func(event []byte) []string {
+	withSpot := settings.Default()
+	withSpot.Spot = &settings.Spot{}
 	matcher, err := quamina.New()
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, resource := range synthesize(t, newStack(t), burstguard.Props{}).OfType("AWS::Events::Rule") {
+	for _, resource := range synthesize(t, newStack(t), burstguard.Props{Settings: withSpot}).OfType("AWS::Events::Rule") {
 		if r := cfntest.Properties[rule](t, resource); r.EventPattern != nil {
 			if err := matcher.AddPattern(&r, string(r.EventPattern)); err != nil {
 				t.Fatalf("pattern of %s: %v", resource.Name, err)
@@ -63,6 +65,8 @@ func meantFor(path string) []string {
 		return nil
 	case filepath.Base(filepath.Dir(path)) == "manual", strings.HasPrefix(name, "eventbridge-"):
 		return toTriage
+	case strings.HasPrefix(name, "spot-"):
+		return []string{target.ARN("lambda", "function:"+functionName(settings.SpotFunction))}
 	case strings.HasPrefix(name, "patrol-"):
 		return toPatrol
 	}

@@ -46,6 +46,9 @@ func Sweep() lambda.Handler { return wire(settings.SweepFunction, os.Stdout) }
 // Cleanup returns the handler that takes one step of a deletion.
 func Cleanup() lambda.Handler { return wire(settings.CleanupFunction, os.Stdout) }
 
+// Spot returns the handler that answers Spot notices, and takes the later steps of their cases.
+func Spot() lambda.Handler { return wire(settings.SpotFunction, os.Stdout) }
+
 // rawHandler hands payloads over undecoded, since one function takes several kinds.
 type rawHandler handler.Handler
 

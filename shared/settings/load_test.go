@@ -188,6 +188,8 @@ func TestDocsCoverEveryKey(t *testing.T) {
 			key, _, _ := strings.Cut(prefix+field.Tag.Get("yaml"), ",")
 			if field.Type.Kind() == reflect.Struct {
 				check(key+".", field.Type)
+			} else if field.Type.Kind() == reflect.Pointer && field.Type.Elem().Kind() == reflect.Struct {
+				check(key+".", field.Type.Elem())
 			} else if !strings.Contains(docs, "`"+key+"`") {
 				t.Errorf("docs/settings.md lacks %s", key)
 			}

@@ -76,6 +76,9 @@ func (t Terms) ModeFor(action Action) Mode {
 	return t.Mode
 }
 
+// Withholds reports whether the settings or a policy switch the action off, so that it is not even advised.
+func (t Terms) Withholds(action Action) bool { return t.actions[action] == Off }
+
 // TermsFor applies the mode tag and every matching policy. The strictest ceiling and the highest floor win; for
 // anything else the later policy does.
 func (s *Settings) TermsFor(tags map[string]string) Terms {
@@ -146,7 +149,21 @@ func (t *Terms) apply(p Policy, tags map[string]string) {
 
 // Enables reports whether the settings let the action change any resource at all.
 func (s *Settings) Enables(action Action) bool {
-	return s.Mode.Stricter(cmp.Or(s.Actions[action], Auto)).Changes()
+	return s.Names(action) && s.Mode.Stricter(cmp.Or(s.Actions[action], Auto)).Changes()
+}
+
+// Names is false for an action that is off until the settings ask for it, and that they do not.
+func (s *Settings) Names(action Action) bool {
+	_, named := s.Actions[action]
+	switch action {
+	case PreWarm:
+		return named || len(s.Prewarm) > 0
+	case BudgetStop:
+		return s.Budget != nil
+	case Evacuate:
+		return named || s.Spot != nil
+	}
+	return true
 }
 
 // Frozen returns the end of a freeze that overlaps the span starting at from, if there is one.

@@ -30,15 +30,17 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 	case PatrolFunction:
 		return append(common, startCases(stack), s.alarmRights(stack))
 	case InstanceFunction:
-		return slices.Concat(common, []Statement{audit}, s.recoveryRights(stack), s.instanceRights(stack))
+		return slices.Concat(common, []Statement{audit}, s.recoveryRights(stack), s.instanceRights(stack), s.vetoRights(stack), s.budgetRights(stack))
 	case VolumeFunction:
 		return slices.Concat(common, []Statement{audit}, s.volumeRights(stack))
 	case GroupFunction:
-		return slices.Concat(common, []Statement{audit}, s.groupRights(stack))
+		return slices.Concat(common, []Statement{audit}, s.groupRights(stack), s.minimumRights(stack))
 	case QuotaFunction:
 		return slices.Concat(common, []Statement{audit}, s.quotaRights(stack))
 	case SweepFunction:
 		return slices.Concat(common, []Statement{startCases(stack)}, s.markRights(stack))
+	case SpotFunction:
+		return slices.Concat(common, []Statement{audit, startCases(stack)}, s.spotRights(stack))
 	case CleanupFunction:
 		return slices.Concat(common, []Statement{audit}, s.cleanupRights(stack))
 	}
@@ -57,7 +59,10 @@ var (
 		"autoscaling:DescribeAutoScalingGroups", "autoscaling:DescribeScalingActivities",
 		"ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions",
 	}
-	alarmReads = []string{"cloudwatch:DescribeAlarms", "cloudwatch:ListAlarmMuteRules"}
+	alarmReads  = []string{"cloudwatch:DescribeAlarms", "cloudwatch:ListAlarmMuteRules"}
+	targetReads = []string{
+		"elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTargetGroupAttributes", "elasticloadbalancing:DescribeTargetHealth",
+	}
 
 	reads = map[Function][]string{
 		TriageFunction:  slices.Concat(alarmReads, groupReads, quotaReads),
@@ -67,14 +72,19 @@ var (
 		GroupFunction:   slices.Concat(groupReads, []string{"autoscaling:DescribeInstanceRefreshes", "cloudwatch:DescribeAlarms"}),
 		SweepFunction:   zombieReads,
 		CleanupFunction: slices.Concat(zombieReads, recheckReads),
-		InstanceFunction: {
-			"cloudwatch:DescribeAlarms", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstanceStatus",
-			"elasticloadbalancing:DescribeTargetGroups", "elasticloadbalancing:DescribeTargetGroupAttributes",
-			"elasticloadbalancing:DescribeTargetHealth", "kms:DescribeKey",
+		SpotFunction:    spotReads,
+		InstanceFunction: slices.Concat(targetReads, []string{
+			"cloudwatch:DescribeAlarms", "ec2:DescribeInstanceAttribute", "ec2:DescribeInstanceStatus", "kms:DescribeKey",
 			"servicequotas:GetAWSDefaultServiceQuota", "servicequotas:GetServiceQuota", "ssm:ListCommands",
-		},
+		}),
 	}
 )
+
+func anyInstance(stack Stack) []string { return []string{stack.ARN("ec2", "instance/*")} }
+
+func anyGroup(stack Stack) []string {
+	return []string{stack.ARN("autoscaling", "autoScalingGroup:*:autoScalingGroupName/*")}
+}
 
 func ledgerARNs(stack Stack) []string {
 	table := stack.ARN("dynamodb", "table/"+stack.Table())
@@ -104,7 +114,7 @@ func (s *Settings) alarmRights(stack Stack) Statement {
 // recoveryRights hold in every mode, so that no change of mode can strand an instance. Those on the instance itself
 // follow the recovering tag.
 func (s *Settings) recoveryRights(stack Stack) []Statement {
-	instances := []string{stack.ARN("ec2", "instance/*")}
+	instances := anyInstance(stack)
 	rights := []Statement{
 		{
 			Sid: "Recover", Resources: instances, Conditions: []Condition{recovering()},
@@ -115,7 +125,7 @@ func (s *Settings) recoveryRights(stack Stack) []Statement {
 			Conditions: []Condition{recovering(), present("ec2:Attribute/InstanceType")},
 		},
 		{Sid: "Unmark", Actions: []string{"ec2:DeleteTags"}, Resources: instances, Conditions: onlyTag(TagRecovering)},
-		{Sid: "PutBack", Actions: []string{"elasticloadbalancing:RegisterTargets"}, Resources: s.OptIns.TargetGroups},
+		s.putBack(),
 		{
 			Sid: "UseKeys", Actions: []string{"kms:CreateGrant"}, Resources: s.OptIns.KMSKeys,
 			Conditions: []Condition{{Bool, "kms:GrantIsForAWSResource", []string{"true"}}},
@@ -132,7 +142,7 @@ func (s *Settings) recoveryRights(stack Stack) []Statement {
 }
 
 func (s *Settings) instanceRights(stack Stack) []Statement {
-	instances := []string{stack.ARN("ec2", "instance/*")}
+	instances := anyInstance(stack)
 	var rights []Statement
 	if s.Enables(Unlimited) {
 		rights = append(rights, Statement{
@@ -145,27 +155,48 @@ func (s *Settings) instanceRights(stack Stack) []Statement {
 	rights = append(rights,
 		Statement{Sid: "Mark", Actions: []string{"ec2:CreateTags"}, Resources: instances, Conditions: append(onlyTag(TagRecovering), enrolled())},
 		Statement{Sid: "Stop", Actions: []string{"ec2:StopInstances"}, Resources: instances, Conditions: []Condition{enrolled(), recovering()}},
-		Statement{Sid: "Drain", Actions: []string{"elasticloadbalancing:DeregisterTargets"}, Resources: s.OptIns.TargetGroups})
-	if documents := s.vetoDocuments(stack); len(documents) > 0 {
-		rights = append(rights,
-			Statement{Sid: "VetoDocuments", Actions: []string{"ssm:SendCommand"}, Resources: documents},
-			Statement{Sid: "VetoInstances", Actions: []string{"ssm:SendCommand"}, Resources: instances, Conditions: []Condition{enrolled()}})
-	}
+		s.drain())
 	return optedIn(rights)
 }
 
-func (s *Settings) vetoDocuments(stack Stack) []string {
-	var arns []string
+func (s *Settings) drain() Statement {
+	return Statement{Sid: "Drain", Actions: []string{"elasticloadbalancing:DeregisterTargets"}, Resources: s.OptIns.TargetGroups}
+}
+
+func (s *Settings) putBack() Statement {
+	return Statement{Sid: "PutBack", Actions: []string{"elasticloadbalancing:RegisterTargets"}, Resources: s.OptIns.TargetGroups}
+}
+
+func (s *Settings) vetoRights(stack Stack) []Statement {
+	if !s.Enables(Resize) && !s.Enables(BudgetStop) {
+		return nil
+	}
+	var documents []string
 	for _, policy := range s.Policies {
-		arn := policy.VetoDocument
+		documents = append(documents, policy.VetoDocument)
+	}
+	return runDocuments(stack, "Veto", documents...)
+}
+
+// runDocuments lets the documents, by name or ARN, be run on enrolled instances. It passes over empty names.
+func runDocuments(stack Stack, purpose string, documents ...string) []Statement {
+	var arns []string
+	for _, document := range documents {
+		arn := document
 		if !strings.HasPrefix(arn, "arn:") {
 			arn = stack.ARN("ssm", "document/"+arn)
 		}
-		if policy.VetoDocument != "" && !slices.Contains(arns, arn) {
+		if document != "" && !slices.Contains(arns, arn) {
 			arns = append(arns, arn)
 		}
 	}
-	return arns
+	if len(arns) == 0 {
+		return nil
+	}
+	return []Statement{
+		{Sid: purpose + "Documents", Actions: []string{"ssm:SendCommand"}, Resources: arns},
+		{Sid: purpose + "Instances", Actions: []string{"ssm:SendCommand"}, Resources: anyInstance(stack), Conditions: []Condition{enrolled()}},
+	}
 }
 
 func (s *Settings) volumeRights(stack Stack) []Statement {
@@ -203,7 +234,7 @@ func (s *Settings) groupRights(stack Stack) []Statement {
 	return optedIn(append(rights,
 		Statement{
 			Sid: "UpdateGroups", Actions: groupActions, Conditions: []Condition{enrolled()},
-			Resources: []string{stack.ARN("autoscaling", "autoScalingGroup:*:autoScalingGroupName/*")},
+			Resources: anyGroup(stack),
 		},
 		// Auto Scaling tries a launch as the caller before it accepts a template version.
 		Statement{

@@ -32,6 +32,11 @@ type Settings struct {
 	Sweep         Sweep         `yaml:"sweep"`
 	Quotas        Quotas        `yaml:"quotas"`
 	StepDownAfter Duration      `yaml:"step_down_after"`
+	// Prewarm lists known events. Pre-warming is off unless there is one, or Actions names it.
+	Prewarm []Event `yaml:"prewarm,omitempty"`
+	// Budget and Spot are nil to leave budget notifications and Spot interruptions alone.
+	Budget *Budget `yaml:"budget,omitempty"`
+	Spot   *Spot   `yaml:"spot,omitempty"`
 	// CostTags are the tag keys that every resource should carry, and by which a report sorts.
 	CostTags []string `yaml:"cost_tags,omitempty"`
 }

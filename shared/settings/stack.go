@@ -13,6 +13,7 @@ const (
 	QuotaFunction    Function = "quota"
 	SweepFunction    Function = "sweep"
 	CleanupFunction  Function = "cleanup"
+	SpotFunction     Function = "spot"
 )
 
 // Functions lists every function.
@@ -23,7 +24,7 @@ func Functions() []Function {
 // StepFunctions lists the functions that the state machine calls, each for the cases of its own kind.
 // Sweep has no cases: the state machine carries on a sweep that one invocation does not finish.
 func StepFunctions() []Function {
-	return []Function{InstanceFunction, VolumeFunction, GroupFunction, QuotaFunction, CleanupFunction, SweepFunction}
+	return []Function{InstanceFunction, VolumeFunction, GroupFunction, QuotaFunction, CleanupFunction, SweepFunction, SpotFunction}
 }
 
 // TimeoutSeconds is the function's Lambda timeout. Leases on cases outlast it.

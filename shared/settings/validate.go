@@ -15,6 +15,8 @@ import (
 // maxVolumeGiB is the size of the largest EBS volume.
 const maxVolumeGiB = 64 << 10
 
+const longestQuiet = Duration(62 * day)
+
 var typePattern = regexp.MustCompile(`^([a-z0-9-]+\.[a-z0-9-]+|[a-z0-9.-]*\*[a-z0-9.*-]*)$`)
 
 var documentName = regexp.MustCompile(`^(arn:[a-z-]+:ssm:[a-z0-9-]+:\d*:document/)?[A-Za-z0-9_.-]{3,128}$`)
@@ -62,7 +64,11 @@ func (s *Settings) check(c *checker) {
 	c.percentage("quotas.threshold_pct", s.Quotas.ThresholdPct)
 	atLeast(c, "quotas.max_factor", s.Quotas.MaxFactor, 1)
 	s.Quotas.checkNames(c)
-	c.positive("step_down_after", s.StepDownAfter)
+	c.require(s.StepDownAfter > 0 && s.StepDownAfter <= longestQuiet, "step_down_after",
+		"%v is out of range; use a duration above zero and up to %v, since CloudWatch keeps five-minute data for only 63 days", s.StepDownAfter, longestQuiet)
+	checkEvents(c, s.Prewarm)
+	s.Budget.check(c)
+	s.Spot.check(c)
 }
 
 func (f Freeze) check(c *checker, path string) {
@@ -85,9 +91,7 @@ func (p *Policy) check(c *checker, path string) {
 	if p.RunTime != 0 {
 		c.positive(path+".run_time", p.RunTime)
 	}
-	// A wildcard here would become the right to run any command.
-	c.require(p.VetoDocument == "" || documentName.MatchString(p.VetoDocument), path+".veto_document",
-		"%q is not the name or ARN of one SSM document", p.VetoDocument)
+	c.document(path+".veto_document", p.VetoDocument)
 	atLeast(c, path+".floor.vcpus", p.Floor.VCPUs, 0)
 	atLeast(c, path+".floor.memory_gib", p.Floor.MemoryGiB, 0)
 	atLeast(c, path+".floor.iops", p.Floor.IOPS, 0)
@@ -163,6 +167,11 @@ func (c *checker) require(ok bool, path, format string, args ...any) {
 
 func (c *checker) percentage(path string, value float64) {
 	c.require(value > 0 && value <= 100, path, "%v is out of range; use a percentage above 0 and up to 100", value)
+}
+
+// document refuses a wildcard, which would become the right to run any command.
+func (c *checker) document(path, name string) {
+	c.require(name == "" || documentName.MatchString(name), path, "%q is not the name or ARN of one SSM document", name)
 }
 
 func (c *checker) positive(path string, value Duration) {

@@ -51,12 +51,20 @@ const (
 	Delete         Action = "delete"
 	StepDown       Action = "step-down"
 	RightSize      Action = "right-size"
+	PreWarm        Action = "pre-warm"
+	BudgetStop     Action = "budget-stop"
+	Evacuate       Action = "evacuate"
 )
 
 // Actions lists every action.
 func Actions() []Action {
-	return []Action{Unlimited, Resize, ModifyVolume, UpdateTemplate, RefreshGroup, RequestQuota, Delete, StepDown, RightSize}
+	return []Action{
+		Unlimited, Resize, ModifyVolume, UpdateTemplate, RefreshGroup, RequestQuota, Delete, StepDown, RightSize, PreWarm, BudgetStop, Evacuate,
+	}
 }
+
+// Lowers reports whether the action gives capacity back.
+func (a Action) Lowers() bool { return a == StepDown || a == RightSize }
 
 // Limit is something that can hold a workload back.
 type Limit string

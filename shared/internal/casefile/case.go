@@ -3,6 +3,7 @@
 package casefile
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -70,6 +71,13 @@ const (
 	// FromLaunch is a launch that AWS refused, and FromFix one of our own changes that needs more quota.
 	FromLaunch Origin = "launch"
 	FromFix    Origin = "fix"
+	// FromSettings is an event that the settings name, and FromEvent one whose pre-warm needs more quota.
+	FromSettings Origin = "settings"
+	FromEvent    Origin = "event"
+	FromBudget   Origin = "budget"
+	FromSpot     Origin = "spot"
+	// FromReturn is burstguard taking back a change of its own: a pre-warm after its event, or a reduction that bit.
+	FromReturn Origin = "return"
 )
 
 // Step names the next thing that a case's runner does.
@@ -100,6 +108,10 @@ type Case struct {
 	Build   string `json:"build"`
 	// Topic keeps the same conclusion from being reached, and announced, over and over.
 	Topic string `json:"topic,omitempty"`
+	// Event is the peak that a pre-warm is for.
+	Event *settings.Event `json:"event,omitempty"`
+	// Warned means that EC2 is about to interrupt the instance, and has not only recommended a rebalance.
+	Warned bool `json:"warned,omitempty"`
 	// Tags are the resource's when it was last guarded, since a report may outlive it.
 	Tags resource.Tags `json:"tags,omitempty"`
 
@@ -203,13 +215,27 @@ func (c *Case) PlanHash() string {
 	return digest(text)
 }
 
-// Stops reports whether the case's action stops an instance.
-func (c *Case) Stops() bool { return c.Action == settings.Resize }
+// Means is how the change is made. It differs from Action where that gives only the purpose, as step-down does.
+func (c *Case) Means() settings.Action { return cmp.Or(c.Plan.Action, c.Action) }
+
+// ModeUnder is how far the case may go: the stricter of what its purpose and its means allow.
+func (c *Case) ModeUnder(terms settings.Terms) settings.Mode {
+	return terms.ModeFor(c.Action).Stricter(terms.ModeFor(c.Means()))
+}
+
+// Stops reports whether the case stops an instance.
+func (c *Case) Stops() bool { return c.Means() == settings.Resize || c.Plan.After.Config.Stopped }
+
+// Reverses reports whether the case takes back the one that it follows.
+func (c *Case) Reverses() bool { return c.Origin == FromUndo || c.Origin == FromReturn }
 
 // Function is the one that runs the case's steps.
 func (c *Case) Function() settings.Function {
-	if c.Action == settings.Delete {
+	switch c.Action {
+	case settings.Delete:
 		return settings.CleanupFunction
+	case settings.Evacuate:
+		return settings.SpotFunction
 	}
 	return FunctionFor(c.Resource)
 }
@@ -297,7 +323,14 @@ type Turn struct {
 	Sweep *Checkpoint `json:"sweep,omitempty"`
 }
 
+// Opposite is a case that takes this one back by the plan, and is already approved.
+func (c *Case) Opposite(origin Origin, p Plan, by string, at time.Time) *Case {
+	back := &Case{Resource: c.Resource, Subject: c.Subject, Limit: c.Limit, Action: c.Action, Origin: origin, Follows: c.ID, Ordered: true, Plan: p}
+	back.Approval = &Approval{By: by, At: at, Plan: back.PlanHash()}
+	return back
+}
+
 // Undoable reports whether the case left a change in place that can be taken back.
 func (c *Case) Undoable() bool {
-	return !c.Progress.LandedAt.IsZero() && c.Origin != FromUndo && c.State != Failed
+	return !c.Progress.LandedAt.IsZero() && !c.Reverses() && c.State != Failed
 }

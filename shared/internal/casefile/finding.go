@@ -72,8 +72,12 @@ type Option struct {
 // Advise is the action of a case that only tells a person something.
 const Advise settings.Action = "advise"
 
+// SetMinimum is the means by which a group is pre-warmed.
+const SetMinimum settings.Action = "set-minimum"
+
 // Plan is the answer to a finding.
 type Plan struct {
+	// Action is the means. Unlimited stands for any change of credit mode.
 	Action  settings.Action `json:"action"`
 	Summary string          `json:"summary"`
 	Before  Option          `json:"before"`
@@ -86,6 +90,8 @@ type Plan struct {
 	// ManagedBy names the infrastructure as code that describes the resource, if its tags show any.
 	ManagedBy string `json:"managed_by,omitempty"`
 	Edits     []Edit `json:"edits,omitempty"`
+	// EventUSD is all that a pre-warm can cost, which the budget holds in place of a month of it.
+	EventUSD resource.USD `json:"event_usd,omitempty"`
 	// Need is the least value of a quota that would do, by which a partial approval is judged.
 	Need float64 `json:"need,omitempty"`
 }
@@ -102,6 +108,9 @@ func (p Plan) Targets() []Option { return append([]Option{p.After}, p.Fallbacks.
 // AddedUSD is the most that the plan can add to the monthly bill, whichever target it ends on. It is negative if
 // it can only lower the worst case.
 func (p Plan) AddedUSD() resource.USD {
+	if p.EventUSD > 0 {
+		return p.EventUSD
+	}
 	worst := p.After.WorstCaseUSD
 	for _, fallback := range p.Fallbacks {
 		worst = max(worst, fallback.WorstCaseUSD)

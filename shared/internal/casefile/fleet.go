@@ -29,6 +29,10 @@ type Fleet struct {
 	Storm *Halt `json:"storm,omitempty"`
 	// SweepHalted is set by a sudden jump in zombies. Only resume clears it.
 	SweepHalted *Halt `json:"sweep_halted,omitempty"`
+	// OverBudget is set by a notification from AWS Budgets. It lasts to the end of its month, or until resume.
+	OverBudget *Halt `json:"over_budget,omitempty"`
+	// SurplusToldAt is when people last heard that real surplus charges are over a limit.
+	SurplusToldAt time.Time `json:"surplus_told_at,omitzero"`
 	// Deletions are those of the last day.
 	Deletions map[ID]time.Time `json:"deletions,omitempty"`
 	// CommandAt is when the last pause or resume was sent, so that an older one delivered late is ignored.
@@ -52,9 +56,23 @@ type Halt struct {
 	Told bool `json:"told,omitempty"`
 }
 
-// Lock gives the case its subject's lock and counts the change against the hourly limit.
+// BudgetHold returns the hold on fixes that add cost and when it ends, or nil if none is in force.
+func (f *Fleet) BudgetHold(now time.Time) (*Halt, time.Time) {
+	if f.OverBudget == nil || !now.Before(MonthEnd(f.OverBudget.At)) {
+		return nil, time.Time{}
+	}
+	return f.OverBudget, MonthEnd(f.OverBudget.At)
+}
+
+// MonthEnd is the start of the next month in UTC, by which AWS bills.
+func MonthEnd(t time.Time) time.Time {
+	year, month, _ := t.UTC().Date()
+	return time.Date(year, month+1, 1, 0, 0, 0, 0, time.UTC)
+}
+
+// Lock gives the case its subject's lock and counts the change against the hourly limit, unless EC2 has forced it.
 func (f *Fleet) Lock(c *Case, cluster string, now time.Time) {
-	if f.Locks[c.Subject].Case != c.ID {
+	if f.Locks[c.Subject].Case != c.ID && c.Origin != FromSpot {
 		f.Begun = append(Within(f.Begun, now, time.Hour), now)
 		if c.Resource.Kind() == resource.KindQuota {
 			f.Requested = append(Within(f.Requested, now, time.Hour), now)

@@ -47,6 +47,27 @@ type Change struct {
 	EndedAt time.Time `json:"ended_at,omitzero"`
 }
 
+// Resized reports whether a change to an instance needed a stop and a start.
+func (c Change) Resized() bool { return c.Action == settings.Resize || c.Before.Type != c.After.Type }
+
+// Raised returns how a resource was set up before the fixes that brought it to where it is now, and the time of the
+// latest. It reports false if there are none, or if somebody else has changed the resource since.
+func (r *Record) Raised(now resource.Config) (original resource.Config, fixedAt time.Time, raised bool) {
+	original = now
+	for _, change := range slices.Backward(r.Changes) {
+		if change.Undo || !change.RevertedAt.IsZero() || change.Action == settings.BudgetStop {
+			continue
+		}
+		if change.After != original || change.Action == settings.RightSize {
+			break
+		}
+		if original = change.Before; fixedAt.IsZero() && change.Action != settings.StepDown {
+			fixedAt = change.At
+		}
+	}
+	return original, fixedAt, original != now && !fixedAt.IsZero()
+}
+
 const maxRemembered = 30
 
 // Remember adds a change, once.
@@ -142,6 +163,10 @@ type Watch struct {
 	LookedAt    time.Time `json:"looked_at,omitzero"`
 	// AlarmedAt is when an alarm last brought the subject to triage.
 	AlarmedAt time.Time `json:"alarmed_at,omitzero"`
+	// ReviewAt is when the subject is next searched for capacity to give back.
+	ReviewAt time.Time `json:"review_at,omitzero"`
+	// SurplusUSD is what AWS has really been charging it for surplus credits, as a monthly rate.
+	SurplusUSD resource.USD `json:"surplus_usd,omitempty"`
 	// Idle counts looks in a row that found nothing to do, to back off by.
 	Idle int `json:"idle,omitempty"`
 	// Terms sums up the settings and modes at the last look; when they change, so may its conclusion.

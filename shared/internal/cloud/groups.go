@@ -36,7 +36,8 @@ func (c Clients) Groups(ctx context.Context, ids ...resource.ID) ([]resource.Gro
 func group(in *types.AutoScalingGroup) resource.Group {
 	out := resource.Group{
 		ID: resource.GroupID(aws.ToString(in.AutoScalingGroupName)), Tags: resource.Tags{},
-		Desired: number(in.DesiredCapacity), Max: number(in.MaxSize), Zones: in.AvailabilityZones, Mixed: in.MixedInstancesPolicy != nil,
+		Desired: number(in.DesiredCapacity), Min: number(in.MinSize), Max: number(in.MaxSize),
+		Zones: in.AvailabilityZones, Mixed: in.MixedInstancesPolicy != nil, Rebalances: aws.ToBool(in.CapacityRebalance),
 	}
 	template := cmp.Or(in.LaunchTemplate, orZero(orZero(in.MixedInstancesPolicy).LaunchTemplate).LaunchTemplateSpecification)
 	if template != nil {
@@ -47,7 +48,10 @@ func group(in *types.AutoScalingGroup) resource.Group {
 		out.Tags[aws.ToString(tag.Key)] = aws.ToString(tag.Value)
 	}
 	for _, member := range in.Instances {
-		out.Members = append(out.Members, resource.Member{ID: resource.ID(aws.ToString(member.InstanceId)), Type: resource.TypeName(aws.ToString(member.InstanceType))})
+		out.Members = append(out.Members, resource.Member{
+			ID: resource.ID(aws.ToString(member.InstanceId)), Type: resource.TypeName(aws.ToString(member.InstanceType)),
+			InService: member.LifecycleState == types.LifecycleStateInService,
+		})
 	}
 	slices.SortFunc(out.Members, func(a, b resource.Member) int { return cmp.Compare(a.ID, b.ID) })
 	return out

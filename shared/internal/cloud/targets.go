@@ -10,17 +10,19 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 const defaultDrainSeconds = 300
 
-// TargetsOf finds an instance in every target group. No call goes from an instance to its groups, so each is asked.
-func (c Clients) TargetsOf(ctx context.Context, id resource.ID) ([]resource.Target, error) {
+// TargetsOf finds an instance in the target groups whose ARNs match a pattern. No call goes from an instance to its
+// groups, so each is asked.
+func (c Clients) TargetsOf(ctx context.Context, id resource.ID, patterns ...string) ([]resource.Target, error) {
 	var groups []string
 	pages := elb.NewDescribeTargetGroupsPaginator(c.Balancers, &elb.DescribeTargetGroupsInput{PageSize: aws.Int32(400)})
 	err := eachPage(ctx, pages, func(page *elb.DescribeTargetGroupsOutput) {
 		for _, group := range page.TargetGroups {
-			if group.TargetType == types.TargetTypeEnumInstance {
+			if group.TargetType == types.TargetTypeEnumInstance && settings.Listed(patterns, aws.ToString(group.TargetGroupArn)) {
 				groups = append(groups, aws.ToString(group.TargetGroupArn))
 			}
 		}
@@ -56,6 +58,7 @@ func (c Clients) targetsIn(ctx context.Context, group string, id resource.ID) ([
 		return nil, fmt.Errorf("reading the targets of %s: %w", group, err)
 	}
 	var targets []resource.Target
+	others := 0
 	for _, described := range reply.TargetHealthDescriptions {
 		target, state := orZero(described.Target), orZero(described.TargetHealth).State
 		if state == types.TargetHealthStateEnumUnhealthyDraining {
@@ -63,7 +66,12 @@ func (c Clients) targetsIn(ctx context.Context, group string, id resource.ID) ([
 		}
 		if aws.ToString(target.Id) == string(id) {
 			targets = append(targets, resource.Target{Group: group, Port: number(target.Port), State: resource.TargetState(state)})
+		} else if state == types.TargetHealthStateEnumHealthy {
+			others++
 		}
+	}
+	for i := range targets {
+		targets[i].HealthyOthers = others
 	}
 	return targets, nil
 }

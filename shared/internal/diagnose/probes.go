@@ -62,7 +62,7 @@ func instanceProbes(o Observation) (history, recent []resource.Probe) {
 		history = append(history, probes(id, resource.CreditBalance, resource.CreditUsage)...)
 	}
 	if o.Instance.CreditMode == resource.Unlimited {
-		history = append(history, probes(id, resource.SurplusBalance)...)
+		history = append(history, probes(id, resource.SurplusBalance, resource.SurplusCharged)...)
 	}
 	if limits.EBSIOPS.Bursts() {
 		history = append(history, probes(id, resource.EBSIOBalance)...)

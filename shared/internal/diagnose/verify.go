@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -34,7 +35,14 @@ func Verify(o Observation, c *casefile.Case, since time.Time) (Effect, string) {
 		return TooEarly, ""
 	}
 	seen := resource.Span(later.Length()) + " of later metrics show "
-	r, found := Diagnose(o).Of(c.Resource, c.Limit)
+	diagnosis := Diagnose(o)
+	if c.Action.Lowers() { // it answers no limit, and must not have brought any on
+		if i := slices.IndexFunc(diagnosis, func(r Reading) bool { return r.Resource == c.Resource && r.Binds() }); i >= 0 {
+			return StillBound, seen + "that " + diagnosis[i].Summary
+		}
+		return Worked, seen + unit.Format(later.Mean()) + ", and no limit binds"
+	}
+	r, found := diagnosis.Of(c.Resource, c.Limit)
 	switch {
 	case !found:
 		return Worked, seen + unit.Format(later.Mean()) + afterCredits(o, c)

@@ -14,7 +14,8 @@ var controlRules = []rule{{"mode", mode}, {"freeze", freeze}, {"floor", floor}, 
 
 // sharedRules hold the limits that span cases.
 var sharedRules = []rule{
-	{"pause", pause}, {"breaker", breaker}, {"budget", budget}, {"lock", lock}, {"changes-per-hour", changeRate}, {"concurrent-stops", stops},
+	{"pause", pause}, {"breaker", breaker}, {"budget", budget}, {"budget-alert", budgetAlert},
+	{"lock", lock}, {"changes-per-hour", changeRate}, {"concurrent-stops", stops},
 }
 
 // The breaker trips at BreakerFailures failed or rolled-back changes within BreakerSpan.
@@ -41,15 +42,21 @@ func stillCurrent(f Facts) casefile.Verdict {
 }
 
 func mode(f Facts) casefile.Verdict {
-	switch mode := f.Terms().ModeFor(f.Case.Action); {
+	strictest := f.Case.Action
+	if f.Terms().ModeFor(strictest) != f.Case.ModeUnder(f.Terms()) {
+		strictest = f.Case.Means()
+	}
+	switch mode := f.Case.ModeUnder(f.Terms()); {
+	case !f.Settings.Names(f.Case.Action) && !f.undoing():
+		return verdict(casefile.AdviseOnly, "%s is off until the settings name it", f.Case.Action)
 	case mode == settings.Approve:
-		return f.ask("%s is in approve mode", f.Case.Action)
+		return f.ask("%s is in approve mode", strictest)
 	case mode == settings.Auto:
 		return pass
 	case f.Tags[settings.TagMode] == "" && f.Quota == nil:
 		return verdict(casefile.AdviseOnly, "the resource has no %s tag of its own, so it is only watched", settings.TagMode)
 	default:
-		return verdict(casefile.AdviseOnly, "%s is in %s mode", f.Case.Action, mode)
+		return verdict(casefile.AdviseOnly, "%s is in %s mode", strictest, mode)
 	}
 }
 
@@ -70,7 +77,7 @@ func floor(f Facts) casefile.Verdict {
 		var reason string
 		if f.Volume != nil {
 			reason = VolumeBelowFloor(f.Config.Volume, target.Config.Volume, least)
-		} else if f.Case.Stops() && f.Instance != nil {
+		} else if f.Case.Means() == settings.Resize {
 			reason = TypeBelowFloor(f.Instance.Types[target.Config.Type], least)
 		}
 		if reason != "" {
@@ -82,12 +89,12 @@ func floor(f Facts) casefile.Verdict {
 
 // reverted keeps burstguard from fighting whoever took its change back. A manual event is that person's say.
 func reverted(f Facts) casefile.Verdict {
-	if f.undoing() || f.Case.Origin == casefile.FromManual {
+	if f.Case.Ordered || f.Case.Origin == casefile.FromManual {
 		return pass
 	}
 	for _, change := range slices.Backward(f.Record.Changes) {
 		if change.Action == f.Case.Action && !change.RevertedAt.IsZero() && f.Now.Sub(change.RevertedAt) < time.Duration(f.Settings.StepDownAfter) {
-			return verdict(casefile.AdviseOnly, "somebody took back the last %s (case %s) on %s; send a Remediate event to apply this one",
+			return verdict(casefile.AdviseOnly, "the last %s (case %s) was taken back on %s; send a Remediate event to apply this one",
 				change.Action, change.Case, stamp(change.RevertedAt))
 		}
 	}
@@ -116,6 +123,10 @@ func budget(f Facts) casefile.Verdict {
 	switch {
 	case added <= 0 || f.begun():
 		return pass
+	case f.undoing() && (f.Case.Action == settings.RightSize || f.Case.Action == settings.BudgetStop):
+		return pass // it goes back to what the owner was paying
+	case f.Case.Action == settings.RightSize && f.Fleet.MonthlyUSD+added > resource.USD(limits.MonthlyUSD)/2:
+		return refuse("its surplus credits could add %s a month, and right-sizing leaves half of limits.monthly_usd for fixes; raise the limit", added)
 	case added > resource.USD(limits.PerChangeUSD):
 		return refuse("it can add %s a month, over limits.per_change_usd of %s; raise the limit or make the change by hand",
 			added, resource.USD(limits.PerChangeUSD))

@@ -53,33 +53,43 @@ func Check(f Facts) []casefile.Verdict {
 	if verdicts[0].Ruling != casefile.Pass {
 		return verdicts
 	}
+	return slices.Concat(verdicts, judge(f, rulesFor(f)), Shared(f))
+}
+
+func rulesFor(f Facts) []rule {
 	rules := slices.Clone(controlRules)
-	if f.Instance != nil {
-		rules = append(rules, instanceRules...)
+	if f.Case.Event != nil {
+		rules = append(rules, rule{"event", event})
 	}
-	if f.Case.Stops() {
-		rules = slices.Concat(rules, stopRules, surroundingRules, timingRules)
+	switch f.Case.Means() {
+	case settings.Evacuate:
+		return append(rules, evacuationRules...)
+	case settings.BudgetStop:
+		return slices.Concat(rules, instanceRules, powerRules(f))
+	case casefile.SetMinimum:
+		return append(rules, rule{"controller", groupOwner})
+	case settings.Resize:
+		return slices.Concat(rules, instanceRules, stopRules, surroundingRules, timingRules)
+	case settings.RefreshGroup:
+		return slices.Concat(rules, groupRules, refreshRules)
+	case settings.UpdateTemplate:
+		return append(rules, groupRules...)
+	case settings.ModifyVolume:
+		return append(rules, volumeRules...)
+	case settings.RequestQuota:
+		return append(rules, quotaRules...)
 	}
-	if f.Volume != nil {
-		rules = append(rules, volumeRules...)
-	}
-	if f.Quota != nil {
-		rules = append(rules, quotaRules...)
-	}
-	if f.Group != nil {
-		rules = append(rules, groupRules...)
-	}
-	if f.Case.Action == settings.RefreshGroup {
-		rules = append(rules, refreshRules...)
-	}
-	return slices.Concat(verdicts, judge(f, rules), Shared(f))
+	return append(rules, instanceRules...)
 }
 
 // Shared gives the verdicts that depend on the fleet's record. They are taken again inside the transaction that
 // begins a change.
 func Shared(f Facts) []casefile.Verdict {
-	if f.Quota != nil {
+	switch {
+	case f.Quota != nil:
 		return judge(f, slices.Concat(sharedRules, sharedQuotaRules))
+	case f.Case.Action == settings.Evacuate: // it has two minutes, and EC2 takes the instance whatever our limits say
+		return judge(f, []rule{{"pause", pause}, {"lock", rebalanceLock}})
 	}
 	return judge(f, sharedRules)
 }
@@ -148,4 +158,4 @@ func (f Facts) approved() bool {
 // begun reports whether the case already holds its lock and budget, and is only being checked again.
 func (f Facts) begun() bool { return !f.Case.Progress.BegunAt.IsZero() }
 
-func (f Facts) undoing() bool { return f.Case.Origin == casefile.FromUndo }
+func (f Facts) undoing() bool { return f.Case.Reverses() }

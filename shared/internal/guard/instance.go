@@ -56,16 +56,16 @@ func dedicatedHost(f Facts) casefile.Verdict {
 func instanceStore(f Facts) casefile.Verdict {
 	switch {
 	case f.Instance.InstanceStoreRoot:
-		return refuse("an instance with an instance-store root cannot be stopped; launch a replacement of the new type")
+		return refuse("an instance with an instance-store root cannot be stopped; launch a replacement")
 	case f.Instance.Types[f.Instance.Type].InstanceStore:
-		return refuse("a stop erases the instance-store disks of %s; move their data, then resize by hand", f.Instance.Type)
+		return refuse("a stop erases the instance-store disks of %s; move their data, then make the change by hand", f.Instance.Type)
 	}
 	return pass
 }
 
 func lifecycle(f Facts) casefile.Verdict {
 	if kind := f.Instance.Lifecycle; kind != "" {
-		return refuse("a %s instance cannot change type; change the request or template that launches it", kind)
+		return refuse("a %s instance cannot be stopped at will or change type; change the request or template that launches it", kind)
 	}
 	return pass
 }
@@ -86,7 +86,7 @@ func controller(f Facts) casefile.Verdict {
 
 func stopProtection(f Facts) casefile.Verdict {
 	if f.Instance.StopProtected {
-		return refuse("the instance has stop protection; switch it off, or resize by hand")
+		return refuse("the instance has stop protection; switch it off, or make the change by hand")
 	}
 	return pass
 }

@@ -74,7 +74,7 @@ func flapping(f Facts) casefile.Verdict {
 	}
 	for _, change := range f.Record.Changes {
 		if change.Action == settings.Resize && change.Before == f.Case.Plan.After.Config && f.Now.Sub(change.At) < flapSpan {
-			return f.ask("the instance left %s only %s ago", change.Before, resource.Span(f.Now.Sub(change.At)))
+			return f.ask("the instance left %s on %s, less than %s ago", change.Before, stamp(change.At), resource.Span(flapSpan))
 		}
 	}
 	return pass

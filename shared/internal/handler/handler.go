@@ -14,6 +14,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/patrol"
 	"github.com/burstguard/burstguard/shared/internal/remedy"
+	"github.com/burstguard/burstguard/shared/internal/spot"
 	"github.com/burstguard/burstguard/shared/internal/sweep"
 	"github.com/burstguard/burstguard/shared/internal/triage"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -64,6 +65,9 @@ func New(function settings.Function, deps Deps) Handler {
 		var turn casefile.Turn
 		if err := json.Unmarshal(payload, &turn); err != nil {
 			return nil, fmt.Errorf("the input is not a turn of the state machine: %w", err)
+		}
+		if function == settings.SpotFunction && turn.Function == "" {
+			return encode(struct{}{}, spot.Handle(ctx, account, payload))
 		}
 		return encode(remedy.Runner{Account: account, Function: function}.Turn(ctx, turn))
 	}

@@ -171,7 +171,7 @@ timeline: [`+strings.Join([]string{
 	}, ", ")+`]`)
 	cases := o.WantCases(i1, "resize resolved", "resize resolved", "resize awaiting-approval")
 	wantWithin(t, o, o.Made("ec2:StopInstances")[1].At, 2*time.Hour, 2*time.Hour+10*time.Minute)
-	wantText(t, cases[2].Reason, "left m5.large only", "flapping")
+	wantText(t, cases[2].Reason, "left m5.large on 2026-03-02", "flapping")
 }
 
 func TestTheBreakerHaltsAfterThreeFailuresUntilItIsReset(t *testing.T) {
@@ -190,7 +190,7 @@ func TestUndoTakesAChangeBackAndBurstguardDoesNotFight(t *testing.T) {
 	w := simtest.Start(t, "duration: 3d\nsettings: {mode: auto}"+busyT3+"timeline: [{at: 14h, undo: $I1}]")
 	o := w.Finish()
 	cases := o.WantCases(i1, "cpu-credits unlimited resolved", "cpu-credits unlimited resolved", "cpu-credits unlimited advised")
-	wantText(t, cases[2].Reason, "somebody took back")
+	wantText(t, cases[2].Reason, "was taken back")
 	want(t, "credit mode", o.Instance(i1).CreditMode, resource.Standard)
 	want(t, "reserved", fleetOf(t, w).MonthlyUSD, 0)
 

@@ -72,3 +72,12 @@ instances: [{id: $I1, type: t3.large, credit_mode: unlimited, load: {cpu_pct: 90
 }
 
 const anyTime = "\nsettings: {mode: auto, windows: [always]}\n"
+
+func countNotices(o simtest.Outcome, text string) (count int) {
+	for _, notice := range o.Notices {
+		if strings.Contains(notice.Text, text) {
+			count++
+		}
+	}
+	return count
+}

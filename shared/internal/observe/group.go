@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -28,14 +29,14 @@ func (a *Account) Group(ctx context.Context, id resource.ID) (resource.Group, er
 	return group, err
 }
 
-// Pool replaces a member's demand with its group's: that of every member since the group was last changed,
-// terminated ones included.
-func (a *Account) Pool(ctx context.Context, o *diagnose.Observation, group resource.Group) error {
+// Pool replaces a member's demand with its group's: that of every member over a span or since the group was last
+// changed, terminated ones included.
+func (a *Account) Pool(ctx context.Context, o *diagnose.Observation, group resource.Group, span time.Duration) error {
 	remembered, err := a.Ledger.Record(ctx, group.ID)
 	if err != nil {
 		return err
 	}
-	since := o.Now.Add(-diagnose.HistorySpan)
+	since := o.Now.Add(-span)
 	for _, change := range remembered.Changes {
 		if change.Before.Type != change.After.Type && change.At.After(since) {
 			since = change.At

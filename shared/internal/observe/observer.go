@@ -154,7 +154,7 @@ func (a *Account) remember(ctx context.Context, o *diagnose.Observation) error {
 		o.Records[id] = record
 	}
 	for _, change := range o.Record(o.Subject).Changes {
-		if change.Action != settings.Resize {
+		if !change.Resized() {
 			continue
 		}
 		before, err := a.Type(ctx, change.Before.Type)

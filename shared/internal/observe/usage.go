@@ -119,7 +119,7 @@ func (c *usageCount) addGrowth(ctx context.Context, group resource.Group, member
 // AddInstances adds what a number of instances like this one take of their vCPU quota. Dedicated Hosts and
 // Capacity Blocks have quotas of their own.
 func (a *Account) AddInstances(ctx context.Context, to quota.Amounts, like resource.Instance, count float64) error {
-	spot := like.Lifecycle == "spot"
+	spot := like.Spot()
 	if like.Type == "" || like.Tenancy == "host" || (like.Lifecycle != "" && !spot) {
 		return nil
 	}

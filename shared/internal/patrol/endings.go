@@ -88,7 +88,9 @@ func (p Patrol) present(ctx context.Context, records []*casefile.Record) (map[re
 	}
 	for _, instance := range instances {
 		if !instance.State.Gone() {
-			present[instance.ID] = func(c casefile.Change) bool { return c.After.Type == instance.Type }
+			present[instance.ID] = func(c casefile.Change) bool {
+				return c.After.Type == instance.Type && (!c.After.Stopped || instance.PowerConfig().Stopped)
+			}
 		}
 	}
 	volumes, err := p.Cloud.Volumes(ctx, byKind[resource.KindVolume]...)

@@ -53,7 +53,7 @@ func (p Patrol) lookAround(ctx context.Context, subjects fleet, own []resource.A
 			due = append(due, v)
 		}
 	}
-	errs = append(errs, p.keepHalts(ctx, inAlarm, len(subjects)))
+	errs = append(errs, p.keepHalts(ctx, inAlarm, len(subjects)), p.checkSurplus(ctx, listed))
 	slices.SortStableFunc(due, func(a, b visitDue) int {
 		if a.firing != b.firing && a.firing {
 			return -1

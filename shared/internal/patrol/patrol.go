@@ -13,6 +13,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/remedy"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/triage"
 	"github.com/burstguard/burstguard/shared/internal/trigger"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -56,6 +57,9 @@ func (p Patrol) round(ctx context.Context) error {
 	errs := []error{woke}
 	for _, instance := range recovering {
 		errs = append(errs, remedy.Rescue(ctx, p.Account, instance))
+	}
+	for _, event := range p.Settings.Prewarm {
+		errs = append(errs, triage.Triage{Account: p.Account}.Prewarm(ctx, event))
 	}
 	own, err := p.Cloud.AlarmsUnder(ctx, p.Stack.AlarmPrefix())
 	if err != nil {

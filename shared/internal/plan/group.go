@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
-	"github.com/burstguard/burstguard/shared/internal/catalog"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/guard"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -50,7 +49,7 @@ func ForGroup(in Input, id resource.ID, member casefile.Plan, group resource.Gro
 	} else if after.Volume = member.After.Config.Volume; before.Volume.Size == 0 || before.Volume.Size > after.Volume.Size {
 		after.Volume.Size = before.Volume.Size
 	}
-	if after == before || gives(before.Volume, member.After.Config.Volume) {
+	if after == before || gives(before.Volume, sustained(member.After.Config.Volume)) {
 		return p, false
 	}
 	p.Action, p.Before.Config, p.After.Config = settings.UpdateTemplate, before, after
@@ -86,10 +85,4 @@ func manualRoute(in Input, group resource.Group, volume resource.Volume, after r
 		return "set the bandwidth weighting in the launch template by hand"
 	}
 	return ""
-}
-
-// gives reports whether a template's volume already sustains what another spec does.
-func gives(has, wanted resource.VolumeSpec) bool {
-	a, b := catalog.LimitsOfVolume(has), catalog.LimitsOfVolume(wanted)
-	return has.Type != "" && a.IOPS.Refill >= b.IOPS.Refill && a.Bytes.Refill >= b.Bytes.Refill
 }

@@ -89,6 +89,10 @@ func Undo(done casefile.Plan, landed resource.Config) casefile.Plan {
 	}
 	p.Before.Lost = ""
 	p.After.Config.Volume.Size = landed.Volume.Size
+	if p.After.Config.Stopped != landed.Stopped {
+		p.Summary = "start it again, " + priceChange(p.Before, p.After)
+		return p
+	}
 	p.Summary = fmt.Sprintf("go back to %s, %s", p.After.Config, priceChange(p.Before, p.After))
 	return p
 }

@@ -223,7 +223,7 @@ func (s search) caveats(p *casefile.Plan) {
 		p.Notes = append(p.Notes, "the move from Xen to Nitro needs NVMe drivers and renames disks; failed status checks roll it back")
 	}
 	if p.After.Config.Type.Family() != s.current.Name.Family() {
-		p.Notes = append(p.Notes, "list prices ignore reservations, and one for "+s.current.Name.Family()+" may not follow to another family")
+		p.Notes = append(p.Notes, "list prices ignore reservations, and a change of family may strand one for "+s.current.Name.Family())
 	}
 }
 

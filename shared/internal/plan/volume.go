@@ -81,6 +81,8 @@ func volumeSummary(p casefile.Plan) string {
 	verb := "raise"
 	if from.Type != to.Type {
 		verb = "convert"
+	} else if p.After.MonthlyUSD < p.Before.MonthlyUSD {
+		verb = "lower"
 	}
 	return fmt.Sprintf("%s to %s with no downtime, %s", verb, to, priceChange(p.Before, p.After))
 }

@@ -112,7 +112,7 @@ func (r *run) stillWanted(instance resource.Instance) (bool, error) {
 		return true, nil
 	}
 	fleet, err := r.Ledger.Fleet(r.ctx)
-	switch mode := r.Settings.TermsFor(instance.Tags).ModeFor(r.c.Action); {
+	switch mode := r.c.ModeUnder(r.Settings.TermsFor(instance.Tags)); {
 	case err != nil:
 		return false, err
 	case fleet.Paused != nil:

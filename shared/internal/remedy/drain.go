@@ -36,18 +36,12 @@ func drain(r *run, instance resource.Instance) error {
 		p.InService, p.Drained = p.InService[1:], append(p.Drained, target)
 		return r.goTo(stepDrain, 0)
 	}
-	return r.perform(effect{
-		call: "deregister from " + target.Group,
+	return r.deregister(target, effect{
 		gate: func() (bool, error) {
 			if settling {
 				return r.stillGuarded()
 			}
 			return true, nil
-		},
-		send: func() (cloud.RequestID, error) { return r.Cloud.Deregister(r.ctx, instance.ID, target) },
-		landed: func(time.Time) (bool, error) {
-			state, err := r.Cloud.TargetState(r.ctx, instance.ID, target)
-			return state == "" || state == resource.TargetDraining, err
 		},
 		then: drained,
 		otherwise: func(err error) error {
@@ -61,6 +55,16 @@ func drain(r *run, instance resource.Instance) error {
 			return r.withdraw(p.Setback)
 		},
 	})
+}
+
+func (r *run) deregister(target resource.Target, e effect) error {
+	e.call = "deregister from " + target.Group
+	e.send = func() (cloud.RequestID, error) { return r.Cloud.Deregister(r.ctx, r.c.Resource, target) }
+	e.landed = func(time.Time) (bool, error) {
+		state, err := r.Cloud.TargetState(r.ctx, r.c.Resource, target)
+		return state == "" || state == resource.TargetDraining, err
+	}
+	return r.perform(e)
 }
 
 func (r *run) awaitDrained(instance resource.Instance) error {

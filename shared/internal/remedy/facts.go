@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/catalog"
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/guard"
@@ -74,8 +75,14 @@ func (r *run) readInstance(facts *guard.Facts) error {
 		return err
 	}
 	facts.Tags, facts.Config, facts.Instance = instance.Tags, instance.Config(), &guard.InstanceFacts{Instance: instance}
-	if !r.c.Stops() {
+	switch r.c.Means() {
+	case settings.Unlimited:
 		return nil
+	case settings.Evacuate:
+		return r.readForEvacuation(facts)
+	case settings.BudgetStop:
+		facts.Config, facts.Instance.Types = instance.PowerConfig(), map[resource.TypeName]resource.InstanceType{spec.Name: spec}
+		return r.readForStop(facts.Instance)
 	}
 	if err := r.readTypes(facts.Instance, spec, instance.Zone); err != nil {
 		return err
@@ -83,7 +90,10 @@ func (r *run) readInstance(facts *guard.Facts) error {
 	if facts.Health, err = r.readHealth(instance.Tags); err != nil {
 		return err
 	}
-	return r.readForStop(facts.Instance)
+	if err := r.readForStop(facts.Instance); err != nil {
+		return err
+	}
+	return r.readQuotas(facts.Instance)
 }
 
 // readTypes reads the instance's own type and the plan's targets, and which of them all the zones offer.
@@ -118,13 +128,11 @@ func (r *run) readForStop(facts *guard.InstanceFacts) (err error) {
 	if facts.StopProtected, err = r.Cloud.StopProtected(r.ctx, facts.ID); err != nil {
 		return err
 	}
-	if facts.Targets, err = r.Cloud.TargetsOf(r.ctx, facts.ID); err != nil {
+	if facts.Targets, err = r.Cloud.TargetsOf(r.ctx, facts.ID, "*"); err != nil {
 		return err
 	}
-	if facts.Keys, err = r.readKeys(facts.ID); err != nil {
-		return err
-	}
-	return r.readQuotas(facts)
+	facts.Keys, err = r.readKeys(facts.ID)
+	return err
 }
 
 func (r *run) readKeys(id resource.ID) ([]resource.Key, error) {
@@ -215,6 +223,10 @@ func (r *run) readGroup(facts *guard.Facts) error {
 		return err
 	}
 	facts.Tags, facts.Config, facts.Group = group.Tags, group.Config(r.c.Plan.Before.Config.Device), &guard.GroupFacts{Group: group}
+	if r.c.Means() == casefile.SetMinimum {
+		facts.Config = group.SizeConfig()
+		return nil
+	}
 	facts.Group.TemplateARN = r.Stack.ARN("ec2", "launch-template/"+group.Template.ID)
 	if facts.Group.Followers, err = r.Cloud.Followers(r.ctx, group); err != nil {
 		return err

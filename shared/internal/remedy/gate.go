@@ -81,6 +81,10 @@ func (r *run) outdated() (string, error) {
 	if err != nil {
 		return "", err
 	}
+	in.Standing, in.Forced = c.Plan.After.Config, c.Origin == casefile.FromManual
+	if c.Action.Lowers() {
+		return r.noLongerSpare(in)
+	}
 	reading, found := in.Diagnosis.Of(c.Resource, c.Limit)
 	if !found {
 		return "the finding no longer stands: " + in.Diagnosis.Summary(), nil
@@ -92,10 +96,20 @@ func (r *run) outdated() (string, error) {
 	if err := r.Shop(r.ctx, &in); err != nil {
 		return "", err
 	}
-	in.Standing, in.Forced = c.Plan.After.Config, c.Origin == casefile.FromManual
 	fresh := plan.For(in, reading)
 	if !fresh.Ready || fresh.Plan.Action != c.Action || (c.Stops() && fresh.Plan.After.Config != c.Plan.After.Config) {
 		return "the plan has changed: " + fresh.Plan.Summary, nil
+	}
+	return "", nil
+}
+
+func (r *run) noLongerSpare(in plan.Input) (string, error) {
+	fresh, err := r.Reductions(r.ctx, in, r.c.Resource)
+	if err != nil {
+		return "", err
+	}
+	if p := fresh[0].Plan; !fresh[0].Ready || p.Action != r.c.Means() || p.After.Config != r.c.Plan.After.Config {
+		return "the plan has changed: " + p.Summary, nil
 	}
 	return "", nil
 }

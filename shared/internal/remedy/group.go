@@ -91,7 +91,7 @@ func adopt(r *run, group resource.Group) (err error) {
 		otherwise: r.refusedByAWS,
 	}
 	switch {
-	case r.c.Action == settings.RefreshGroup:
+	case r.c.Means() == settings.RefreshGroup:
 		e.call = "start an instance refresh to version " + version
 		e.send = func() (cloud.RequestID, error) {
 			return r.Cloud.StartRefresh(r.ctx, group, version, group.Tags[settings.TagHealthAlarm])

@@ -11,6 +11,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // quiet is how long a conclusion stands before the same topic may open another case.
@@ -23,8 +24,12 @@ var quiet = map[casefile.State]time.Duration{
 	casefile.Expired:    15 * time.Minute,
 }
 
-// retryOnline is sooner, since a failed change that stopped nothing did no harm.
-const retryOnline = time.Hour
+const (
+	// retryOnline is sooner, since a failed change that stopped nothing did no harm.
+	retryOnline = time.Hour
+	// remindOfSaving is later, since nothing is suffering.
+	remindOfSaving = 30 * resource.Day
+)
 
 // Open adds a case to the ledger, unless one for the same action is open or its topic was concluded lately.
 // It returns what stood in the way. Start the case once the transaction is committed.
@@ -34,7 +39,7 @@ func Open(a *observe.Account, tx *ledger.Tx, c *casefile.Case) (obstacle string,
 	if err != nil {
 		return "", err
 	}
-	changes := !c.DryRun && c.Action != casefile.Advise
+	changes := !c.DryRun && c.Means() != casefile.Advise
 	if open, busy := record.Open[c.Action]; busy && changes {
 		return fmt.Sprintf("case %s is already open for %s", open, c.Action), nil
 	}
@@ -56,6 +61,24 @@ func Open(a *observe.Account, tx *ledger.Tx, c *casefile.Case) (obstacle string,
 	return "", nil
 }
 
+func quietAfter(c *casefile.Case, now time.Time) time.Duration {
+	span := quiet[c.State]
+	settled := span == quiet[casefile.Advised]
+	switch {
+	case (c.State == casefile.Failed || c.State == casefile.RolledBack) && c.Progress.DownAt.IsZero() && !c.Stops():
+		return retryOnline
+	case c.State == casefile.Refused && guard.Passing(c.Verdicts):
+		return resource.Day
+	case c.Action == settings.BudgetStop && c.State != casefile.Expired: // whoever starts it again wants it running
+		return casefile.MonthEnd(now).Sub(now)
+	case settled && c.Action.Lowers():
+		return remindOfSaving
+	case settled && c.Event != nil:
+		return max(span, c.Event.Until.Sub(now))
+	}
+	return span
+}
+
 // Close does the bookkeeping for a case that has reached a final state.
 func Close(tx *ledger.Tx, c *casefile.Case, now time.Time) error {
 	setback := c.State == casefile.Failed || c.State == casefile.RolledBack
@@ -65,14 +88,7 @@ func Close(tx *ledger.Tx, c *casefile.Case, now time.Time) error {
 		if c.Progress.LandedAt.IsZero() {
 			fleet.Reserve(record, c.ID, 0)
 		}
-		span := quiet[c.State]
-		if setback && c.Progress.DownAt.IsZero() && !c.Stops() {
-			span = retryOnline
-		}
-		if c.State == casefile.Refused && guard.Passing(c.Verdicts) {
-			span = resource.Day
-		}
-		record.Hush(c.Topic, now, span)
+		record.Hush(c.Topic, now, quietAfter(c, now))
 		if setback {
 			fleet.Failures = append(casefile.Within(fleet.Failures, now, guard.BreakerSpan), now)
 			if len(fleet.Failures) >= guard.BreakerFailures && fleet.Tripped == nil {

@@ -49,7 +49,7 @@ func (r *run) needless() (string, error) {
 		if fix, err := r.Ledger.Case(r.ctx, c.Follows); err != nil || fix.State.Open() {
 			return "", err
 		}
-	case c.Ordered, c.Origin == casefile.FromLaunch, r.now.Sub(c.OpenedAt) < evidenceLife:
+	case c.Ordered, c.Origin == casefile.FromLaunch, c.Origin == casefile.FromEvent, r.now.Sub(c.OpenedAt) < evidenceLife:
 		return "", nil
 	}
 	for _, standing := range r.Quotas(r.ctx, []resource.ID{r.c.Resource}, nil) {

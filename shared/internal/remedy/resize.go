@@ -32,7 +32,7 @@ const (
 
 func resizeSteps() steps {
 	return steps{
-		casefile.FirstStep: beginResize,
+		casefile.FirstStep: afterVeto(mark),
 		stepAwaitVeto:      awaitVeto,
 		stepMark:           mark,
 		stepDrain:          withInstance(drain),
@@ -55,7 +55,7 @@ func withInstance(step func(*run, resource.Instance) error) func(*run) error {
 		instance, _, err := r.instance()
 		switch {
 		case errors.Is(err, observe.ErrGone):
-			r.finish(casefile.Failed, "the instance was terminated during the resize")
+			r.finish(casefile.Failed, "the instance was terminated during the change")
 			return nil
 		case err != nil:
 			return err

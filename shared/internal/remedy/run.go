@@ -108,9 +108,13 @@ func (r *run) land(config resource.Config) {
 			added = target.WorstCaseUSD - c.Plan.Before.WorstCaseUSD
 		}
 	}
-	undo := c.Origin == casefile.FromUndo
+	undo := c.Reverses()
 	r.book(func(record *casefile.Record, fleet *casefile.Fleet) {
 		fleet.Unlock(c)
+		if c.Event != nil { // once is enough, even if somebody undoes it
+			added = c.Plan.EventUSD
+			record.Hush(c.Topic, r.now, c.Event.Until.Sub(r.now))
+		}
 		if undo {
 			fleet.Reserve(record, c.ID, 0)
 			fleet.Revert(record, c.Follows, r.now)

@@ -31,6 +31,7 @@ const (
 // steps is one remedy. Step names are a stored format.
 type steps map[casefile.Step]func(*run) error
 
+// remedies are by means, so that a step-down or a pre-warm runs the same steps as a fix.
 func remedies() map[settings.Action]steps {
 	return map[settings.Action]steps{
 		casefile.Advise:       {casefile.FirstStep: advise},
@@ -42,6 +43,9 @@ func remedies() map[settings.Action]steps {
 		settings.UpdateTemplate: groupSteps(),
 		settings.RefreshGroup:   groupSteps(),
 		settings.RequestQuota:   quotaSteps(),
+		casefile.SetMinimum:     minimumSteps(),
+		settings.BudgetStop:     powerSteps(),
+		settings.Evacuate:       evacuationSteps(),
 	}
 }
 
@@ -73,7 +77,7 @@ func (r Runner) Turn(ctx context.Context, turn casefile.Turn) (casefile.Turn, er
 	case r.Now().Before(c.LeaseUntil):
 		return after(turn, c.LeaseUntil.Sub(r.Now())), nil
 	}
-	step, known := remedies()[c.Action][c.Step]
+	step, known := remedies()[c.Means()][c.Step]
 	if c.State.Open() && !known {
 		return r.recoverOnly(ctx, turn)
 	}

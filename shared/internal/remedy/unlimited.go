@@ -8,7 +8,7 @@ import (
 )
 
 func unlimitedSteps() steps {
-	return steps{casefile.FirstStep: setCreditMode, stepVerify: verify}
+	return steps{casefile.FirstStep: setCreditMode, stepVerify: verify, stepHold: hold}
 }
 
 func setCreditMode(r *run) error {

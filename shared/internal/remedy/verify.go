@@ -7,10 +7,10 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/resource"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 const (
@@ -23,11 +23,13 @@ const (
 )
 
 func (r *run) startVerifying(landed string) error {
-	if r.c.Origin == casefile.FromUndo {
+	if r.c.Reverses() {
 		r.finish(casefile.Resolved, fmt.Sprintf("undid case %s: %s", r.c.Follows, landed))
 		return nil
 	}
-	r.enter(casefile.Verifying, landed)
+	if r.enter(casefile.Verifying, landed); r.c.Event != nil {
+		return r.goTo(stepHold, poll)
+	}
 	return r.goTo(stepVerify, firstVerify)
 }
 
@@ -56,7 +58,7 @@ func verify(r *run) error {
 		r.finish(casefile.Resolved, fmt.Sprintf("%s; case %s has changed it again since", made, later.Case))
 		return nil
 	}
-	if _, resizing := in.Record(c.Resource).Open[settings.Resize]; now != c.Progress.Set && (c.Stops() || !resizing) {
+	if resizing := c.Resource.Kind() == resource.KindInstance && len(in.Record(c.Resource).Open) > 1; now != c.Progress.Set && (c.Stops() || !resizing) {
 		r.finish(casefile.Ineffective, fmt.Sprintf("%s, but it is now %s: somebody else has changed it", made, now))
 		return nil
 	}
@@ -64,6 +66,8 @@ func verify(r *run) error {
 	switch effect, seen := diagnose.Verify(in.Observation, c, c.StepAt); {
 	case effect == diagnose.Worked:
 		r.finish(casefile.Resolved, made+"; "+seen)
+	case effect == diagnose.StillBound && c.Action.Lowers() && !c.Stops(): // after a stop, the cure for the limit may be online
+		r.takeBack(casefile.Ineffective, made+"; "+seen+", so it is being put back", plan.Undo(c.Plan, c.Progress.Set))
 	case effect == diagnose.StillBound:
 		return r.stillBound(in, made+"; "+seen)
 	case silent && c.Ordered:
@@ -88,4 +92,15 @@ func (r *run) stillBound(in plan.Input, seen string) error {
 	}
 	r.finish(casefile.Ineffective, seen)
 	return nil
+}
+
+// takeBack ends the case and opens its opposite, which patrol starts. Consent to a change covers the way back.
+func (r *run) takeBack(state casefile.State, reason string, p casefile.Plan) {
+	c := r.c
+	r.finish(state, reason)
+	r.also = append(r.also, func(tx *ledger.Tx) error {
+		back := c.Opposite(casefile.FromReturn, p, r.Stack.Name, r.now)
+		_, err := Open(r.Account, tx, back)
+		return err
+	})
 }

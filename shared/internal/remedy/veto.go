@@ -15,40 +15,49 @@ const (
 	vetoRetry    = 30 * time.Minute
 )
 
-// beginResize asks the instance's own opinion first, where a policy names a document that gives it.
-func beginResize(r *run) error {
-	if intent := r.c.Intent; intent != nil && intent.Call != callVeto {
-		return mark(r)
-	}
-	if r.c.Intent == nil {
-		if open, err := r.guarded(); !open {
-			return err
+// afterVeto asks the instance's own opinion first, where a policy names a document that gives it. The remedy must
+// have next as its stepMark too.
+func afterVeto(next func(*run) error) func(*run) error {
+	return func(r *run) error {
+		if intent := r.c.Intent; intent != nil && intent.Call != callVeto {
+			return next(r)
 		}
-		if r.facts.Terms().VetoDocument == "" || r.facts.Instance.State != resource.Running {
-			return mark(r)
-		}
-	}
-	comment := func(at time.Time) string { return fmt.Sprintf("%s %s %d", r.Stack.Name, r.c.ID, at.Unix()) }
-	sentAt := r.now
-	return r.perform(effect{
-		call: callVeto,
-		gate: r.guarded,
-		send: func() (cloud.RequestID, error) {
-			return r.Cloud.RunDocument(r.ctx, r.c.Resource, r.facts.Terms().VetoDocument, comment(r.now))
-		},
-		landed: func(at time.Time) (bool, error) {
-			run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, comment(at))
-			if run.Status != "" {
-				sentAt = at
+		if r.c.Intent == nil {
+			if open, err := r.guarded(); !open {
+				return err
 			}
-			return run.Status != "", err
-		},
-		then: func() error {
-			r.c.Progress.Token = comment(sentAt)
-			return r.goTo(stepAwaitVeto, poll)
-		},
-		otherwise: func(err error) error { return r.vetoed("it could not be run (" + cloud.Cause(err) + ")") },
-	})
+			if r.facts.Terms().VetoDocument == "" || r.facts.Instance.State != resource.Running {
+				return next(r)
+			}
+		}
+		return r.runDocument(func() string { return r.facts.Terms().VetoDocument }, effect{
+			call:      callVeto,
+			gate:      r.guarded,
+			then:      func() error { return r.goTo(stepAwaitVeto, poll) },
+			otherwise: func(err error) error { return r.vetoed("it could not be run (" + cloud.Cause(err) + ")") },
+		})
+	}
+}
+
+// runDocument runs an SSM document, named once the gate has read the facts, and leaves the run's comment in Token.
+func (r *run) runDocument(document func() string, e effect) error {
+	comment := func(at time.Time) string { return fmt.Sprintf("%s %s %d", r.Stack.Name, r.c.ID, at.Unix()) }
+	sentAt, then := r.now, e.then
+	e.send = func() (cloud.RequestID, error) {
+		return r.Cloud.RunDocument(r.ctx, r.c.Resource, document(), comment(r.now))
+	}
+	e.landed = func(at time.Time) (bool, error) {
+		run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, comment(at))
+		if run.Status != "" {
+			sentAt = at
+		}
+		return run.Status != "", err
+	}
+	e.then = func() error {
+		r.c.Progress.Token = comment(sentAt)
+		return then()
+	}
+	return r.perform(e)
 }
 
 // awaitVeto takes silence for a veto.

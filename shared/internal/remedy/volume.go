@@ -13,7 +13,7 @@ import (
 const stepOptimize casefile.Step = "await-optimized"
 
 func volumeSteps() steps {
-	return steps{casefile.FirstStep: modifyVolume, stepOptimize: awaitOptimized, stepVerify: verify}
+	return steps{casefile.FirstStep: modifyVolume, stepOptimize: awaitOptimized, stepVerify: verify, stepHold: hold}
 }
 
 // modifyVolume lands as soon as AWS accepts it, so that hours of optimizing block nothing else on the instance.

@@ -1,6 +1,9 @@
 package resource
 
-import "strings"
+import (
+	"fmt"
+	"strings"
+)
 
 // Config is the part of a resource that a fix can change. An instance leaves Volume empty, a volume the rest, and a
 // launch template may have both.
@@ -14,11 +17,28 @@ type Config struct {
 	Device string `json:"device,omitempty"`
 	// Quota is the value of a quota, which leaves the rest empty.
 	Quota float64 `json:"quota,omitempty"`
+	// Size is set only in a change to a group's minimum, which leaves the rest empty.
+	Size GroupSize `json:"size,omitzero"`
+	// Stopped is set only in a change that stops an instance and leaves it so.
+	Stopped bool `json:"stopped,omitempty"`
+}
+
+// GroupSize is the range of an Auto Scaling group.
+type GroupSize struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
 }
 
 // Config is how the instance is set up now.
 func (i Instance) Config() Config {
 	return Config{Type: i.Type, CreditMode: i.CreditMode, Weighting: i.Weighting, PlacementGroup: i.PlacementGroup}
+}
+
+// PowerConfig is Config with whether the instance is stopped, or on its way there.
+func (i Instance) PowerConfig() Config {
+	config := i.Config()
+	config.Stopped = i.State == Stopped || i.State == Stopping
+	return config
 }
 
 // Config is how the volume is set up now.
@@ -46,6 +66,12 @@ func (c Config) String() string {
 	}
 	if c.Quota != 0 {
 		parts = append(parts, "a quota of "+Amount(c.Quota))
+	}
+	if c.Size != (GroupSize{}) {
+		parts = append(parts, fmt.Sprintf("a minimum of %d", c.Size.Min))
+	}
+	if c.Stopped {
+		parts = append(parts, "stopped")
 	}
 	return strings.Join(parts, " ")
 }

@@ -2,21 +2,24 @@ package resource
 
 // Group is an Auto Scaling group as last read.
 type Group struct {
-	ID      ID
-	Tags    Tags
-	Desired int
-	Max     int
-	Zones   []string
-	Members []Member
+	ID       ID
+	Tags     Tags
+	Desired  int
+	Min, Max int
+	Zones    []string
+	Members  []Member
 	// Template is empty under a launch configuration or a mixed instances policy.
 	Template Template
 	Mixed    bool
+	// Rebalances means that the group replaces a Spot member by itself when EC2 recommends it.
+	Rebalances bool
 }
 
 // Member is one of a group's instances.
 type Member struct {
-	ID   ID
-	Type TypeName
+	ID        ID
+	Type      TypeName
+	InService bool
 }
 
 // VersionChoice is how a group picks its template's version: one of the constants, or a number.
@@ -50,6 +53,9 @@ type Template struct {
 func (g Group) Config(device string) Config {
 	return Config{Type: g.Template.Type, CreditMode: g.Template.CreditMode, Device: device, Volume: g.Template.Volumes[device]}
 }
+
+// SizeConfig is the group's range.
+func (g Group) SizeConfig() Config { return Config{Size: GroupSize{g.Min, g.Max}} }
 
 // Behind counts the members that are not of the template's type.
 func (g Group) Behind() int {

@@ -112,6 +112,9 @@ type Instance struct {
 	Marketplace         bool
 }
 
+// Spot reports whether it is a Spot instance.
+func (i Instance) Spot() bool { return i.Lifecycle == "spot" }
+
 // Group is the Auto Scaling group that owns the instance, or empty.
 func (i Instance) Group() ID {
 	if name := i.Tags[GroupTag]; name != "" {

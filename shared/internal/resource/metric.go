@@ -33,6 +33,7 @@ var (
 	CreditBalance    = Metric{EC2Namespace, "CPUCreditBalance", Minimum}
 	CreditUsage      = Metric{EC2Namespace, "CPUCreditUsage", Sum}
 	SurplusBalance   = Metric{EC2Namespace, "CPUSurplusCreditBalance", Maximum}
+	SurplusCharged   = Metric{EC2Namespace, "CPUSurplusCreditsCharged", Sum}
 	NetworkIn        = Metric{EC2Namespace, "NetworkIn", Sum}
 	NetworkOut       = Metric{EC2Namespace, "NetworkOut", Sum}
 	EBSIOBalance     = Metric{EC2Namespace, "EBSIOBalance%", Minimum}

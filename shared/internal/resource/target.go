@@ -18,6 +18,8 @@ type Target struct {
 	State TargetState `json:"state"`
 	// DrainSeconds is the group's deregistration delay.
 	DrainSeconds int `json:"drain_seconds"`
+	// HealthyOthers counts the group's healthy targets on other instances, when it was read.
+	HealthyOthers int `json:"-"`
 }
 
 // Drain is how long the target takes to leave its group.

@@ -164,6 +164,9 @@ func (s *scanner) judge(ctx context.Context, in plan.Input) error {
 			thin = append(thin, fmt.Sprintf("%s on %s", reading.Limit, reading.Resource))
 		}
 	}
+	if priced {
+		s.oversized(in)
+	}
 	if len(thin) > 0 {
 		s.report.unread(strings.Join(thin, ", "), errors.New("there is too little data to say; burstguard explain tells what is missing"))
 	}

@@ -32,6 +32,8 @@ func (w *World) PutEvent(event account.Event) {
 	_ = json.Unmarshal(event.Detail, &detail) // a field of another shape just matches no pattern
 	switch {
 	case w.options.Without:
+	case event.Source == "aws.ec2" && (event.DetailType == settings.DetailSpotWarning || event.DetailType == settings.DetailSpotRebalance):
+		w.After(deliveryTakes, func() { w.invokeAsync(settings.SpotFunction, event.JSON(), 0) })
 	case event.Source == "burstguard.manual" || rings(event, detail) || refusesLaunch(event, detail):
 		w.After(deliveryTakes, func() { w.SendEvent(event.JSON()) })
 	case concernsPatrol(event, detail):

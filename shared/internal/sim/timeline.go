@@ -40,6 +40,10 @@ func (w *World) play(e *scenario.Entry) {
 		warn(w.Terminate(e.Terminate))
 	case e.SetType != "":
 		w.SetType(e.SetType, resource.TypeName(e.To), warn)
+	case e.Interrupt != "":
+		warn(w.Interrupt(e.Interrupt))
+	case e.Rebalance != "":
+		warn(w.RecommendRebalance(e.Rebalance))
 	case e.Mute != "":
 		w.Mute(e.Mute, time.Duration(e.For))
 	case !w.options.Without:
@@ -60,6 +64,8 @@ func (w *World) operate(e *scenario.Entry) error {
 		w.SendCommand(command.Command{Verb: command.Pause})
 	case e.Pause != nil:
 		w.SendCommand(command.Command{Verb: command.Resume})
+	case e.BudgetAlert != "":
+		w.Notify(w.BudgetAlert(e.BudgetAlert))
 	case e.Settings != nil:
 		w.Deploy(e.Settings)
 	case e.Event != nil:

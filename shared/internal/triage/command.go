@@ -166,11 +166,7 @@ func (o *order) undo() (string, error) {
 			return "", err
 		}
 	}
-	c := &casefile.Case{
-		Resource: done.Resource, Subject: done.Subject, Limit: done.Limit, Action: done.Action, Origin: casefile.FromUndo,
-		Follows: done.ID, Ordered: true, Plan: plan.Undo(done.Plan, done.Progress.Set),
-	}
-	c.Approval = &casefile.Approval{By: o.message.SenderID, At: o.message.SentAt, Plan: c.PlanHash()}
+	c := done.Opposite(casefile.FromUndo, plan.Undo(done.Plan, done.Progress.Set), o.message.SenderID, o.message.SentAt)
 	if done.State == casefile.Verifying {
 		done.Move(o.Now(), casefile.RolledBack, "undone before it was verified, by "+o.signature())
 		done.Step, done.DueAt, done.Outbox = "", o.Now(), append(done.Outbox, notify.OfCase(done))
@@ -194,7 +190,7 @@ func (o *order) supersede(id casefile.ID) error {
 	if err != nil {
 		return err
 	}
-	if !remedy.Parked(c) || c.Origin == casefile.FromUndo {
+	if !remedy.Parked(c) || c.Reverses() {
 		return refusal(fmt.Sprintf("case %s is %s on %s; let it end first", c.ID, c.State, c.Resource))
 	}
 	c.Move(o.Now(), casefile.Expired, fmt.Sprintf("case %s is being undone by %s", o.Case, o.signature()))
@@ -219,6 +215,10 @@ func (o *order) pauseOrResume() (string, error) {
 		fleet.BeginUninstall(casefile.Halt{At: o.Now(), By: o.message.SenderID, Reason: "it is being uninstalled"}, o.Installation)
 		return "winding down: no change begins and no alarm is kept, until `burstguard resume` or a new installation", nil
 	}
-	fleet.Paused, fleet.Tripped, fleet.Failures, fleet.SweepHalted, fleet.Uninstall = nil, nil, nil, nil, nil
-	return "resumed, with the breaker reset", nil
+	answer := "resumed, with the breaker reset"
+	if hold, _ := fleet.BudgetHold(o.Now()); hold != nil {
+		answer += " and the budget alert's hold lifted"
+	}
+	fleet.Paused, fleet.Tripped, fleet.Failures, fleet.SweepHalted, fleet.Uninstall, fleet.OverBudget = nil, nil, nil, nil, nil, nil
+	return answer, nil
 }

@@ -53,7 +53,7 @@ func (t Triage) cureGroup(ctx context.Context, in plan.Input, reading diagnose.R
 		return err
 	}
 	if needsStop {
-		if err := t.Pool(ctx, &in.Observation, group); err != nil {
+		if err := t.Pool(ctx, &in.Observation, group, diagnose.HistorySpan); err != nil {
 			return err
 		}
 		if own = plan.For(in, reading); !own.Ready {
@@ -119,7 +119,7 @@ func (t Triage) requestedOfGroup(ctx context.Context, event trigger.Trigger) (*c
 	}
 	in, err := t.examineOnRequest(ctx, group.Members[0].ID)
 	if err == nil {
-		err = t.Pool(ctx, &in.Observation, group)
+		err = t.Pool(ctx, &in.Observation, group, diagnose.HistorySpan)
 	}
 	if err != nil {
 		return nil, "", err

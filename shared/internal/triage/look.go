@@ -77,11 +77,16 @@ func (t Triage) Look(ctx context.Context, o diagnose.Observation, origin casefil
 		}
 		again, againInAlarm = diagnose.Sooner(again, reading.Again), diagnose.Sooner(againInAlarm, reading.AgainInAlarm)
 	}
-	return t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+	var reviewDue bool
+	err = t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		watch, err := tx.Watch(in.Subject)
 		if err != nil {
 			return err
 		}
+		if watch.Terms != t.Terms(in.Observation) {
+			watch.ReviewAt = time.Time{}
+		}
+		reviewDue, watch.SurplusUSD = origin == casefile.FromPatrol && !in.Now.Before(watch.ReviewAt), in.SurplusCharged()
 		if watch.Idle++; origin == casefile.FromAlarm {
 			watch.Idle, watch.AlarmedAt = 0, in.Now
 		}
@@ -91,6 +96,10 @@ func (t Triage) Look(ctx context.Context, o diagnose.Observation, origin casefil
 		watch.AlarmLookAt = in.Now.Add(diagnose.Sooner(againInAlarm, backoff) - patrolSlack)
 		return nil
 	})
+	if err != nil || !reviewDue {
+		return err
+	}
+	return t.economize(ctx, in, muted)
 }
 
 // Terms sums up the settings and mode tags that a look's conclusions depend on.
@@ -105,7 +114,8 @@ func (t Triage) Terms(o diagnose.Observation) string {
 // answer plans for one reading and opens a case if it is time. It returns when to look again.
 func (t Triage) answer(ctx context.Context, in *plan.Input, reading diagnose.Reading, origin casefile.Origin) (time.Duration, error) {
 	// A volume that is still optimizing falls short of its new figures, which looks like bursts too short to see.
-	if _, changing := in.Record(reading.Resource).Open[settings.ModifyVolume]; changing && reading.Confidence == casefile.Low {
+	changing := reading.Resource.Kind() == resource.KindVolume && len(in.Record(reading.Resource).Open) > 0
+	if changing && reading.Confidence == casefile.Low {
 		return 0, nil
 	}
 	if err := t.Shop(ctx, in); err != nil {
@@ -128,19 +138,26 @@ func (t Triage) answer(ctx context.Context, in *plan.Input, reading diagnose.Rea
 
 // open opens and starts a case, unless its topic has been concluded under the same mode and settings.
 func (t Triage) open(ctx context.Context, c *casefile.Case, tags resource.Tags) error {
-	c.Topic = fmt.Sprintf("%s from %s in %s under %s", c.Action, c.Plan.Before.Config, t.Settings.TermsFor(tags).ModeFor(c.Action), t.SettingsHash())
-	if c.Action == casefile.Advise { // two limits often lead to the same change, but not to the same advice
+	c.Topic = fmt.Sprintf("%s from %s in %s under %s", c.Action, c.Plan.Before.Config, c.ModeUnder(t.Settings.TermsFor(tags)), t.SettingsHash())
+	if c.Means() == casefile.Advise { // two limits often lead to the same change, but not to the same advice
 		c.Topic += " on " + string(c.Limit)
 	}
+	_, err := t.file(ctx, c)
+	return err
+}
+
+// file opens and starts a case that has its topic, and reports whether nothing stood in the way.
+func (t Triage) file(ctx context.Context, c *casefile.Case) (bool, error) {
 	var obstacle string
 	err := t.Ledger.Update(ctx, func(tx *ledger.Tx) (err error) {
 		obstacle, err = remedy.Open(t.Account, tx, c)
 		return err
 	})
-	if err == nil && obstacle == "" {
+	opened := err == nil && obstacle == ""
+	if opened {
 		t.launch(ctx, c)
 	}
-	return err
+	return opened, err
 }
 
 func newCase(in plan.Input, id resource.ID, finding casefile.Finding, p casefile.Plan, origin casefile.Origin) *casefile.Case {

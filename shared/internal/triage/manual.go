@@ -71,11 +71,11 @@ func (t Triage) requested(ctx context.Context, event trigger.Trigger) (*casefile
 	if event.Kind == trigger.RequestQuota {
 		return t.requestedQuota(ctx, event)
 	}
-	if event.Kind != trigger.Remediate {
-		return nil, fmt.Sprintf("this version of burstguard does not act on %s events", event.Kind), nil
-	}
 	request := t.requestedOfResource
-	if event.Resources[0].Kind() == resource.KindGroup {
+	switch {
+	case event.Kind == trigger.Prewarm:
+		request = t.requestedPrewarm
+	case event.Resources[0].Kind() == resource.KindGroup:
 		request = t.requestedOfGroup
 	}
 	c, nothing, err := request(ctx, event)
@@ -92,6 +92,9 @@ func (t Triage) requestedOfResource(ctx context.Context, event trigger.Trigger) 
 	in, err := t.examineOnRequest(ctx, event.Resources[0])
 	if err != nil {
 		return nil, "", err
+	}
+	if event.Action.Lowers() {
+		return t.requestedReduction(ctx, in, event)
 	}
 	c, nothing := chosen(in, event)
 	return c, nothing, nil

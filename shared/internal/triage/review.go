@@ -53,11 +53,14 @@ func (t Triage) reviewTag(ctx context.Context, o diagnose.Observation, id resour
 func (t Triage) reviewChange(ctx context.Context, o diagnose.Observation, id resource.ID) error {
 	record, now := o.Record(id), o.Config(id)
 	last := record.LastChange()
+	if last.After.Stopped {
+		now = o.Instance.PowerConfig()
+	}
 	if last.Case == "" || now == last.After || !last.RevertedAt.IsZero() || o.Now.Sub(last.At) < revertGrace || t.midChange(ctx, o, record) {
 		return nil
 	}
 	reverted := !last.Undo && (now == last.Before || (last.Before.Type != last.After.Type && now.Type == last.Before.Type))
-	if reverted {
+	if reverted && !last.After.Stopped {
 		text := fmt.Sprintf("case %s changed it to %s, and somebody has put it back to %s. burstguard will advise that change but not make it again; "+
 			"if a deployment did this, `burstguard show %[1]s` has the edit that keeps the fix", last.Case, last.After, now)
 		if err := t.Tell(ctx, notify.About(id, "was changed back", text)); err != nil {

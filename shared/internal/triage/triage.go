@@ -99,14 +99,19 @@ func (t Triage) trigger(ctx context.Context, event trigger.Trigger, message trig
 		return err
 	case trigger.Sweep:
 		return t.sweep(ctx, event, message)
-	case trigger.Remediate, trigger.RequestQuota:
+	case trigger.Remediate, trigger.RequestQuota, trigger.Prewarm:
 		return t.manual(ctx, event, message)
+	case trigger.Budget:
+		if reason := t.noBudgetAlert(event); reason != "" {
+			return drop(reason)
+		}
+		return t.budgetAlert(ctx, event)
 	case trigger.Refusal:
 		return t.refused(ctx, event)
 	case trigger.Ignored:
 		return drop(event.Reason)
 	}
-	return drop("it is for patrol")
+	return drop("it is for another function")
 }
 
 // maxCompositeDepth bounds the walk down a composite alarm.

@@ -16,8 +16,6 @@ const (
 	maxEnvelopes = 8
 	// maxNames bounds the resources or children of one event. CloudWatch allows an alarm at most 150.
 	maxNames = 500
-
-	budgetOpening = "AWS Budget Notification"
 )
 
 // envelope has the keys that tell one kind of payload from another. Their values are typed once the kind is known,
@@ -52,7 +50,7 @@ func unwrap(body []byte, depth int, notificationID string) ([]Trigger, error) {
 	case len(bytes.TrimSpace(body)) == 0:
 		return nil, errors.New("the event is empty; expected a JSON object")
 	case startsWith(body, budgetOpening):
-		return one(Trigger{ID: notificationID}.ignore("a budget notification names no resource to act on"), nil)
+		return one(decodeBudget(body, notificationID), nil)
 	case startsWith(body, "["):
 		return unwrapEach(body, "entry", depth)
 	case startsWith(body, "null"):
@@ -113,8 +111,8 @@ func unwrapEach(list []byte, noun string, depth int) ([]Trigger, error) {
 
 func unwrapNotification(body []byte, depth int) ([]Trigger, error) {
 	var n struct {
-		Type, MessageID, Subject string
-		Message                  json.RawMessage
+		Type, MessageID, Subject, TopicARN, Timestamp string
+		Message                                       json.RawMessage
 	}
 	if err := unmarshal(body, &n); err != nil {
 		return nil, fmt.Errorf("SNS notification: %w", err)
@@ -131,6 +129,14 @@ func unwrapNotification(body []byte, depth int) ([]Trigger, error) {
 	triggers, err := unwrap(message, depth+1, n.MessageID)
 	if err != nil {
 		return nil, fmt.Errorf("SNS message: %w", err)
+	}
+	for i := range triggers {
+		if t := &triggers[i]; t.Kind == Budget { // its text has no time of its own
+			if t.Time, err = firstTime(n.Timestamp); err != nil {
+				return nil, fmt.Errorf("SNS notification: %w", err)
+			}
+			t.Alert.Topic = n.TopicARN
+		}
 	}
 	return triggers, nil
 }

@@ -28,6 +28,8 @@ var decoders = map[route]func(Trigger, event) (Trigger, error){
 	{"aws.cloudwatch", "CloudWatch Alarm Contributor State Change"}: decodeAlarmEvent,
 	{"aws.ec2", "EC2 Instance State-change Notification"}:           decodeInstanceChange,
 	{"aws.ec2", "EBS Volume Notification"}:                          decodeVolumeChange,
+	{"aws.ec2", settings.DetailSpotWarning}:                         decodeSpot(SpotWarning),
+	{"aws.ec2", settings.DetailSpotRebalance}:                       decodeSpot(SpotRebalance),
 	{"aws.tag", "Tag Change on Resource"}:                           decodeTagChange,
 	{"aws.ec2", settings.DetailAPICall}:                             decodeRefusedCall,
 	{"aws.autoscaling", settings.DetailLaunchFailed}:                decodeFailedLaunch,
@@ -37,11 +39,9 @@ var decoders = map[route]func(Trigger, event) (Trigger, error){
 
 // reasons explain the events that are most often sent by mistake.
 var reasons = map[string]string{
-	"CloudWatch Alarm Configuration Change":  "an alarm was created, edited or deleted, which is not a change of state",
-	"EC2 Spot Instance Interruption Warning": "burstguard does not handle Spot interruptions",
-	"EC2 Instance Rebalance Recommendation":  "burstguard does not handle Spot rebalancing",
-	"AWS API Call via CloudTrail":            "of CloudTrail records, burstguard acts only on EC2's quota errors",
-	"AWS Health Event":                       "burstguard does not act on AWS Health events",
+	"CloudWatch Alarm Configuration Change": "an alarm was created, edited or deleted, which is not a change of state",
+	"AWS API Call via CloudTrail":           "of CloudTrail records, burstguard acts only on EC2's quota errors",
+	"AWS Health Event":                      "burstguard does not act on AWS Health events",
 }
 
 func decodeEvent(body []byte) (Trigger, error) {
@@ -104,6 +104,14 @@ func decodeInstanceChange(t Trigger, e event) (Trigger, error) {
 	}
 	t.Kind, t.Reason = Change, "the instance is "+cmp.Or(detail.State, "in a new state")
 	return t, nil
+}
+
+func decodeSpot(kind Kind) func(Trigger, event) (Trigger, error) {
+	return func(t Trigger, e event) (Trigger, error) {
+		t, err := decodeInstanceChange(t, e)
+		t.Kind, t.Reason = kind, ""
+		return t, err
+	}
 }
 
 func decodeVolumeChange(t Trigger, e event) (Trigger, error) {

@@ -18,6 +18,7 @@ const (
 	DetailRemediate    = "Remediate"
 	DetailSweep        = "Sweep"
 	DetailRequestQuota = "Request Quota"
+	DetailPrewarm      = "Prewarm"
 )
 
 // remedies lists the actions that Remediate takes for each kind of resource. The first is the one that a target implies.
@@ -52,9 +53,12 @@ func decodeManual(t Trigger, e event) (Trigger, error) {
 	case DetailRequestQuota:
 		t.Kind = RequestQuota
 		err = t.readQuotaRequest(detail)
+	case DetailPrewarm:
+		t.Kind = Prewarm
+		err = t.readPrewarm(detail)
 	default:
 		return t, fmt.Errorf("not a detail type of %s; %s", ManualSource,
-			yamlfile.Choices(e.Type, []string{DetailRemediate, DetailSweep, DetailRequestQuota}))
+			yamlfile.Choices(e.Type, []string{DetailRemediate, DetailSweep, DetailRequestQuota, DetailPrewarm}))
 	}
 	if err != nil {
 		return t, fmt.Errorf("detail: %w", err)
@@ -87,7 +91,7 @@ func (t *Trigger) readRemediate(detail []byte) error {
 		return fmt.Errorf("action %.60q does not fit the %s %s; %s", t.Action, id.Kind(), id, yamlfile.Choices(t.Action, actions))
 	case !hasTarget:
 		return nil
-	case t.Action == settings.Unlimited || t.Action == settings.RefreshGroup:
+	case t.Action == settings.Unlimited || t.Action == settings.RefreshGroup || t.Action.Lowers():
 		return fmt.Errorf("action %s takes no target; leave it out", t.Action)
 	case (id.Kind() == resource.KindVolume) != (t.Target.InstanceType == ""):
 		return fmt.Errorf(`the target does not fit the %s %s; an instance or group takes one like "m5.large", a volume one like "gp3"`, id.Kind(), id)
@@ -108,4 +112,24 @@ func (t *Trigger) readQuotaRequest(detail []byte) error {
 		return errors.New("value must be the quota to ask for, a number above zero")
 	}
 	return nil
+}
+
+func (t *Trigger) readPrewarm(detail []byte) error {
+	var e settings.Event
+	var from, until string
+	err := unmarshalStrict(detail, fields{
+		"resource": &e.Resource, "from": &from, "until": &until, "lead": &e.Lead, "dry_run": &t.DryRun,
+		"iops": &e.IOPS, "throughput_mibps": &e.ThroughputMiBps, "minimum": &e.Minimum,
+	})
+	if err != nil {
+		return err
+	}
+	if e.From, err = firstTime(from); err != nil {
+		return fmt.Errorf("from: %w", err)
+	}
+	if e.Until, err = firstTime(until); err != nil {
+		return fmt.Errorf("until: %w", err)
+	}
+	t.Event, t.Resources = &e, []resource.ID{resource.ID(e.Resource)}
+	return e.Validate()
 }

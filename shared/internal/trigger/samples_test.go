@@ -92,6 +92,15 @@ func TestSamples(t *testing.T) {
 		"eventbridge-launch-refused":       refusal(Refused{Error: "VcpuLimitExceeded", Type: "c7i.4xlarge", Count: 4, Limit: 64}),
 		"eventbridge-group-launch-refused": refusal(Refused{Error: "VcpuLimitExceeded", Limit: 64}, "asg/web"),
 
+		"spot-warning":   patrol(SpotWarning, "", onInstance),
+		"spot-rebalance": patrol(SpotRebalance, "", onInstance),
+		"budget": {{Kind: Budget, Time: sent, Alert: Alert{
+			Budget: "monthly", Actual: true, Amount: "$4,112.30", Threshold: "> $4,000.00", Topic: "arn:aws:sns:us-east-1:123456789012:burstguard-budget",
+		}}},
+		"prewarm": {{Kind: Prewarm, DryRun: true, Resources: onVolume, Event: &settings.Event{
+			Resource: volume, IOPS: 12000, From: time.Date(2027, 11, 26, 6, 0, 0, 0, time.UTC), Until: time.Date(2027, 11, 30, 0, 0, 0, 0, time.UTC),
+		}}},
+
 		"patrol-schedule":          patrol(Schedule, "", nil),
 		"patrol-instance-launched": patrol(Change, "the instance is running", onInstance),
 		"patrol-tag-changed":       patrol(Change, "tags changed", onInstance),
@@ -121,7 +130,10 @@ func TestCorpus(t *testing.T) {
 	for want, names := range map[string]string{
 		"quota-refusal": "derived-eb-cloudtrail-vcpu-limit",
 		"ignored": `eb-alarm-config-change-delete eb-asg-launch-unsuccessful eb-cloudtrail-ec2-error
-			eb-health-ec2-retirement eb-spot-interruption eb-spot-rebalance sns-budget-text`,
+			eb-health-ec2-retirement`,
+		"spot-warning i-0b662ef9931388ba0":   "eb-spot-interruption",
+		"spot-rebalance i-0b662ef9931388ba0": "eb-spot-rebalance",
+		"budget":                             "sns-budget-text",
 		"alarm ALARM": `eb-alarm-contributor eb-alarm-insights-parent lambda-alarm-contributor lambda-alarm-metric-math
 			sns-alarm-metric-math sns-alarm-null-description sns-alarm-single-metric sqs-sns-alarm-contributor`,
 		"alarm OK":                             "lambda-alarm-contributor-ok sns-alarm-ok-legacy",

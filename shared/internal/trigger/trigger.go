@@ -21,6 +21,12 @@ const (
 	Remediate    Kind = "remediate"
 	Sweep        Kind = "sweep"
 	RequestQuota Kind = "request-quota"
+	Prewarm      Kind = "pre-warm"
+	// SpotWarning gives two minutes. SpotRebalance only says that the risk has risen.
+	SpotWarning   Kind = "spot-warning"
+	SpotRebalance Kind = "spot-rebalance"
+	// Budget is a notification from AWS Budgets.
+	Budget Kind = "budget"
 	// Refusal is a launch, or the creation of a resource, that AWS refused for want of quota.
 	Refusal Kind = "quota-refusal"
 	// Change is a change to an instance, a volume or their tags.
@@ -73,6 +79,11 @@ type Trigger struct {
 	Service string  `json:"service,omitempty"`
 	Code    string  `json:"code,omitempty"`
 	Value   float64 `json:"value,omitempty"`
+
+	// Event is the peak to pre-warm for.
+	Event *settings.Event `json:"event,omitempty"`
+	// Alert is what a budget notification says.
+	Alert Alert `json:"alert,omitzero"`
 
 	// Refused is what a refusal says of the call.
 	Refused Refused `json:"refused,omitzero"`

@@ -195,11 +195,17 @@ func versionAsked(asked *types.LaunchTemplateSpecification) string {
 // UpdateAutoScalingGroup leaves the members as they are.
 func (c *client) UpdateAutoScalingGroup(ctx context.Context, in *autoscaling.UpdateAutoScalingGroupInput, _ ...func(*autoscaling.Options)) (*autoscaling.UpdateAutoScalingGroupOutput, error) {
 	r := &request{action: "autoscaling:UpdateAutoScalingGroup", change: true, detail: versionAsked(in.LaunchTemplate)}
+	if in.MinSize != nil {
+		r.detail = "minimum " + strconv.Itoa(int(*in.MinSize))
+	}
 	return callGroup(ctx, c, r, in.AutoScalingGroupName, func(g *group) (*autoscaling.UpdateAutoScalingGroupOutput, error) {
+		if reflect.DeepEqual(*in, autoscaling.UpdateAutoScalingGroupInput{AutoScalingGroupName: in.AutoScalingGroupName, MinSize: in.MinSize}) && in.MinSize != nil {
+			return &autoscaling.UpdateAutoScalingGroupOutput{}, g.setMinimum(int(*in.MinSize))
+		}
 		rest := *in
 		rest.AutoScalingGroupName, rest.LaunchTemplate = nil, nil
 		if in.LaunchTemplate == nil || !reflect.ValueOf(rest).IsZero() {
-			return nil, notModelled("a change to a group other than of its launch template")
+			return nil, notModelled("a change to a group other than of its launch template or its minimum")
 		}
 		if active := g.activeRefresh(); active != nil && active.desired != nil {
 			return nil, refuse(codeValidation, "An active instance refresh with a desired configuration exists, so the launch template cannot be updated.")

@@ -112,6 +112,7 @@ func (e *Entry) verbs() []verb {
 		on("tag", e.Tag, "key value"), on("untag", e.Untag, "key"),
 		on("stop", e.Stop, "", instance), on("start", e.Start, "", instance),
 		on("terminate", e.Terminate, "", instance), on("set_type", e.SetType, "to", instance),
+		on("interrupt", e.Interrupt, "", instance), on("rebalance", e.Rebalance, "", instance), {key: "budget_alert", given: e.BudgetAlert != ""},
 		on("approve", e.Approve, ""), on("reject", e.Reject, ""), on("undo", e.Undo, ""),
 		{key: "launch", given: e.Launch != nil}, {key: "pause", given: e.Pause != nil},
 		{key: "event", given: e.Event != nil}, {key: "mute", given: e.Mute != "", takes: "for"},
@@ -158,6 +159,8 @@ func (c *checker) arguments(at string, e *Entry) {
 		c.refer(at+".to", resource.ID(e.To), e.At, resource.KindInstance)
 	case e.SetType != "":
 		c.instanceType(at+".to", resource.TypeName(e.To))
+	case e.BudgetAlert != "":
+		oneOf(c, at+".budget_alert", e.BudgetAlert, AlertActual, AlertForecasted)
 	case e.Tag != "":
 		c.tag(at+".key", e.Key, e.Value)
 	case e.Settings != nil:

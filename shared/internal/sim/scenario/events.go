@@ -89,6 +89,11 @@ type Entry struct {
 	Terminate resource.ID `yaml:"terminate"`
 	SetType   resource.ID `yaml:"set_type"` // with To
 
+	// Interrupt and Rebalance are EC2's two notices to a Spot instance, and BudgetAlert is one from AWS Budgets.
+	Interrupt   resource.ID `yaml:"interrupt"`
+	Rebalance   resource.ID `yaml:"rebalance"`
+	BudgetAlert AlertType   `yaml:"budget_alert"`
+
 	Approve resource.ID `yaml:"approve"`
 	Reject  resource.ID `yaml:"reject"`
 	Undo    resource.ID `yaml:"undo"`
@@ -104,6 +109,15 @@ type Entry struct {
 	Value string   `yaml:"value"`
 	For   Duration `yaml:"for"`
 }
+
+// AlertType says what went over a budget's threshold.
+type AlertType string
+
+// The types of budget alert.
+const (
+	AlertActual     AlertType = "actual"
+	AlertForecasted AlertType = "forecasted"
+)
 
 // Event is an EventBridge event as JSON. The bus fills in its id, time, account and region if they are missing.
 type Event []byte

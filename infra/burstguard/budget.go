@@ -1,0 +1,44 @@
+package burstguard
+
+import (
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssnssubscriptions"
+	"github.com/aws/jsii-runtime-go"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// addBudget creates the topic that any of the account's budgets may notify, and a budget if the settings give an amount.
+func (b *Burstguard) addBudget() {
+	budget := b.props.Settings.Budget
+	if budget == nil {
+		return
+	}
+	topic := awssns.NewTopic(b.Construct, new("BudgetAlerts"), &awssns.TopicProps{TopicName: new(b.stack.BudgetTopic()), EnforceSSL: new(true)})
+	topic.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Sid:        new("BudgetsOfThisAccount"),
+		Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(new("budgets.amazonaws.com"), nil)},
+		Actions:    jsii.Strings("sns:Publish"),
+		Resources:  jsii.Strings(*topic.TopicArn()),
+		Conditions: conditions(settings.Condition{Operator: settings.StringEquals, Key: "aws:SourceAccount", Values: []string{b.stack.Account}}),
+	}))
+	topic.AddSubscription(awssnssubscriptions.NewLambdaSubscription(b.Functions[settings.TriageFunction],
+		&awssnssubscriptions.LambdaSubscriptionProps{DeadLetterQueue: b.DeadLetterQueue}))
+	if budget.MonthlyUSD == 0 {
+		return
+	}
+	// It has no name, because a change to a budget's notifications replaces it and a name would then collide.
+	created := awscdk.NewCfnResource(b.Construct, new("Budget"), &awscdk.CfnResourceProps{
+		Type: new("AWS::Budgets::Budget"),
+		Properties: &map[string]any{
+			"Budget": map[string]any{"BudgetType": "COST", "TimeUnit": "MONTHLY", "BudgetLimit": map[string]any{"Amount": budget.MonthlyUSD, "Unit": "USD"}},
+			"NotificationsWithSubscribers": []map[string]any{{
+				"Notification": map[string]any{"NotificationType": "ACTUAL", "ComparisonOperator": "GREATER_THAN", "Threshold": 100, "ThresholdType": "PERCENTAGE"},
+				"Subscribers":  []map[string]any{{"SubscriptionType": "SNS", "Address": topic.TopicArn()}},
+			}},
+		},
+	})
+	created.Node().AddDependency(topic) // with its policy, which Budgets checks
+}

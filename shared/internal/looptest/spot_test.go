@@ -1,0 +1,108 @@
+package looptest
+
+import (
+	"testing"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/internal/sim/simtest"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	deregister = "elasticloadbalancing:DeregisterTargets"
+	register   = "elasticloadbalancing:RegisterTargets"
+	runCommand = "ssm:SendCommand"
+	detach     = "autoscaling:DetachInstances"
+	terminate  = "autoscaling:TerminateInstanceInAutoScalingGroup"
+)
+
+func spotSettings(more string) string {
+	return `
+duration: 3h
+region_types: [m5.large]
+settings: {mode: auto, spot: {checkpoint_document: save}, rights: {target_groups: ["` + account.TargetGroupARN("web") + `"]}, ` + more + `}
+target_groups: [{name: web, drain: 1m, targets: [$I1, $I2]}]
+`
+}
+
+func spotPair(fields string) string {
+	return `
+instances:
+  - {id: $I1, type: m5.large, spot: true, ` + fields + `}
+  - {id: $I2, type: m5.large, spot: true, ` + fields + `}
+`
+}
+
+const (
+	inGroup = "group: web, tags: $AUTO"
+	saves   = "documents: [{name: save}]\n"
+)
+
+func TestAWarningIsAnsweredInItsFirstInvocationWhateverTheLimits(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, spotSettings("limits: {changes_per_hour: 0, concurrent_stops: 0}")+spotPair(inGroup)+saves+"timeline: [{at: 1h, interrupt: $I1}]")
+	o := w.Until(time.Hour + time.Second)
+	wantCalls(t, o, deregister, runCommand, detach)
+	want(t, "invocations", o.Invocations[settings.SpotFunction], 1)
+	want(t, "instances before the interruption", len(w.Until(time.Hour+90*time.Second).Instances), 3)
+	o = w.Finish()
+	wantText(t, o.WantCases(i1, "evacuate resolved")[0].Reason, "the checkpoint succeeded")
+	want(t, "calls", len(o.Calls), 3)
+}
+
+func TestAWarningGoesOnPastAFailedCall(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, spotSettings("")+spotPair(inGroup)+saves+`
+faults: [{action: "elasticloadbalancing:DeregisterTargets", error: AccessDenied}]
+timeline: [{at: 1h, interrupt: $I1}]`)
+	wantCalls(t, o, deregister, runCommand, detach)
+	wantText(t, o.WantCases(i1, "evacuate ineffective")[0].Reason, "could not be drained")
+}
+
+func TestSpotNoticesThatAreNotOurs(t *testing.T) {
+	t.Parallel()
+	for name, scenario := range map[string]string{
+		"not named":    "duration: 2h\nregion_types: [m5.large]" + anyTime + spotPair(inGroup),
+		"not enrolled": spotSettings("") + spotPair("tags: {}"),
+		"Kubernetes":   spotSettings("") + spotPair(`tags: {"burstguard:mode": auto, "karpenter.sh/nodepool": default}`),
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			o := simtest.Run(t, scenario+saves+"timeline: [{at: 1h, interrupt: $I1}]")
+			o.WantUntouched()
+			o.WantCases(i1)
+		})
+	}
+}
+
+func TestAWholePoolIsRebalancedOneAtATime(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, spotSettings("")+spotPair(inGroup)+saves+"timeline: [{at: 1h, rebalance: $I1}, {at: 1h, rebalance: $I2}]")
+	wantCalls(t, o, deregister, runCommand, terminate, deregister, runCommand, terminate)
+	wantWithin(t, o, o.Calls[2].At, time.Hour+time.Minute, time.Hour+3*time.Minute)
+	if gap := o.Calls[3].At.Sub(o.Calls[2].At); gap < 2*time.Minute {
+		t.Errorf("the second left %v after the first was ended, before a replacement could serve", gap)
+	}
+}
+
+func TestARebalanceThatComesToNothingIsPutBack(t *testing.T) {
+	t.Parallel()
+	for name, rest := range map[string]string{
+		"no group":          spotPair("tags: $AUTO") + saves,
+		"failed checkpoint": spotPair(inGroup) + "documents: [{name: save, vetoes: [{from: 0h}]}]\n",
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			wantCalls(t, simtest.Run(t, spotSettings("")+rest+"timeline: [{at: 1h, rebalance: $I1}]"), deregister, runCommand, register)
+		})
+	}
+}
+
+func TestAWarningOvertakesARebalanceThatIsWaiting(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, spotSettings("")+spotPair("tags: $AUTO")+saves+"timeline: [{at: 30m, terminate: $I2}, {at: 1h, rebalance: $I1}, {at: 70m, interrupt: $I1}]")
+	wantCalls(t, o, deregister, runCommand)
+	wantWithin(t, o, o.Calls[1].At, 70*time.Minute, 70*time.Minute+time.Second)
+	o.WantCases(i1, "evacuate resolved")
+}

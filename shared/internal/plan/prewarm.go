@@ -1,0 +1,82 @@
+package plan
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/catalog"
+	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Warm plans for an event on an instance or a volume. It never lowers anything; the error says why there is nothing to do.
+func Warm(in Input, event settings.Event) (casefile.Plan, error) {
+	var p casefile.Plan
+	volume, isVolume := in.Volume(resource.ID(event.Resource))
+	want := rates{float64(event.IOPS), resource.MiBps(event.ThroughputMiBps).BytesPerSecond()}
+	switch {
+	case isVolume && gives(volume.Spec, want):
+		return p, fmt.Errorf("it is already %s", volume.Spec)
+	case isVolume:
+		shop := volumeShop{volume: volume, prices: in.Prices}
+		spec := shop.gp3(want, volume.Spec.Size)
+		if kind := volume.Spec.Type; kind == resource.IO1 || kind == resource.IO2 {
+			spec = shop.provisioned(kind, want, volume.Spec.Size)
+		}
+		if !gives(spec, want) {
+			return p, fmt.Errorf("the most that it can be given at its size is %s; ask for no more, or grow it", spec)
+		}
+		p = casefile.Plan{Action: settings.ModifyVolume, Before: shop.option(volume.Spec), After: shop.option(spec)}
+		p.Summary = volumeSummary(p)
+		if reach := in.shop(volume).reach; want.within(reach) != want {
+			p.Notes = append(p.Notes, fmt.Sprintf("%s cannot use all of that", in.Instance.Type))
+		}
+	case !in.Type.Burstable:
+		return p, fmt.Errorf("%s is not a burstable type, so it has no credit mode", in.Instance.Type)
+	case in.Instance.CreditMode == resource.Unlimited:
+		return p, fmt.Errorf("it is already %s", in.Instance.Config())
+	default:
+		p = in.unlimited(in.search(in.demand(diagnose.Reading{})))
+		p.Summary = fmt.Sprintf("switch to unlimited credits with no downtime, adding at most %s a month", p.AddedUSD())
+	}
+	return in.forEvent(p, event), nil
+}
+
+// WarmGroup plans a higher minimum, priced as members of one type.
+func WarmGroup(prices catalog.Prices, group resource.Group, like resource.TypeName, event settings.Event) (casefile.Plan, error) {
+	hourly, priced := prices.Hourly(like)
+	switch {
+	case event.Minimum <= group.Min:
+		return casefile.Plan{}, fmt.Errorf("its minimum is already %d", group.Min)
+	case event.Minimum > group.Max:
+		return casefile.Plan{}, fmt.Errorf("a minimum of %d is above its maximum of %d, which burstguard never raises", event.Minimum, group.Max)
+	case !priced:
+		return casefile.Plan{}, fmt.Errorf("its members' type %q has no known price, so the budget cannot be checked", like)
+	}
+	option := func(least int) casefile.Option {
+		monthly := (hourly * resource.HoursPerMonth * resource.USD(max(least, group.Desired))).Cents()
+		return casefile.Option{Config: resource.Config{Size: resource.GroupSize{Min: least, Max: group.Max}}, MonthlyUSD: monthly, WorstCaseUSD: monthly}
+	}
+	p := casefile.Plan{Action: casefile.SetMinimum, Before: option(group.Min), After: option(event.Minimum)}
+	p.Summary = fmt.Sprintf("raise the minimum from %d to %d, %s", group.Min, event.Minimum, priceChange(p.Before, p.After))
+	p.Notes = []string{"afterwards only the minimum is put back, and the group's own policies scale it in"}
+	return Input{Market: Market{Prices: prices}}.forEvent(p, event), nil
+}
+
+// forEvent has the budget hold what the event costs, where that is less than a month of it.
+func (in Input) forEvent(p casefile.Plan, event settings.Event) casefile.Plan {
+	share := min(event.Until.Sub(event.RaiseAt()).Hours()/resource.HoursPerMonth, 1)
+	p.EventUSD = max((p.AddedUSD() * resource.USD(share)).Cents(), 0.01)
+	p.Summary += fmt.Sprintf(", from %s until %s, which comes to at most %s",
+		event.RaiseAt().UTC().Format(time.RFC3339), event.Until.UTC().Format(time.RFC3339), p.EventUSD)
+	in.disclosePrices(&p)
+	return p
+}
+
+// Calm reports whether the last hour's load, if there was any, would have done on the configuration from before an event.
+func Calm(in Input, id resource.ID, before resource.Config) bool {
+	in = in.between(in.Now.Add(-time.Hour), in.Now)
+	return in.Instance == nil || in.Use(id).Covered() == 0 || in.sustains(id, before)
+}

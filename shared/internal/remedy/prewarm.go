@@ -1,0 +1,93 @@
+package remedy
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+)
+
+const (
+	stepHold casefile.Step = "hold"
+
+	// tailPatience is how long an event's load may outlast it before the pre-warm becomes an ordinary fix.
+	tailPatience = resource.Day
+)
+
+func minimumSteps() steps {
+	return steps{casefile.FirstStep: setMinimum, stepHold: withGroup(holdMinimum)}
+}
+
+func setMinimum(r *run) error {
+	id, target := r.c.Resource, r.c.Plan.After.Config
+	return r.perform(effect{
+		call: "set " + target.String(),
+		gate: r.guarded,
+		send: func() (cloud.RequestID, error) { return r.Cloud.SetMinimum(r.ctx, id, target.Size.Min) },
+		landed: func(time.Time) (bool, error) {
+			groups, err := r.Cloud.Groups(r.ctx, id)
+			return len(groups) > 0 && groups[0].Min == target.Size.Min, err
+		},
+		then: func() error {
+			r.land(target)
+			return r.startVerifying("the group now has " + target.String())
+		},
+		otherwise: r.refusedByAWS,
+	})
+}
+
+// holdMinimum also checks that the instances came, since Auto Scaling accepts a minimum that it cannot launch.
+func holdMinimum(r *run, group resource.Group) error {
+	c, least := r.c, r.c.Progress.Set.Size.Min
+	switch {
+	case r.now.Before(c.Event.From):
+		return r.wait(min(c.Event.From.Sub(r.now), reviewEvery))
+	case r.now.Before(c.Event.Until):
+		if group.Min == least && len(group.Members) < least && !group.Mixed && r.inStep() > longestWait {
+			r.page("is short for its event", fmt.Sprintf("the group has %d of its %d instances; its activity history says why", len(group.Members), least))
+		}
+		return r.wait(min(c.Event.Until.Sub(r.now), time.Hour))
+	case group.Min != least:
+		r.finish(casefile.Resolved, fmt.Sprintf("the event is over; somebody has since set a minimum of %d, which is left as it is", group.Min))
+		r.book(func(record *casefile.Record, fleet *casefile.Fleet) { fleet.Reserve(record, c.ID, 0) })
+	default:
+		back := plan.Undo(c.Plan, c.Progress.Set)
+		back.Before.Config.Size.Max, back.After.Config.Size.Max = group.Max, group.Max
+		r.takeBack(casefile.Resolved, fmt.Sprintf("the event is over, so the minimum goes back to %d; the group's own policies decide when its %d instances become fewer",
+			back.After.Config.Size.Min, group.Desired), back)
+	}
+	return nil
+}
+
+// hold keeps a pre-warm in place until its event and that event's load are both over.
+func hold(r *run) error {
+	c := r.c
+	if left := c.Event.Until.Sub(r.now); left > 0 {
+		return r.wait(min(left, reviewEvery))
+	}
+	in, err := r.Examine(r.ctx, c.Resource)
+	switch {
+	case errors.Is(err, observe.ErrGone):
+		r.finish(casefile.Expired, "the resource was gone before it could be put back")
+	case err != nil:
+		return err
+	case in.Config(c.Resource) != c.Progress.Set:
+		r.finish(casefile.Resolved, fmt.Sprintf("the event is over; it has since become %s, which is left as it is", in.Config(c.Resource)))
+	case plan.Calm(in, c.Resource, c.Plan.Before.Config):
+		r.takeBack(casefile.Resolved, "the event is over, so it goes back to "+c.Plan.Before.Config.String(), plan.Undo(c.Plan, c.Progress.Set))
+	case r.now.Sub(c.Event.Until) < tailPatience:
+		c.Move(r.now, casefile.Verifying, "the event is over, but the load is still too much for "+c.Plan.Before.Config.String())
+		return r.wait(firstVerify)
+	default:
+		monthly := c.Plan.After.WorstCaseUSD - c.Plan.Before.WorstCaseUSD
+		r.book(func(record *casefile.Record, fleet *casefile.Fleet) { fleet.Reserve(record, c.ID, monthly) })
+		r.finish(casefile.Resolved, fmt.Sprintf("the load has outlasted the event by %s, so %s stays as a fix, at up to %s a month, until it can be stepped down",
+			resource.Span(tailPatience), c.Progress.Set, monthly.Cents()))
+	}
+	return nil
+}

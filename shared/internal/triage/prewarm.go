@@ -1,0 +1,143 @@
+package triage
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/quota"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/trigger"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// prewarmNotice is how long before its change an event's case opens: time for an approval, and for AWS to grant quota.
+const prewarmNotice = 5 * resource.Day
+
+// Prewarm opens the case of an event in the settings, once it is near. What cannot be done is told once.
+func (t Triage) Prewarm(ctx context.Context, event settings.Event) error {
+	now, id := t.Now(), resource.ID(event.Resource)
+	if event.RaiseAt().Sub(now) > prewarmNotice || !now.Before(event.Until) {
+		return nil
+	}
+	topic := fmt.Sprintf("%s of %s in %s", settings.PreWarm, event, t.Settings.Mode)
+	record, err := t.Ledger.Record(ctx, id)
+	if err != nil || record.Open[settings.PreWarm] != "" || now.Before(record.Quiet[topic]) {
+		return err
+	}
+	c, nothing, err := t.prewarmCase(ctx, event, casefile.FromSettings, false)
+	if errors.Is(err, observe.ErrGone) {
+		nothing, err = "it does not exist in this account and region", nil
+	}
+	if err != nil {
+		return err
+	}
+	if c != nil {
+		c.Topic = topic
+		_, err = t.file(ctx, c)
+		return err
+	}
+	// Things may stand otherwise when the change is due, so that is when it is tried again.
+	again := event.Until
+	if now.Before(event.RaiseAt()) {
+		again = event.RaiseAt()
+	}
+	if err := t.Tell(ctx, notify.About(id, "is not pre-warmed", fmt.Sprintf("nothing is done for the event at %s: %s", event.From.UTC().Format(time.RFC3339), nothing))); err != nil {
+		return err
+	}
+	return t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+		record, err := tx.Record(id)
+		if err == nil {
+			record.Hush(topic, now, again.Sub(now))
+		}
+		return err
+	})
+}
+
+func (t Triage) requestedPrewarm(ctx context.Context, event trigger.Trigger) (*casefile.Case, string, error) {
+	if !t.Now().Before(event.Event.Until) {
+		return nil, "the event is already over", nil
+	}
+	return t.prewarmCase(ctx, *event.Event, casefile.FromManual, event.DryRun)
+}
+
+// prewarmCase returns the case for an event, with its quota checked, or else why there is none.
+func (t Triage) prewarmCase(ctx context.Context, event settings.Event, origin casefile.Origin, dryRun bool) (*casefile.Case, string, error) {
+	c := &casefile.Case{Resource: resource.ID(event.Resource), Action: settings.PreWarm, Origin: origin, Ordered: true, Event: &event}
+	adds, planFor := quota.Amounts{}, t.warmResource
+	if c.Resource.Kind() == resource.KindGroup {
+		planFor = t.warmGroup
+	}
+	tags, nothing, err := planFor(ctx, c, adds)
+	if err != nil || nothing != "" {
+		return nil, nothing, err
+	}
+	// A request cannot be withdrawn, so none is made for a change that will only be advised.
+	asks := !dryRun && t.Settings.Names(settings.PreWarm) && c.ModeUnder(t.Settings.TermsFor(tags)).Changes()
+	return c, "", t.makeRoom(ctx, c, adds, asks)
+}
+
+func (t Triage) warmResource(ctx context.Context, c *casefile.Case, adds quota.Amounts) (resource.Tags, string, error) {
+	in, err := t.examineOnRequest(ctx, c.Resource)
+	if err != nil {
+		return nil, "", err
+	}
+	p, needless := plan.Warm(in, *c.Event)
+	if needless != nil {
+		return nil, needless.Error(), nil
+	}
+	c.Subject, c.Plan = in.Subject, p
+	adds.AddVolumes(p.After.Config.Volume, 1)
+	adds.AddVolumes(p.Before.Config.Volume, -1)
+	return in.Tags(c.Resource), "", nil
+}
+
+func (t Triage) warmGroup(ctx context.Context, c *casefile.Case, adds quota.Amounts) (resource.Tags, string, error) {
+	group, err := t.Group(ctx, c.Resource)
+	if err != nil {
+		return nil, "", err
+	}
+	like := resource.Instance{Type: group.Template.Type, Platform: resource.Linux}
+	if len(group.Members) > 0 {
+		member, _, err := t.Instance(ctx, group.Members[0].ID)
+		if err == nil {
+			like = member
+		} else if !errors.Is(err, observe.ErrGone) {
+			return nil, "", err
+		}
+	}
+	p, needless := plan.WarmGroup(t.Prices(ctx, like.Platform), group, like.Type, *c.Event)
+	if needless != nil {
+		return nil, needless.Error(), nil
+	}
+	c.Subject, c.Plan = group.ID, p
+	return group.Tags, "", t.AddInstances(ctx, adds, like, float64(max(c.Event.Minimum-group.Desired, 0)))
+}
+
+// makeRoom notes each quota that the change would not fit in, and may ask for more.
+func (t Triage) makeRoom(ctx context.Context, c *casefile.Case, adds quota.Amounts, asks bool) (err error) {
+	maps.DeleteFunc(adds, func(_ resource.ID, amount float64) bool { return amount <= 0 })
+	if len(adds) == 0 {
+		return nil
+	}
+	for _, standing := range t.Quotas(ctx, slices.Sorted(maps.Keys(adds)), adds) {
+		switch need := standing.Now + adds[standing.ID]; {
+		case standing.Err != nil:
+			c.Plan.Notes = append(c.Plan.Notes, fmt.Sprintf("%s could not be read, so it is unknown whether the change fits", standing.ID))
+		case need > standing.Value:
+			c.Plan.Notes = append(c.Plan.Notes, fmt.Sprintf("it needs %s %s of %s, which is %s", resource.Amount(need), standing.Unit(), standing.ID, resource.Amount(standing.Value)))
+			if asks {
+				err = errors.Join(err, t.AnswerQuota(ctx, standing, casefile.FromEvent))
+			}
+		}
+	}
+	return err
+}
