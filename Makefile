@@ -37,8 +37,8 @@ mutants: ## Show that the fault campaign fails when a safeguard is removed
 	$(OFFLINE) BURSTGUARD_MUTANTS=1 go test -count=1 -timeout 30m -v -run Safeguard ./shared/internal/sim/campaign
 
 bench: export BURSTGUARD_CORPUS ?= $(abspath $(wildcard ../shared/corpus))
-bench: ## Measure diagnosis, outcome and planning speed; takes minutes
-	$(OFFLINE) go test -run '^$$' -bench . -benchtime 1x -timeout 0 ./shared/internal/bench
+bench: ## Measure diagnosis, outcome, planning speed and sweeps; takes minutes
+	$(OFFLINE) go test -run '^$$' -bench . -benchtime 1x -timeout 0 -p 1 ./shared/internal/bench ./shared/internal/wire
 
 build: functions ## Build bin/burstguard, and the functions
 	go build -o bin/burstguard ./cmd/burstguard
