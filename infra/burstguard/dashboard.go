@@ -83,7 +83,7 @@ func bars(title, unit string, metric cw.IMetric) cw.IWidget {
 
 func graphProps(title, unit string, metric cw.IMetric) *cw.GraphWidgetProps {
 	return &cw.GraphWidgetProps{
-		Title: &title, Width: new(float64(graphWidth)), Left: &[]cw.IMetric{metric},
+		Title: &title, Width: new(float64(graphWidth)), Left: &[]cw.IMetric{metric}, Period: seconds(bucketPeriod),
 		LeftYAxis: &cw.YAxisProps{Label: &unit, ShowUnits: new(false)},
 	}
 }

@@ -9,10 +9,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/aws/aws-cdk-go/awscdk/v2"
-	"github.com/aws/aws-cdk-go/awscdk/v2/cxapi"
+	"github.com/aws/constructs-go/constructs/v10"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
 	"github.com/burstguard/burstguard/infra/burstguard"
@@ -61,7 +60,7 @@ func write(o options) error {
 		return err
 	}
 	for _, stack := range []awscdk.Stack{member, hub} {
-		if err := copyTemplate(app.Synth(nil).GetStackArtifact(stack.ArtifactId()), o.out); err != nil {
+		if err := copyTemplate(stack, assembly, o.out); err != nil {
 			return err
 		}
 	}
@@ -76,18 +75,17 @@ func newStack(app awscdk.App, id, description string) awscdk.Stack {
 }
 
 // copyTemplate fails on an error annotation, such as cdk-nag's, as the CDK command line would.
-func copyTemplate(stack cxapi.CloudFormationStackArtifact, out string) error {
-	var findings []string
-	for _, message := range *stack.Messages() {
-		if message.Level == cxapi.SynthesisMessageLevel_ERROR {
-			findings = append(findings, fmt.Sprintf("%s: %v", *message.Id, message.Entry.Data))
+func copyTemplate(stack awscdk.Stack, assembly, out string) error {
+	var findings []error
+	for _, child := range *stack.Node().FindAll(constructs.ConstructOrder_PREORDER) {
+		for _, entry := range *child.Node().Metadata() {
+			if *entry.Type == "aws:cdk:error" {
+				findings = append(findings, fmt.Errorf("%s: %v", *child.Node().Path(), entry.Data))
+			}
 		}
 	}
-	if len(findings) > 0 {
-		return errors.New(strings.Join(findings, "\n"))
-	}
-	template, err := os.ReadFile(*stack.TemplateFullPath())
-	if err != nil {
+	template, err := os.ReadFile(filepath.Join(assembly, *stack.TemplateFile()))
+	if err := errors.Join(append(findings, err)...); err != nil {
 		return err
 	}
 	return os.WriteFile(filepath.Join(out, *stack.TemplateFile()), template, 0o644)

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/aws/aws-cdk-go/awscdk/v2"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awssqs"
 	"github.com/aws/jsii-runtime-go"
 
 	"github.com/burstguard/burstguard/infra/internal/run"
@@ -147,8 +149,8 @@ func (r release) checkHub(t *testing.T) {
 	if got := cfntest.Properties[struct{ BucketName string }](t, hub.OfType("AWS::S3::Bucket")[0]).BucketName; got != "acme-us-gov-west-1" {
 		t.Errorf("the bucket is %s, where no member looks", got)
 	}
-	statements := append(cfntest.Properties[cfntest.Policy](t, hub.OfType("AWS::S3::BucketPolicy")[0]).PolicyDocument.Statement,
-		cfntest.Properties[struct{ Statement cfntest.Statement }](t, hub.OfType("AWS::Events::EventBusPolicy")[0]).Statement)
+	statements := cfntest.Properties[cfntest.Policy](t, hub.OfType("AWS::S3::BucketPolicy")[0]).PolicyDocument.Statement
+	statements = append(statements, cfntest.Properties[struct{ Statement cfntest.Statement }](t, hub.OfType("AWS::Events::EventBusPolicy")[0]).Statement)
 	var allowed []string
 	for _, s := range statements {
 		if s.Effect == "Allow" {
@@ -179,5 +181,16 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		if err := write(o); !errors.As(err, new(run.BadInput)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want exit 2 and %q", err, want)
 		}
+	}
+}
+
+func TestAFindingOfNagWritesNoTemplate(t *testing.T) {
+	assembly := t.TempDir()
+	app := awscdk.NewApp(&awscdk.AppProps{Outdir: &assembly})
+	stack := newStack(app, "careless", "has a queue with no dead letters")
+	awssqs.NewQueue(stack, new("Queue"), nil)
+	check(t, run.Synth(app))
+	if err := copyTemplate(stack, assembly, t.TempDir()); err == nil || !strings.Contains(err.Error(), "AwsSolutions-SQS3") {
+		t.Errorf("got %v, want the finding", err)
 	}
 }

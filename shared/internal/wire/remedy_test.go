@@ -64,10 +64,12 @@ func TestAnAlarmLiftsTheLimitOnAStandardInstance(t *testing.T) {
 	a.report(instanceMetric(id, "CPUCreditBalance"), history, period, func(ago time.Duration) float64 { return min(864, 6+72*ago.Hours()) })
 	a.report(instanceMetric(id, "CPUSurplusCreditBalance"), history, period, steady(0))
 
+	wantTold := a.listen()
 	a.deliver(alarmEvent(instanceMetric(id, "CPUCreditBalance")))
 	a.runCase()
 
 	a.wantChanges("ec2:ModifyInstanceCreditSpecification")
+	wantTold(id)
 	credits, err := a.ec2.DescribeInstanceCreditSpecifications(t.Context(), &ec2.DescribeInstanceCreditSpecificationsInput{InstanceIds: []string{id}})
 	check(t, err)
 	if got := aws.ToString(credits.InstanceCreditSpecifications[0].CpuCredits); got != "unlimited" {
