@@ -83,6 +83,7 @@ linters:
             - "!$test"
           deny:
             - {pkg: github.com/burstguard/burstguard/shared/internal/sim, desc: the simulator is never linked into a function}
+            - {pkg: github.com/burstguard/burstguard/shared/internal/picture, desc: only the command line draws pages}
   exclusions:
     presets: [std-error-handling]
 

@@ -19,7 +19,7 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
 
-.PHONY: help demo test soak mutants bench build functions dist archives templates installs tools lint synth wire
+.PHONY: help demo test soak mutants bench build functions dist archives templates installs tools lint synth wire browser
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -84,3 +84,7 @@ synth: ## Build the functions and synthesize the stack offline; validation and c
 
 wire: ## Run the real binaries against emulators of Lambda, Step Functions and AWS
 	$(OFFLINE) BURSTGUARD_WIRE=1 go test -count=1 -timeout=20m ./shared/internal/wire
+
+browser: export BURSTGUARD_BROWSER ?= chromium
+browser: ## Lay out the page of each --html in headless Chromium
+	$(OFFLINE) go test -count=1 -run InABrowser ./shared/cli

@@ -21,7 +21,7 @@ func (d *Demo) Page() picture.Page {
 	}
 	for _, s := range d.Stories {
 		section := picture.Section{
-			Title: s.Name + ": " + s.About, Lead: "It starts on " + s.setup() + ". " + buckets[s.limit()].about,
+			Title: s.Name + ": " + s.About, Lead: "It starts on " + s.setup() + ". The bucket: " + buckets[s.limit()].about,
 			Moments: picture.Moments(s.Cases...), Body: s.tellOutcome,
 		}
 		for _, r := range s.Resources {
@@ -34,7 +34,7 @@ func (d *Demo) Page() picture.Page {
 	}
 	page.Figures = []picture.Figure{
 		{Value: report.Count(changes, "change"), Label: "made by burstguard"},
-		{Value: fmt.Sprintf("%s → %s", d.Without.CostUSD, d.With.CostUSD), Label: "the fleet's cost, without it and with it"},
+		{Value: fmt.Sprintf("%s → %s", d.Without.CostUSD, d.With.CostUSD), Label: "cost without it and with it"},
 		{Value: fmt.Sprint(d.With.StoppedMinutes, " min"), Label: "stopped, for all changes together"},
 	}
 	if len(d.Stories) > 1 {

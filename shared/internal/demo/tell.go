@@ -32,7 +32,7 @@ var buckets = map[settings.Limit]bucket{
 		"I/O", account.VolumeBurstLevel, account.IOPSDemand, account.IOPSServed,
 	},
 	settings.InstanceEBSThroughput: {
-		"The instance's own EBS bandwidth. It bursts too, and once that runs out a faster volume buys nothing.",
+		"the instance's own EBS bandwidth. It bursts too, and once that runs out a faster volume buys nothing.",
 		"I/O", account.EBSByteLevel, account.IOPSDemand, account.IOPSServed,
 	},
 }

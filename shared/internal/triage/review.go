@@ -36,7 +36,7 @@ func (t Triage) reviewTag(ctx context.Context, o diagnose.Observation, id resour
 	if problem == "" || o.Now.Before(o.Record(id).Quiet[problem]) {
 		return nil
 	}
-	if err := t.Tell(ctx, notify.About(id, "has an unknown mode", problem)); err != nil {
+	if err := t.Tell(ctx, notify.About(id, "has a tag that means observe", problem)); err != nil {
 		return err
 	}
 	return t.Ledger.Update(ctx, func(tx *ledger.Tx) error {

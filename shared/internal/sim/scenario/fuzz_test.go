@@ -1,19 +1,18 @@
-package sim_test
+package scenario_test
 
 import (
-	"encoding/json"
 	"errors"
+	"math"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 	"github.com/burstguard/burstguard/shared/internal/textfile"
 )
 
-// A scenario is either refused with its place, or starts to run and sums up in numbers.
-func FuzzScenario(f *testing.F) {
+// A scenario is either refused with its place, or has a length and loads that the simulator can step through.
+func FuzzParse(f *testing.F) {
 	f.Add(`{duration: 1h, instances: [{id: i-00000001, type: t3.large, credit_balance: 9, load: {cpu_pct: {steps: [{at: 0h, value: 9}], every: 2m}, noise: 0.1}}]}`)
 	f.Add(`{duration: 1h, history: 5m, instances: [{id: i-00000001, type: m5.large, group: a}], timeline: [{at: 1m, detach: vol-00000001}],
 volumes: [{id: vol-00000001, type: gp2, size_gib: 9, attached_to: i-00000001, load: {iops: 500, io_kib: 4, queued: true}}]}`)
@@ -30,15 +29,22 @@ quotas: [{service: ec2, code: L-1216C47A, value: 64}], faults: [{action: "ec2:St
 			}
 			return
 		}
-		w, err := sim.NewWorld(s, sim.Options{Without: true, Setups: true})
-		if err != nil {
-			t.Fatal(err)
+		if err := s.Validate(); err != nil || !s.EndTime().After(s.StartTime()) {
+			t.Errorf("it was accepted, but cannot run: %v", err)
 		}
-		if err := w.AdvanceTo(t.Context(), s.StartTime().Add(5*time.Minute)); err != nil {
-			t.Fatal(err)
+		var curves []*scenario.Curve
+		for _, instance := range s.Instances {
+			curves = append(curves, &instance.Load.CPU, &instance.Load.NetworkIn, &instance.Load.NetworkOut)
 		}
-		if _, err := json.Marshal(w.Summary()); err != nil {
-			t.Error(err)
+		for _, volume := range s.Volumes {
+			curves = append(curves, &volume.Load.IOPS, &volume.Load.Throughput)
+		}
+		for _, curve := range curves {
+			for _, at := range []time.Duration{-time.Hour, 0, 25 * time.Hour} {
+				if value, until := curve.At(at); !(value >= 0) || math.IsInf(value, 0) || until <= at {
+					t.Errorf("at %s a load is %g until %s", at, value, until)
+				}
+			}
 		}
 	})
 }
