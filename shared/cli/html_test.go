@@ -27,6 +27,7 @@ instances:
   - {id: $I2, type: c5.large, load: {cpu_pct: 20, network_out_gbps: [{at: 1h, value: 3}]}, tags: {Name: "\e[2J\e]0;title\a"}}
 volumes:
   - {id: $V1, type: gp2, size_gib: 100, attached_to: $I1, load: {iops: [{at: 1h, value: 200}, {at: 2h, value: 900}]}, tags: {"burstguard:mode": auto}}
+  - {id: $V2, type: gp3, size_gib: 500, age: 90d}
 `
 
 // drawn is a command's page, and some of what it must say.
@@ -60,6 +61,7 @@ func drawPages(t *testing.T) map[string]drawn {
 	draw("backtest --type t3.large --credit-mode standard --cpu "+write("cpu.csv", cpu.String()),
 		"t3.large standard is throttled for", "On the recommended setup", "CPU % of t3.large", "baseline", "A MONTH")
 	draw("explain $I1", markup, "cpu-credits on", "CPU credit balance % of a full bucket", "forecast", "t3.large unlimited")
+	draw("scan", markup+" reaches its cpu-credits limit in", "CPU credit balance % of a full bucket", "forecast", "t3.large unlimited", "The largest savings", "The whole report")
 	o.Until(6 * time.Hour)
 	draw("show $V1", "modify-volume on", "Volume I/O IOPS", "level forecast", "Changed to gp3", "Guards")
 	return pages

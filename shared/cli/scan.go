@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/scan"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -25,28 +26,29 @@ func (a *app) scan() *cobra.Command {
 			"AWS charges $0.01 for each 1,000 metrics that it reads, which is about a cent for 40 instances.",
 		Example: `  burstguard scan
   burstguard scan --profile prod --region eu-west-1 --json
-  burstguard scan --regions all
+  burstguard scan --regions all --html scan.html
   burstguard scan --policy > scan-policy.json
   burstguard scan --accounts 111122223333,444455556666 --role burstguard-scan --regions us-east-1,eu-west-1`,
 		Args: cobra.NoArgs,
 	}
-	asJSON := jsonFlag(cmd)
-	top := cmd.Flags().Uint("top", 20, "print the first `N` findings of each section, or with 0 all; JSON always has all")
+	asJSON, charts := jsonFlag(cmd), &gallery{file: htmlFlag(cmd)}
+	top := cmd.Flags().Uint("top", 20, "print the first `N` findings of each section, or with 0 all; JSON and HTML always have all")
 	loaded := settingsFlag(cmd, "settings `file` to judge under, and for cost_tags; the defaults if left out")
 	// Every result goes out through here, whether it is of one place or many.
 	show := func(ctx context.Context, found *scan.Report, failed error) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		return errors.Join(failed, emit(a, *asJSON, found, func(p *report.Printer) { printScan(p, found, int(*top)) }))
+		text := func(p *report.Printer) { printScan(p, found, int(*top)) }
+		return errors.Join(failed, emitDrawn(a, *asJSON, found, text, charts.file, func() picture.Page { return charts.page(found) }))
 	}
 	a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
 		a.tell("Scanning account %s in %s. Nothing is changed.", conn.stack.Account, conn.stack.Region)
-		found, err := a.scanPlace(ctx, conn, *loaded, func(step string) { a.tell("Reading %s…", step) })
+		found, err := a.scanPlace(ctx, conn, *loaded, charts, func(step string) { a.tell("Reading %s…", step) })
 		return show(ctx, found, err)
 	})
 	a.fanOut(cmd, func(ctx context.Context, f *fan) error {
-		found, err := a.scanAll(ctx, f, *loaded)
+		found, err := a.scanAll(ctx, f, *loaded, charts)
 		return show(ctx, found, err)
 	})
 	return a.withScanPolicy(cmd)
@@ -76,14 +78,14 @@ func (a *app) withScanPolicy(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (a *app) scanPlace(ctx context.Context, conn *connection, s *settings.Settings, progress func(string)) (*scan.Report, error) {
-	return scan.Run(ctx, a.reader(conn, s), scan.Options{Survey: conn.survey, Readers: conn.readers, Progress: progress})
+func (a *app) scanPlace(ctx context.Context, conn *connection, s *settings.Settings, charts *gallery, progress func(string)) (*scan.Report, error) {
+	return scan.Run(ctx, a.reader(conn, s), scan.Options{Survey: conn.survey, Readers: conn.readers, Progress: progress, Limit: charts.add})
 }
 
-func (a *app) scanAll(ctx context.Context, f *fan, s *settings.Settings) (*scan.Report, error) {
+func (a *app) scanAll(ctx context.Context, f *fan, s *settings.Settings, charts *gallery) (*scan.Report, error) {
 	all := visit(ctx, f, scansAtOnce, func(ctx context.Context, conn *connection) (*scan.Report, error) {
 		where := conn.stack.Account + " " + conn.stack.Region
-		found, err := a.scanPlace(ctx, conn, s, func(step string) { a.tell("%s: reading %s…", where, step) })
+		found, err := a.scanPlace(ctx, conn, s, charts, func(step string) { a.tell("%s: reading %s…", where, step) })
 		a.tell("%s: %s", where, report.Count(len(found.Findings), "finding"))
 		return found, err
 	})

@@ -187,7 +187,7 @@ func BenchmarkScan(b *testing.B) {
 	world.SetPolicy("scanner", []settings.Statement{{Actions: settings.ScanRights(), Resources: []string{"*"}}})
 	conn := &connection{stack: account.Stack, clients: world.Clients("scanner"), now: world.Now}
 	for b.Loop() {
-		found, err := (&app{stderr: b.Output()}).scanPlace(b.Context(), conn, settings.Default(), func(string) {})
+		found, err := (&app{stderr: b.Output()}).scanPlace(b.Context(), conn, settings.Default(), &gallery{file: new(pageFile)}, func(string) {})
 		if err != nil || len(found.Unknown) > 0 {
 			b.Fatal(err, found.Unknown)
 		}

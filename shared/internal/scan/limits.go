@@ -159,7 +159,11 @@ func (s *scanner) judge(ctx context.Context, in plan.Input) error {
 	for _, reading := range in.Diagnosis {
 		switch {
 		case reading.Actionable() || (reading.Status == casefile.Draining && !reading.EmptyAt.IsZero()):
-			s.report.add(s.limitFinding(in, reading, priced))
+			finding, fix := s.limitFinding(in, reading, priced)
+			if s.report.add(finding); s.Limit != nil {
+				finding.Place = Place{s.Stack.Account, s.Stack.Region}
+				s.Limit(finding, in, reading.Finding, fix)
+			}
 		case reading.Status == casefile.Unknown:
 			thin = append(thin, fmt.Sprintf("%s on %s", reading.Limit, reading.Resource))
 		}
@@ -182,7 +186,7 @@ func (s *scanner) shop(ctx context.Context, in *plan.Input) bool {
 	return !s.noMarket
 }
 
-func (s *scanner) limitFinding(in plan.Input, reading diagnose.Reading, priced bool) Finding {
+func (s *scanner) limitFinding(in plan.Input, reading diagnose.Reading, priced bool) (Finding, casefile.Plan) {
 	finding := Finding{
 		Resource: reading.Resource, Kind: Advice, Topic: Topic(reading.Limit), BitesAt: reading.EmptyAt,
 		Reason: fmt.Sprintf("%s: %s", reading.Limit, reading.Summary), Next: "burstguard explain " + string(reading.Resource),
@@ -192,10 +196,10 @@ func (s *scanner) limitFinding(in plan.Input, reading diagnose.Reading, priced b
 	}
 	if !reading.Actionable() {
 		finding.Next = "nothing yet, as the load may end in time; follow it with " + finding.Next
-		return finding
+		return finding, casefile.Plan{}
 	}
 	if !priced {
-		return finding
+		return finding, casefile.Plan{}
 	}
 	p := plan.For(in, reading).Plan
 	if finding.Next = p.Summary; p.After.Config != (resource.Config{}) {
@@ -204,5 +208,5 @@ func (s *scanner) limitFinding(in plan.Input, reading diagnose.Reading, priced b
 	if group := in.Instance.Group(); group != "" && plan.NeedsStop(reading) {
 		finding.Next += "; make any change in the launch template of " + string(group)
 	}
-	return finding
+	return finding, p
 }

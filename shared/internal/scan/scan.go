@@ -6,8 +6,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/observe"
+	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/survey"
 )
@@ -19,6 +21,8 @@ type Options struct {
 	Readers int
 	// Progress is told each step, as a phrase such as "quotas".
 	Progress func(step string)
+	// Limit, if set, is shown each finding on a limit while its metrics are still in memory, with any plan for it.
+	Limit func(Finding, plan.Input, casefile.Finding, casefile.Plan)
 }
 
 // scanner is the scan of one place.

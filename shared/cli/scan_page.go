@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/picture"
+	"github.com/burstguard/burstguard/shared/internal/plan"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/scan"
+)
+
+// gallery keeps the charts of a scan's most urgent limits. The scan itself lets go of each instance's metrics.
+type gallery struct {
+	file *pageFile
+
+	mutex    sync.Mutex
+	exhibits []exhibit
+	seen     int
+}
+
+type exhibit struct {
+	scan.Finding
+	picture.Section
+}
+
+func (g *gallery) add(f scan.Finding, in plan.Input, limit casefile.Finding, fix casefile.Plan) {
+	if !g.file.wanted() {
+		return
+	}
+	m := picture.Measurement{Observation: in.Observation, Diagnosis: in.Diagnosis}
+	section := picture.Section{
+		Title: fmt.Sprintf("%s on %s", limit.Limit, titled(f.Resource, m.Tags(f.Resource))),
+		Lead:  fmt.Sprintf("In %s %s, %s.", f.Account, f.Region, limit.Summary), Buckets: m.Finding(limit),
+		Body: func(p *report.Printer) {
+			p.Field("Next", "%s", f.Next)
+			p.Options(fix)
+		},
+	}
+	if len(section.Buckets) == 0 {
+		return
+	}
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.exhibits, g.seen = append(g.exhibits, exhibit{f, section}), g.seen+1
+	slices.SortStableFunc(g.exhibits, func(a, b exhibit) int {
+		return cmp.Or(cmp.Compare(a.Tier(), b.Tier()), a.BitesAt.Compare(b.BitesAt), cmp.Compare(a.Resource, b.Resource))
+	})
+	g.exhibits = g.exhibits[:min(len(g.exhibits), mostCharted)]
+}
+
+func (g *gallery) page(found *scan.Report) picture.Page {
+	runOut := slices.DeleteFunc(slices.Clone(found.Findings), func(f scan.Finding) bool { return f.Tier() != scan.RunsOut })
+	page := picture.Page{
+		Subject:  fmt.Sprintf("scan of %s at %s", report.Count(len(found.Scanned), "region"), picture.Clock(found.Time)),
+		Headline: scanHeadline(found, runOut),
+		Figures: []picture.Figure{
+			{Value: strconv.Itoa(len(runOut)), Label: "limits and quotas running out"},
+			{Value: found.SavingUSD.String(), Label: "a month to save, at most"},
+			{Value: strconv.Itoa(len(found.Findings)), Label: "findings in all"},
+		},
+	}
+	if len(found.Unknown) > 0 {
+		page.Lead = "Not everything could be read, so there may be more. The report below says what is missing."
+	}
+	if g.seen > len(g.exhibits) {
+		page.Lead += fmt.Sprintf(" The %d most urgent of %d limits are drawn.", len(g.exhibits), g.seen)
+	}
+	for _, e := range g.exhibits {
+		page.Sections = append(page.Sections, e.Section)
+	}
+	if found.SavingUSD > 0 {
+		page.Sections = append(page.Sections, picture.Section{Title: "The largest savings", Body: func(p *report.Printer) { printSavings(p, found) }})
+	}
+	page.Sections = append(page.Sections, picture.Section{Title: "The whole report", Body: func(p *report.Printer) { printScan(p, found, 0) }})
+	return page
+}
+
+func scanHeadline(found *scan.Report, runOut []scan.Finding) string {
+	switch {
+	case len(runOut) == 0 && len(found.Unknown) > 0:
+		return "Nothing that could be read is running out"
+	case len(runOut) == 0:
+		return "Nothing is running out"
+	}
+	first := runOut[0]
+	limit := strings.TrimSpace(string(first.Topic) + " limit")
+	when := "is near its " + limit
+	if left := first.BitesAt.Sub(found.Time); left > 0 {
+		when = fmt.Sprintf("reaches its %s in %s", limit, resource.Span(left))
+	} else if !first.BitesAt.IsZero() {
+		when = "has reached its " + limit
+	}
+	text := fmt.Sprintf("%s %s", cmp.Or(first.Name, string(first.Resource)), when)
+	if len(runOut) > 1 {
+		text += fmt.Sprintf(", the first of %d", len(runOut))
+	}
+	return text
+}
+
+func printSavings(p *report.Printer, found *scan.Report) {
+	const most = 10
+	savings := slices.DeleteFunc(slices.Clone(found.Findings), func(f scan.Finding) bool { return f.MonthlyUSD <= 0 })
+	slices.SortStableFunc(savings, func(a, b scan.Finding) int { return cmp.Compare(b.MonthlyUSD, a.MonthlyUSD) })
+	table := report.NewTable("RESOURCE", "NAME", "KIND", ">A MONTH", "NEXT")
+	for _, f := range savings[:min(len(savings), most)] {
+		table.Add(report.Plain, string(f.Resource), f.Name, string(f.Kind), f.MonthlyUSD.String(), f.Next)
+		table.Bar(3, float64(f.MonthlyUSD))
+	}
+	p.Table(table)
+}
