@@ -65,6 +65,17 @@ func synthesize(t *testing.T, stack awscdk.Stack, props burstguard.Props) cfntes
 	return template
 }
 
+var defaultTemplate cfntest.Template
+
+// byDefault is the stack with no props. Tests share it, since a synthesis takes a second.
+func byDefault(t *testing.T) cfntest.Template {
+	t.Helper()
+	if defaultTemplate == nil {
+		defaultTemplate = synthesize(t, newStack(t), burstguard.Props{})
+	}
+	return defaultTemplate
+}
+
 func parse(t *testing.T, yaml string) *settings.Settings {
 	t.Helper()
 	parsed, err := settings.Parse("test.yaml", []byte(yaml))
@@ -77,7 +88,8 @@ func parse(t *testing.T, yaml string) *settings.Settings {
 // everyRight enables each statement that Rights can give.
 const everyRight = `
 mode: auto
-actions: {refresh-group: auto}
+actions: {refresh-group: auto, evacuate: auto, budget-stop: auto}
+budget: {monthly_usd: 4000}
 policies: [{tags: {role: hpc}, placement_group: fast, veto_document: no-job-running}]
 sweep: {mode: auto, delete: [volume, snapshot, image, address, interface, nat-gateway, instance], recycle_bin: create}
 rights:
@@ -107,7 +119,7 @@ func TestStatefulResourcesKeepTheirLogicalIDs(t *testing.T) {
 		"/aws/lambda/burstguard-volume":   "BurstguardVolumeLogsD607DA1A",
 	}
 	got := map[string]string{}
-	for _, resource := range synthesize(t, newStack(t), burstguard.Props{}) {
+	for _, resource := range byDefault(t) {
 		if _, pinned := want[resource.Name]; pinned {
 			got[resource.Name] = resource.LogicalID
 		}
@@ -118,7 +130,7 @@ func TestStatefulResourcesKeepTheirLogicalIDs(t *testing.T) {
 }
 
 func TestTheLedgerOutlivesTheStack(t *testing.T) {
-	table := synthesize(t, newStack(t), burstguard.Props{}).Find(t, "AWS::DynamoDB::Table", target.Table())
+	table := byDefault(t).Find(t, "AWS::DynamoDB::Table", target.Table())
 	got := cfntest.Properties[struct {
 		PointInTimeRecoverySpecification struct{ PointInTimeRecoveryEnabled bool }
 		TimeToLiveSpecification          struct{ AttributeName string }

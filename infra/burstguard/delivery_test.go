@@ -30,7 +30,7 @@ func senders(t *testing.T, policies cfntest.Template, arn, service string) (admi
 }
 
 func TestOnlyTheStacksRulesFillTheEventQueue(t *testing.T) {
-	template := synthesize(t, newStack(t), burstguard.Props{})
+	template := byDefault(t)
 	want := []string{
 		target.ARN("events", "rule/burstguard-alarms"), target.ARN("events", "rule/burstguard-manual"),
 		target.ARN("events", "rule/burstguard-refusals"), target.ARN("events", "rule/burstguard-launches"),
@@ -44,12 +44,12 @@ func TestOnlyTheStacksRulesFillTheEventQueue(t *testing.T) {
 func TestEveryPathEndsInTheDeadLetterQueue(t *testing.T) {
 	stack := newStack(t)
 	alarms := awssns.Topic_FromTopicArn(stack, new("Theirs"), new(target.ARN("sns", "their-alarms")))
-	template := synthesize(t, stack, burstguard.Props{AlarmTopics: []awssns.ITopic{alarms}, CentralBus: centralBus})
+	template := synthesize(t, stack, burstguard.Props{Settings: parse(t, everyRight), AlarmTopics: []awssns.ITopic{alarms}, CentralBus: centralBus})
 	deadLetters := target.ARN("sqs", target.DeadLetterQueue())
 
 	paths := slices.Concat(template.OfType("AWS::Events::Rule"), template.OfType("AWS::Lambda::EventInvokeConfig"), template.OfType("AWS::SNS::Subscription"),
 		cfntest.Template{template.Find(t, "AWS::SQS::Queue", target.EventQueue()), template.Find(t, "AWS::SQS::Queue", target.CommandQueue())})
-	if want := 10 + 3 + 1 + 2; len(paths) != want {
+	if want := 11 + 4 + 2 + 2; len(paths) != want {
 		t.Errorf("found %d rules, asynchronous functions, subscriptions and queues, want %d", len(paths), want)
 	}
 	admitted, _ := senders(t, template.OfType("AWS::SQS::QueuePolicy"), deadLetters, "events.amazonaws.com")
@@ -69,7 +69,7 @@ func TestTriageDrainsBothQueuesMessageByMessage(t *testing.T) {
 		FunctionResponseTypes        []string
 	}
 	var got, want []mapping
-	for _, resource := range synthesize(t, newStack(t), burstguard.Props{}).OfType("AWS::Lambda::EventSourceMapping") {
+	for _, resource := range byDefault(t).OfType("AWS::Lambda::EventSourceMapping") {
 		got = append(got, cfntest.Properties[mapping](t, resource))
 	}
 	for _, queue := range []string{target.CommandQueue(), target.EventQueue()} {
@@ -81,7 +81,7 @@ func TestTriageDrainsBothQueuesMessageByMessage(t *testing.T) {
 }
 
 func TestTheStacksOwnAlarmsCanPage(t *testing.T) {
-	template := synthesize(t, newStack(t), burstguard.Props{})
+	template := byDefault(t)
 	urgent := target.ARN("sns", target.UrgentTopic())
 	for _, topic := range []string{urgent, target.ARN("sns", target.Topic())} {
 		admitted, _ := senders(t, template.OfType("AWS::SNS::TopicPolicy"), topic, "cloudwatch.amazonaws.com")

@@ -55,7 +55,7 @@ func runtimeRights(function settings.Function) []settings.Statement {
 	switch function {
 	case settings.TriageFunction:
 		return []settings.Statement{log, drain, report}
-	case settings.PatrolFunction, settings.SweepFunction:
+	case settings.PatrolFunction, settings.SweepFunction, settings.SpotFunction:
 		return []settings.Statement{log, report}
 	default:
 		return []settings.Statement{log}
@@ -83,7 +83,7 @@ func asIAM(rights []settings.Statement) []cfntest.Statement {
 }
 
 func TestPeopleGetTheDeclaredRightsAndTheTrailIsKept(t *testing.T) {
-	template := synthesize(t, newStack(t), burstguard.Props{})
+	template := byDefault(t)
 	want := map[string][]cfntest.Statement{
 		"Viewer": asIAM(settings.ViewerRights(target)), "Approver": asIAM(settings.ApproverRights(target)),
 	}

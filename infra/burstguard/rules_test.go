@@ -138,7 +138,7 @@ func TestRulesTellNeighbouringEventsApart(t *testing.T) {
 }
 
 func TestPatrolRunsEveryFiveMinutes(t *testing.T) {
-	got := cfntest.Properties[rule](t, synthesize(t, newStack(t), burstguard.Props{}).Find(t, "AWS::Events::Rule", "burstguard-schedule"))
+	got := cfntest.Properties[rule](t, byDefault(t).Find(t, "AWS::Events::Rule", "burstguard-schedule"))
 	if got.ScheduleExpression != "rate(5 minutes)" || len(got.Targets) != 1 || got.Targets[0].Arn != toPatrol[0] {
 		t.Errorf("the schedule is %+v", got)
 	}

@@ -102,14 +102,16 @@ func OfCase(c *casefile.Case) casefile.Notice {
 
 // downtimeOf is the downtime that was measured, or else what the plan would take. It is empty if there is no telling.
 func downtimeOf(c *casefile.Case) string {
-	switch {
+	switch means := c.Means(); {
+	case c.Plan.After.Config.Stopped:
+		return "until it is started again"
 	case c.Progress.DowntimeSeconds > 0:
 		return resource.Span(time.Duration(c.Progress.DowntimeSeconds) * time.Second)
 	case c.Stops() && c.Progress.DownAt.IsZero() && (c.State.Open() || c.State == casefile.Advised):
 		return "one stop and start"
-	case c.Action == settings.RefreshGroup:
+	case means == settings.RefreshGroup:
 		return "members are replaced in turn"
-	case c.Action == settings.Unlimited, c.Action == settings.ModifyVolume, c.Action == settings.UpdateTemplate:
+	case means == settings.Unlimited, means == settings.ModifyVolume, means == settings.UpdateTemplate:
 		return "none"
 	}
 	return ""
