@@ -61,21 +61,48 @@ func TestALongLineKeepsItsSpikeAndItsGap(t *testing.T) {
 	}
 }
 
+func simulated(t *testing.T, text string) *sim.Result {
+	t.Helper()
+	s, err := scenario.Parse("s.yaml", []byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	run, err := sim.Run(t.Context(), s, sim.Options{Setups: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return run
+}
+
+func TestAFixMovesTheBaselineAndNotTheDemand(t *testing.T) {
+	run := simulated(t, `
+duration: 6h
+settings: {mode: auto}
+instances: [{id: i-00000001, type: m5.4xlarge, load: {network_out_gbps: 7, network_flow: true}}]
+volumes: [{id: vol-00000001, type: sc1, size_gib: 1024, attached_to: i-00000001, tags: {"burstguard:mode": auto}, load: {throughput_mibps: 70}}]
+`)
+	rate := Simulation{Run: run}.Buckets("vol-00000001")[0].Rate
+	wanted, baseline := rate[0], rate[len(rate)-1]
+	var got []float64
+	for _, at := range []time.Time{run.Start.Add(time.Hour), run.End.Add(-time.Minute)} {
+		got = append(got, math.Round(wanted.at(at)/(1<<20)), baseline.at(at)/(1<<20))
+	}
+	if want := []float64{70, 12, 70, 125}; !slices.Equal(got, want) {
+		t.Errorf("demand and baseline before and after are %v MiB/s, want %v", got, want)
+	}
+	if buckets := (Simulation{Run: run}).Buckets("i-00000001"); len(buckets) != 1 || buckets[0].Meter != NetworkOut {
+		t.Errorf("want only the direction that has traffic, got %d buckets", len(buckets))
+	}
+}
+
 func TestASimulatedInstanceIsDrawnInItsOwnUnits(t *testing.T) {
-	s, err := scenario.Parse("s.yaml", []byte(`
+	run := simulated(t, `
 duration: 3h
 instances: [{id: i-00000001, type: m5.large}]
 volumes:
   - {id: vol-00000001, type: gp3, size_gib: 100, attached_to: i-00000001, load: {throughput_mibps: 120}}
   - {id: vol-00000002, type: gp3, size_gib: 100, attached_to: i-00000001, load: {throughput_mibps: 110}}
-`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	run, err := sim.Run(t.Context(), s, sim.Options{Without: true, Setups: true})
-	if err != nil {
-		t.Fatal(err)
-	}
+`)
 	buckets := Simulation{Run: run}.Buckets("i-00000001")
 	if len(buckets) != 1 || buckets[0].Meter != InstanceBytes {
 		t.Fatalf("got %d buckets", len(buckets))

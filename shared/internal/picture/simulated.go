@@ -33,11 +33,13 @@ type Simulation struct {
 	Without *sim.Result
 }
 
-// Buckets draws each of a resource's limits that throttled it, had a case, or had its bucket drawn on.
+// Buckets draws each of a resource's limits that had demand and throttled it, had a case, or had its bucket drawn on.
 func (s Simulation) Buckets(id resource.ID) []Bucket {
 	var buckets []Bucket
 	for _, m := range s.pressed(id) {
-		buckets = append(buckets, s.bucket(id, m))
+		if b := s.bucket(id, m); slices.ContainsFunc(b.Rate[0].Points, func(p resource.Point) bool { return p.Value > 0 }) {
+			buckets = append(buckets, b)
+		}
 	}
 	return buckets
 }

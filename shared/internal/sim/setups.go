@@ -18,8 +18,9 @@ type Setup struct {
 func (w *World) noteSetups() {
 	note := func(id resource.ID, setup Setup) {
 		if earlier := w.setups[id]; len(earlier) > 0 {
+			// The load's requests keep their size when the volume changes type.
 			last := earlier[len(earlier)-1]
-			if setup.At = last.At; setup == last {
+			if setup.At, setup.IOBytes = last.At, last.IOBytes; setup == last {
 				return
 			}
 		}
