@@ -33,6 +33,9 @@ func (b *Burstguard) newOperatorPolicy(id, purpose string, rights []settings.Sta
 	for _, right := range rights {
 		policy.AddStatements(statement(right))
 	}
-	cdknag.NagSuppressions_AddResourceSuppressions(policy, &[]*cdknag.NagPackSuppression{readsTakeNoResource(), auditStreams()}, nil)
+	cdknag.NagSuppressions_AddResourceSuppressions(policy, &[]*cdknag.NagPackSuppression{
+		readsTakeNoResource(), auditStreams(),
+		wildcard(`/:role\/.*\*$/`, "doctor simulates the stack's own roles, whose names CloudFormation chooses."),
+	}, nil)
 	return policy
 }

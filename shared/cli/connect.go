@@ -17,6 +17,7 @@ import (
 	"github.com/aws/smithy-go"
 	"github.com/spf13/cobra"
 
+	"github.com/burstguard/burstguard/shared/internal/admin"
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/connect"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
@@ -42,6 +43,7 @@ type connection struct {
 	// caller is the last part of the identity's ARN, such as assumed-role/ops/kim.
 	caller string
 	survey survey.Clients
+	admin  admin.Clients
 	// readers is how many calls the clients may be given at once. Zero is for clients that are not safe for that.
 	readers int
 }
@@ -110,7 +112,7 @@ func connectToAWS(ctx context.Context, flags awsFlags) (*connection, error) {
 func newConnection(cfg aws.Config, stack settings.Stack) *connection {
 	return &connection{
 		stack: stack, clients: connect.Clients(cfg), ledger: ledger.New(connect.Store(cfg, stack)), now: time.Now, sleep: sleep,
-		config: cfg, survey: survey.Connect(cfg), readers: metricReaders,
+		config: cfg, survey: survey.Connect(cfg), admin: admin.Connect(cfg), readers: metricReaders,
 	}
 }
 

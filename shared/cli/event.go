@@ -15,8 +15,13 @@ import (
 const maxEventMiB = 6
 
 func (a *app) event() *cobra.Command {
-	cmd := &cobra.Command{Use: "event", Short: "Work with alarm and manual events", Example: "  burstguard event decode events/lambda/sns.json"}
-	cmd.AddCommand(a.eventDecode())
+	cmd := &cobra.Command{
+		Use:   "event",
+		Short: "Decode an event, or send a manual one to a deployed stack",
+		Example: `  burstguard event decode events/lambda/sns.json
+  burstguard event send events/manual/remediate-dry-run.json`,
+	}
+	cmd.AddCommand(a.eventDecode(), a.eventSend())
 	return cmd
 }
 

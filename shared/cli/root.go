@@ -30,10 +30,11 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.event(), a.validate())
+	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.event(), a.validate(), a.schema())
 	group("With read-only credentials:", a.scan(), a.explain(), a.quota())
-	group("With your own EC2 rights:", a.restore())
-	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume())
+	group("With your own EC2 rights:", a.enroll(), a.restore())
+	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume(),
+		a.report(), a.doctor(), a.uninstall())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, cmd := range root.Commands() {
@@ -64,6 +65,8 @@ func oneArg(what string) cobra.PositionalArgs {
 }
 
 func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
+
+func yesFlag(cmd *cobra.Command) *bool { return cmd.Flags().BoolP("yes", "y", false, "do not ask") }
 
 // choice is a flag that takes one of a few words.
 type choice[T ~string] struct {

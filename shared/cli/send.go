@@ -29,7 +29,7 @@ type draft func(ctx context.Context, conn *connection, args []string, preview *r
 // sending makes a command that previews, confirms, sends and awaits the answer. Only the stack writes its ledger,
 // and it learns who asked from SQS.
 func (a *app) sending(cmd *cobra.Command, compose draft) *cobra.Command {
-	yes := cmd.Flags().BoolP("yes", "y", false, "do not ask")
+	yes := yesFlag(cmd)
 	reason := cmd.Flags().String("reason", "", "why, for the record")
 	timeout := settings.Duration(answerTimeout)
 	cmd.Flags().Var(duration{&timeout}, "timeout", "how long to wait for the stack's answer")
@@ -37,9 +37,7 @@ func (a *app) sending(cmd *cobra.Command, compose draft) *cobra.Command {
 		if len(*reason) > maxReason {
 			return badInput("--reason has %d bytes; keep it to %d", len(*reason), maxReason)
 		}
-		preview := report.New(a.stderr, false)
-		preview.Say("Stack %s in account %s, %s", conn.stack.Name, conn.stack.Account, conn.stack.Region)
-		c, err := compose(ctx, conn, args, preview)
+		c, err := compose(ctx, conn, args, a.preview(conn))
 		if err != nil {
 			return err
 		}
@@ -60,6 +58,13 @@ func (a *app) sending(cmd *cobra.Command, compose draft) *cobra.Command {
 		a.out.Say("%s", answer)
 		return nil
 	})
+}
+
+// preview starts, on stderr, the account of what a command is about to do.
+func (a *app) preview(conn *connection) *report.Printer {
+	p := report.New(a.stderr, false)
+	p.Say("Stack %s in account %s, %s", conn.stack.Name, conn.stack.Account, conn.stack.Region)
+	return p
 }
 
 func (a *app) confirm(verb command.Verb) error {
@@ -83,19 +88,34 @@ func (conn *connection) send(ctx context.Context, c command.Command, timeout tim
 	if err != nil {
 		return "", err
 	}
-	for deadline := conn.now().Add(timeout); ; {
-		answer, answered, err := conn.ledger.Answer(ctx, id)
-		switch {
-		case answered:
-			return answer, nil
-		case err == nil && !conn.now().Before(deadline):
-			err = fmt.Errorf("it gave none within %s", timeout)
-		case err == nil:
-			err = conn.sleep(ctx, pollEvery)
+	var answer string
+	err = conn.await(ctx, conn.now().Add(timeout), pollEvery, func() (answered bool, err error) {
+		answer, answered, err = conn.ledger.Answer(ctx, id)
+		return answered, err
+	})
+	if errors.Is(err, errTimedOut) {
+		err = fmt.Errorf("it gave none within %s", timeout)
+	}
+	if err != nil {
+		return "", fmt.Errorf("the command is queued as %s and may still be carried out; check `burstguard status`\n"+
+			"waiting for the stack's answer: %w", id, err)
+	}
+	return answer, nil
+}
+
+var errTimedOut = errors.New("the time ran out")
+
+// await polls until something is done, fails or is past its deadline.
+func (conn *connection) await(ctx context.Context, deadline time.Time, every time.Duration, done func() (bool, error)) error {
+	for {
+		if finished, err := done(); finished || err != nil {
+			return err
 		}
-		if err != nil {
-			return "", fmt.Errorf("the command is queued as %s and may still be carried out; check `burstguard status`\n"+
-				"waiting for the stack's answer: %w", id, err)
+		if !conn.now().Before(deadline) {
+			return errTimedOut
+		}
+		if err := conn.sleep(ctx, every); err != nil {
+			return err
 		}
 	}
 }

@@ -17,12 +17,12 @@ import (
 
 // allowance is what a settings file lets a stack do.
 type allowance struct {
-	File     string                            `json:"file"`
-	Hash     string                            `json:"hash"`
-	Mode     settings.Mode                     `json:"mode"`
-	Actions  map[settings.Action]settings.Mode `json:"actions"`
-	Rights   []writeRight                      `json:"write_rights"`
-	Warnings []string                          `json:"warnings"`
+	File    string                            `json:"file"`
+	Hash    string                            `json:"hash"`
+	Mode    settings.Mode                     `json:"mode"`
+	Actions map[settings.Action]settings.Mode `json:"actions"`
+	Rights  []writeRight                      `json:"write_rights"`
+	Cost    estimate                          `json:"own_cost"`
 }
 
 // writeRight is a right to change something other than the stack's own ledger, logs, topics and queues.
@@ -32,13 +32,10 @@ type writeRight struct {
 	Conditions []string          `json:"conditions"`
 }
 
-// remedies are the actions that this version carries out.
-var remedies = []settings.Action{settings.Unlimited, settings.Resize, settings.ModifyVolume, settings.UpdateTemplate, settings.RefreshGroup, settings.RequestQuota}
-
 func (a *app) validate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [FILE]",
-		Short: "Check a settings file and sum up what it allows",
+		Short: "Check a settings file, and sum up what it allows and what the stack will cost",
 		Example: `  burstguard validate
   burstguard validate production.yaml --json`,
 		Args: cobra.MaximumNArgs(1),
@@ -54,31 +51,18 @@ func (a *app) validate() *cobra.Command {
 		}
 		allowed := allowance{
 			File: path, Hash: s.Hash(), Mode: s.Mode, Actions: map[settings.Action]settings.Mode{},
-			Rights: writeRights(s), Warnings: inertSettings(s),
+			Rights: writeRights(s), Cost: newEstimate(s),
 		}
-		for _, action := range remedies {
+		for _, action := range settings.Actions() {
 			allowed.Actions[action] = s.Mode.Stricter(cmp.Or(s.Actions[action], settings.Auto))
 		}
+		allowed.Actions[settings.Delete] = s.Sweep.Mode
 		if !s.Refreshes() {
 			allowed.Actions[settings.RefreshGroup] = settings.Observe
-		}
-		for _, warning := range allowed.Warnings {
-			a.warn("%s: %s", path, warning)
 		}
 		return emit(a, *asJSON, allowed, func(p *report.Printer) { allowed.print(p, s) })
 	}
 	return cmd
-}
-
-func inertSettings(s *settings.Settings) []string {
-	defaults, warnings := settings.Default(), []string{}
-	inert := func(changed bool, key, feature string) {
-		if changed {
-			warnings = append(warnings, fmt.Sprintf("%s differs from the default and has no effect: this version does not %s", key, feature))
-		}
-	}
-	inert(s.StepDownAfter != defaults.StepDownAfter, "step_down_after", "step fixes down")
-	return warnings
 }
 
 func writeRights(s *settings.Settings) []writeRight {
@@ -131,7 +115,7 @@ func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
 	p.Heading("%s is valid (settings %s)", allowed.File, allowed.Hash)
 	p.Field("Mode", "%s; a resource's %s tag can only make it stricter", s.Mode, settings.TagMode)
 	var actions, windows []string
-	for _, action := range remedies {
+	for _, action := range settings.Actions() {
 		actions = append(actions, fmt.Sprintf("%s: %s", action, allowed.Actions[action]))
 	}
 	p.Field("Actions", "%s", report.Join(actions))
@@ -169,4 +153,5 @@ func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
 	}
 	p.Table(table)
 	p.Field("Recovery", "rights that follow %s stay in every mode, so that a redeploy cannot strand a stopped instance", settings.TagRecovering)
+	allowed.Cost.print(p)
 }

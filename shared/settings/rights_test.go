@@ -40,7 +40,7 @@ func writes(t *testing.T, yaml string, visit func(function settings.Function, ac
 
 func isRead(action string) bool {
 	_, verb, _ := strings.Cut(action, ":")
-	return slices.ContainsFunc([]string{"Describe", "Get", "List", "Query", "Filter"}, func(read string) bool { return strings.HasPrefix(verb, read) })
+	return slices.ContainsFunc([]string{"Describe", "Get", "List", "Query", "Filter", "Simulate"}, func(read string) bool { return strings.HasPrefix(verb, read) })
 }
 
 func tests(s settings.Statement, key, value string) bool {
@@ -123,7 +123,8 @@ func TestOnlyTheQuotaFunctionMayRequestQuota(t *testing.T) {
 func TestPeopleCanOnlyReadAndAsk(t *testing.T) {
 	for name, rights := range map[string][]settings.Statement{"viewer": settings.ViewerRights(stack), "approver": settings.ApproverRights(stack)} {
 		for _, s := range rights {
-			asks := name == "approver" && slices.Equal(s.Resources, []string{stack.ARN("sqs", stack.CommandQueue())})
+			asks := name == "approver" && (slices.Equal(s.Resources, []string{stack.ARN("sqs", stack.CommandQueue())}) ||
+				(slices.Equal(s.Actions, []string{"events:PutEvents"}) && tests(s, "events:source", "burstguard.manual")))
 			if i := slices.IndexFunc(s.Actions, func(action string) bool { return !isRead(action) }); i >= 0 && !asks {
 				t.Errorf("the %s may %s", name, s.Actions[i])
 			}

@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/admin"
+	"github.com/burstguard/burstguard/shared/internal/doctor"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/trigger"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// checkup is doctor's result. It is healthy only if every check was made and none found a problem.
+type checkup struct {
+	Stack   string         `json:"stack"`
+	Account string         `json:"account"`
+	Region  string         `json:"region"`
+	Healthy bool           `json:"healthy"`
+	Checks  []doctor.Check `json:"checks"`
+}
+
+func (a *app) doctor() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check the deployment, its rights, alarms, trail and dead letters",
+		Long:  "Check that the stack can do its job. The exit code is 1 if a check finds a problem or cannot be made.",
+		Example: `  burstguard doctor
+  burstguard doctor --send-event --settings burstguard.yaml --json`,
+		Args: cobra.NoArgs,
+	}
+	asJSON, timeout := jsonFlag(cmd), settings.Duration(eventTimeout)
+	loaded := settingsFlag(cmd, "settings `file` that should be the deployed one")
+	send := cmd.Flags().Bool("send-event", false, "also send a dry-run event through the whole stack")
+	cmd.Flags().Var(duration{&timeout}, "timeout", "how long to wait for that event's result")
+	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+		d := &doctor.Doctor{Account: a.reader(conn, nil), Admin: conn.admin, Ledger: conn.ledger}
+		if cmd.Flags().Changed("settings") {
+			d.Expected = *loaded
+		}
+		result := checkup{Stack: conn.stack.Name, Account: conn.stack.Account, Region: conn.stack.Region}
+		starting := func(name string) {
+			if a.interactive {
+				a.tell("Checking %s…", name)
+			}
+		}
+		result.Checks = d.Examine(ctx, starting)
+		if *send {
+			starting("event")
+			check := conn.probe(ctx, time.Duration(timeout))
+			check.Name = "event"
+			result.Checks = append(result.Checks, check)
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		problems, unknown := result.count(doctor.Problem), result.count(doctor.Unknown)
+		result.Healthy = problems+unknown == 0
+		if err := emit(a, *asJSON, result, result.print); err != nil || result.Healthy {
+			return err
+		}
+		return fmt.Errorf("%s, and %s that could not be made", report.Count(problems, "problem"), report.Count(unknown, "check"))
+	})
+}
+
+// probe asks, as a dry run, for one more vCPU of quota. Every account has that quota, so the event opens a case and
+// passes through the state machine even with nothing enrolled.
+func (conn *connection) probe(ctx context.Context, timeout time.Duration) doctor.Check {
+	const service, code = "ec2", "L-1216C47A"
+	q, err := conn.clients.Quota(ctx, resource.QuotaID(service, code))
+	if err != nil {
+		return doctor.Unread("the vCPU quota, which the event is about", err)
+	}
+	began := conn.now()
+	d, err := conn.deliver(ctx, admin.ManualEvent{
+		DetailType: trigger.DetailRequestQuota,
+		Detail:     fmt.Sprintf(`{"service": %q, "code": %q, "value": %.0f, "dry_run": true}`, service, code, q.Value+1),
+	}, true, timeout)
+	switch {
+	case errors.Is(err, errTimedOut):
+		return doctor.Check{Status: doctor.Problem, Summary: err.Error(), Next: "mend the other checks; then read /aws/lambda/" + conn.stack.Name + "-triage and -quota"}
+	case err != nil:
+		return doctor.Unread("the dry-run event", err)
+	case d.Case == nil:
+		return doctor.Check{Status: doctor.Unknown, Summary: "it reached triage and went no further: " + d.Answer, Next: "mend that cause, and send it again"}
+	case d.Case.Unsent():
+		return doctor.Check{
+			Status: doctor.Problem, Summary: fmt.Sprintf("case %s ran, but its notice or audit entry could not be written", d.Case.ID),
+			Next: "read /aws/lambda/" + conn.stack.Name + "-quota",
+		}
+	}
+	return doctor.Check{Status: doctor.Fine, Summary: fmt.Sprintf("a dry run passed the bus, triage and the state machine in %.0f s, and case %s sent its notice",
+		conn.now().Sub(began).Seconds(), d.Case.ID)}
+}
+
+func (c checkup) count(status doctor.Status) int {
+	return len(slices.DeleteFunc(slices.Clone(c.Checks), func(check doctor.Check) bool { return check.Status != status }))
+}
+
+func (c checkup) print(p *report.Printer) {
+	styles := map[doctor.Status]report.Style{doctor.Warning: report.Wary, doctor.Unknown: report.Wary, doctor.Problem: report.Bad}
+	p.Heading("Stack %s in account %s, %s", c.Stack, c.Account, c.Region)
+	table := report.NewTable("CHECK", "STATUS", "FOUND")
+	for _, check := range c.Checks {
+		table.Add(styles[check.Status], check.Name, string(check.Status), check.Summary)
+		if check.Next != "" {
+			table.Add(report.Plain, "", "", "Next: "+check.Next)
+		}
+	}
+	p.Table(table)
+}

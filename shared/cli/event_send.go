@@ -1,0 +1,179 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/admin"
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/textfile"
+	"github.com/burstguard/burstguard/shared/internal/trigger"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	// eventTimeout allows for the queue's batching and two cold starts.
+	eventTimeout = 90 * time.Second
+	// maxEvents is the most that put-events takes from one file.
+	maxEvents = 10
+)
+
+// outgoing is a manual event, and what the stack will make of it.
+type outgoing struct {
+	admin.ManualEvent
+	decoded trigger.Trigger
+}
+
+// delivery is what came of a manual event.
+type delivery struct {
+	EventID string `json:"event_id"`
+	DryRun  bool   `json:"dry_run"`
+	Answer  string `json:"answer"`
+	// Case is the one that the event opened, if any.
+	Case *casefile.Case `json:"case,omitempty"`
+}
+
+func (a *app) eventSend() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "send FILE",
+		Short: "Send a manual event to a deployed stack, and show what came of it",
+		Long: "Put a manual event on the default bus, where every stack of the account and region receives it.\n" +
+			`It is a dry run unless its detail has "dry_run": false, and then it is confirmed first.`,
+		Example: `  burstguard event send events/manual/remediate-dry-run.json
+  echo '{"detail-type": "Sweep", "source": "burstguard.manual"}' | burstguard event send -`,
+		Args: oneArg("an event file, or - for standard input"),
+	}
+	asJSON, yes, timeout := jsonFlag(cmd), yesFlag(cmd), settings.Duration(eventTimeout)
+	cmd.Flags().Var(duration{&timeout}, "timeout", "how long to wait for each event's result")
+	var events []outgoing
+	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
+		name, payload, err := a.readEvent(args[0])
+		if err != nil {
+			return err
+		}
+		if events, err = manualEvents(payload); err != nil {
+			return &textfile.Error{File: name, Err: err}
+		}
+		return nil
+	}
+	a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+		// The bus takes an event whether or not a stack is there to hear it.
+		if _, err := conn.ledger.Fleet(ctx); err != nil {
+			return err
+		}
+		preview := a.preview(conn)
+		for _, event := range events {
+			printTrigger(preview, event.decoded)
+		}
+		if !*yes && slices.ContainsFunc(events, func(e outgoing) bool { return !e.decoded.DryRun }) {
+			if err := a.confirm("send it"); err != nil {
+				return err
+			}
+		}
+		deliveries := []delivery{}
+		var failed error
+		for _, event := range events {
+			var d delivery
+			if d, failed = conn.deliver(ctx, event.ManualEvent, event.decoded.DryRun, time.Duration(timeout)); failed != nil {
+				break
+			}
+			deliveries = append(deliveries, d)
+		}
+		return errors.Join(failed, emit(a, *asJSON, deliveries, func(p *report.Printer) {
+			for _, d := range deliveries {
+				d.print(p)
+			}
+		}))
+	})
+	cmd.ValidArgsFunction = nil
+	return cmd
+}
+
+// manualEvents reads one event or a list, as a bus delivers them or as put-events takes them.
+func manualEvents(payload []byte) ([]outgoing, error) {
+	if _, err := trigger.Decode(payload); err != nil {
+		return nil, err
+	}
+	var file struct{ Entries []json.RawMessage }
+	if json.Unmarshal(payload, &file.Entries) != nil && (json.Unmarshal(payload, &file) != nil || file.Entries == nil) {
+		file.Entries = []json.RawMessage{payload}
+	}
+	if len(file.Entries) == 0 || len(file.Entries) > maxEvents {
+		return nil, fmt.Errorf("it has %d events; send from 1 to %d at a time", len(file.Entries), maxEvents)
+	}
+	var events []outgoing
+	for _, raw := range file.Entries {
+		var entry struct {
+			Source, DetailType string
+			Type               string `json:"detail-type"`
+			Detail             json.RawMessage
+		}
+		if json.Unmarshal(raw, &entry) != nil || entry.Source != trigger.ManualSource {
+			return nil, fmt.Errorf("only bare events from the source %s can be sent; `burstguard event decode` reads any other", trigger.ManualSource)
+		}
+		event := outgoing{ManualEvent: admin.ManualEvent{DetailType: cmp.Or(entry.Type, entry.DetailType)}}
+		if json.Unmarshal(entry.Detail, &event.Detail) != nil {
+			event.Detail = string(bytes.TrimSpace(entry.Detail))
+		}
+		event.Detail = cmp.Or(event.Detail, "{}")
+		// What is previewed is decoded from exactly what will be sent.
+		sent, _ := json.Marshal(map[string]string{"Source": entry.Source, "DetailType": event.DetailType, "Detail": event.Detail})
+		decoded, err := trigger.Decode(sent)
+		if err != nil {
+			return nil, err
+		}
+		event.decoded = decoded[0]
+		events = append(events, event)
+	}
+	return events, nil
+}
+
+// deliver sends an event and waits for its answer, and then for the guards to rule on any case that it opened.
+func (conn *connection) deliver(ctx context.Context, event admin.ManualEvent, dryRun bool, timeout time.Duration) (d delivery, err error) {
+	deadline := conn.now().Add(timeout)
+	if d.EventID, err = conn.admin.PutEvent(ctx, event); err != nil {
+		return d, err
+	}
+	d.DryRun = dryRun
+	awaited := "triage's answer"
+	err = conn.await(ctx, deadline, pollEvery, func() (done bool, err error) {
+		if d.Answer, done, err = conn.ledger.Answer(ctx, d.EventID); !done {
+			return false, err
+		}
+		id, opened := strings.CutPrefix(d.Answer, "opened case ")
+		if !opened || !caseID.MatchString(id) {
+			return true, nil
+		}
+		awaited = "the state machine to run case " + id
+		if d.Case, err = conn.ledger.Case(ctx, casefile.ID(id)); err != nil {
+			return false, err
+		}
+		return len(d.Case.History) > 1 && d.Case.LeaseUntil.IsZero() && (!dryRun || !d.Case.State.Open()), nil
+	})
+	if err != nil {
+		return d, fmt.Errorf("the event was sent as %s and may still be carried out; waiting for %s: %w", d.EventID, awaited, err)
+	}
+	return d, nil
+}
+
+func (d delivery) print(p *report.Printer) {
+	p.Heading("Event %s", d.EventID)
+	if d.DryRun {
+		p.Field("Dry run", "nothing was changed")
+	}
+	p.Field("Answer", "%s", d.Answer)
+	if c := d.Case; c != nil {
+		p.Field("Case", "%s on %s is %s: %s", c.Action, c.Resource, c.State, c.Reason)
+		p.Field("Details", "burstguard show %s", c.ID)
+	}
+}

@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/owncost"
+	"github.com/burstguard/burstguard/shared/internal/patrol"
+	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/savings"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+const (
+	monthLayout = "2006-01"
+	thisMonth   = "current"
+)
+
+// monthlyReport is a statement with what its reader must know of the figures.
+type monthlyReport struct {
+	Month string `json:"month"`
+	savings.Statement
+	Notes []string `json:"notes"`
+}
+
+var reportNotes = []string{
+	"These are On-Demand list prices, which ignore reservations, Savings Plans and discounts.",
+	"A change counts at the price planned for it, until it is undone or its resource goes.",
+	"burstguard's own cost is an estimate for what is enrolled now, without the free tier.",
+}
+
+func (a *app) report() *cobra.Command {
+	var month string
+	cmd := &cobra.Command{
+		Use:   "report --month [YYYY-MM]",
+		Short: "Sum up what was fixed, spent and saved in a month, by tag",
+		Example: `  burstguard report --month
+  burstguard report --month 2026-03 --tag team
+  burstguard report --month 2026-03 --csv > march.csv`,
+		// A flag whose value is optional takes it only after =, so a month that follows a space comes as an argument.
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 1 || (len(args) == 1 && month != thisMonth) {
+				return errors.New("report takes one month")
+			}
+			month = append(args, month)[0]
+			if _, err := time.Parse(monthLayout, month); err != nil && month != thisMonth {
+				return fmt.Errorf("%.40q is not a month; write one like 2026-03", month)
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&month, "month", thisMonth, "the calendar month in UTC, as `YYYY-MM`")
+	cmd.Flags().Lookup("month").NoOptDefVal = thisMonth
+	tag := cmd.Flags().String("tag", "", "tag `key` to sum by; the first of the settings' cost_tags if left out")
+	asJSON, asCSV := jsonFlag(cmd), cmd.Flags().Bool("csv", false, "print a row for each change, as CSV")
+	loaded := settingsFlag(cmd, "settings `file` to use in place of the deployed one")
+	cmd.Args = cobra.MatchAll(cmd.Args, func(*cobra.Command, []string) error {
+		if *asJSON && *asCSV {
+			return errors.New("pass one of --json and --csv")
+		}
+		return nil
+	})
+	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+		period, err := periodOf(month, conn.now().UTC())
+		if err != nil {
+			return err
+		}
+		noted, err := conn.ledger.Deployment(ctx)
+		if err != nil {
+			return err
+		}
+		s := *loaded
+		if !cmd.Flags().Changed("settings") {
+			if s, err = settings.Parse("the deployed settings", []byte(noted.Settings)); err != nil {
+				return fmt.Errorf("%s\nuse the command line of build %s, or pass --settings", err.Error(), noted.Build)
+			}
+		}
+		_, fixes, err := conn.fixes(ctx)
+		if err != nil {
+			return err
+		}
+		own, err := a.ownCost(ctx, conn, s)
+		if err != nil {
+			return fmt.Errorf("reading what is enrolled, for burstguard's own cost: %w", err)
+		}
+		key := cmp.Or(append([]string{*tag}, s.CostTags...)...)
+		r := monthlyReport{period.From.Format(monthLayout), savings.Tally(fixes, period, key, own*resource.USD(monthsInstalled(noted, period))), reportNotes}
+		if *asCSV {
+			a.tell("%s", reportNotes[0])
+			return r.WriteCSV(a.stdout)
+		}
+		return emit(a, *asJSON, r, r.print)
+	})
+}
+
+func periodOf(month string, now time.Time) (savings.Period, error) {
+	if month == thisMonth {
+		month = now.Format(monthLayout)
+	}
+	from, _ := time.Parse(monthLayout, month) // the arguments have been checked
+	if from.After(now) {
+		return savings.Period{}, badInput("%s has not begun", month)
+	}
+	period := savings.Period{From: from, Until: from.AddDate(0, 1, 0)}
+	if now.Before(period.Until) {
+		period.Until = now.Truncate(time.Second)
+	}
+	return period, nil
+}
+
+func (a *app) ownCost(ctx context.Context, conn *connection, s *settings.Settings) (resource.USD, error) {
+	subjects, alarms, err := patrol.Patrol{Account: a.reader(conn, s)}.Inventory(ctx)
+	return owncost.Stack(s).MonthlyUSD() + owncost.Fleet(s, subjects, alarms).MonthlyUSD(), err
+}
+
+// monthsInstalled counts the whole period for a stack that has not said since when it has run.
+func monthsInstalled(noted *casefile.Deployment, period savings.Period) (months float64) {
+	whole := period.Months(period.From, period.Until)
+	if len(noted.Installations) == 0 {
+		return whole
+	}
+	for _, installation := range noted.Installations {
+		months += period.Months(installation.Since, installation.SeenAt.Add(casefile.NoteEvery))
+	}
+	return min(months, whole)
+}
+
+func signed(amount resource.USD) string {
+	if amount.Cents() > 0 {
+		return "+" + amount.String()
+	}
+	return amount.String()
+}
+
+func (r monthlyReport) print(p *report.Printer) {
+	p.Heading("%s, from %s to %s", r.From.Format("January 2006"), p.Clock(r.From), p.Clock(r.Until))
+	if len(r.Lines) == 0 {
+		p.Say("No change landed, or cost or saved anything.")
+	}
+	changes := report.NewTable("LANDED", "RESOURCE", ">SPENT", ">SAVED", "CHANGE")
+	for _, line := range r.Lines {
+		change := fmt.Sprintf("%s: %s", line.Action, line.Change)
+		if line.MonthlyUSD != 0 {
+			change += fmt.Sprintf(", %s a month", signed(line.MonthlyUSD))
+		}
+		if line.EndedAt.After(line.LandedAt) {
+			change += ", until " + line.EndedAt.Format(time.DateOnly)
+		}
+		changes.Add(report.Plain, line.LandedAt.Format(time.DateOnly), string(line.Resource), line.SpentUSD.String(), line.SavedUSD.String(), change)
+	}
+	p.Table(changes)
+	p.Gap()
+	title := ""
+	if r.Tag != "" {
+		title = "TAG " + report.Clean(r.Tag)
+	}
+	sums := report.NewTable(title, ">CHANGES", ">SPENT", ">SAVED", ">NET SAVING")
+	add := func(style report.Style, label string, sum savings.Sum) {
+		sums.Add(style, label, fmt.Sprint(sum.Changes), sum.SpentUSD.String(), sum.SavedUSD.String(), sum.NetUSD.String())
+	}
+	for _, group := range r.Groups {
+		if r.Tag == "" {
+			add(report.Plain, "All resources", group.Sum)
+		} else {
+			add(report.Plain, cmp.Or(group.TagValue, "(no tag)"), group.Sum)
+		}
+	}
+	sums.Add(report.Plain, "burstguard itself", "", r.OwnUSD.String(), "", (-r.OwnUSD).String())
+	total := r.Sum
+	total.SpentUSD += r.OwnUSD
+	add(report.Bold, "Total", total)
+	p.Table(sums)
+	p.Gap()
+	for _, note := range r.Notes {
+		p.Say("%s", note)
+	}
+	if r.Tag == "" {
+		p.Say("To sum by a tag, pass --tag KEY or set cost_tags.")
+	}
+}
