@@ -41,7 +41,10 @@ const (
 	Drained Invariant = "drained"
 	// RunState is that we never start an instance that has been stopped since before we marked it.
 	RunState Invariant = "run-state"
-	// Rights is that IAM denies nothing, unless a person has un-enrolled a resource or redeployed the stack.
+	// Deletion is that we never try to stop or delete what is kept, in use, or not marked and unused for a whole grace
+	// period; that what we delete has a complete backup or lies in the Recycle Bin; and that a backup stays its time.
+	Deletion Invariant = "deletion"
+	// Rights is that IAM denies nothing, unless a person has un-enrolled a resource, claimed a zombie or redeployed the stack.
 	Rights Invariant = "rights"
 	// AtRest is that once the faults cease and a person resumes, every instance that we stopped runs, every target is
 	// back (or somebody else stopped its instance, and a page says so), no recovering tag or lock remains, and every
@@ -69,6 +72,8 @@ const (
 	Refresh       Happening = "group refresh"
 	ApprovedStop  Happening = "stop on approval"
 	LateRecovery  Happening = "start after un-enrolment or redeploy"
+	Deleted       Happening = "deletion"
+	BackupExpired Happening = "backup that expired"
 	QuotaRequest  Happening = "quota request"
 	QuotaAdopted  Happening = "quota request adopted"
 	QuotaAwaited  Happening = "resize that waited for quota"
@@ -97,6 +102,11 @@ const (
 	PersonApproves Happening = "person approves"
 	PersonUndoes   Happening = "person undoes"
 	PersonDeploys  Happening = "person redeploys"
+
+	PersonKeeps       Happening = "person keeps a zombie"
+	PersonUses        Happening = "person uses a zombie"
+	PersonUnmarks     Happening = "person unmarks a zombie"
+	PersonDropsBackup Happening = "person deletes a backup"
 )
 
 // Happenings lists them all.
@@ -107,5 +117,6 @@ func Happenings() []Happening {
 		DuplicateEvent, LateEvent, SameCase, OtherRunner, PersonStops, PersonStarts, PersonRetypes, PersonEnds, PersonUntags,
 		PersonPauses, PersonApproves, PersonUndoes, PersonDeploys,
 		QuotaRequest, QuotaAdopted, QuotaAwaited,
+		Deleted, BackupExpired, PersonKeeps, PersonUses, PersonUnmarks, PersonDropsBackup,
 	}
 }

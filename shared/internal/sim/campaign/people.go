@@ -124,7 +124,7 @@ func (t *trial) provoke(call account.Call) {
 
 // meddle is one person's act on a resource or on the stack.
 func (t *trial) meddle(id resource.ID) {
-	if t.elapsed() >= troubleLasts {
+	if t.elapsed() >= troubleLasts || t.claim(id) {
 		return
 	}
 	w, host := t.world, t.hostOf(id)
