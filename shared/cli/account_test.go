@@ -28,10 +28,12 @@ type operator struct {
 	deaf      bool
 	ledgerErr error
 	sent      int
+	aws       plumbing
 }
 
 func newOperator(t *testing.T, scenario string, elapsed time.Duration) *operator {
 	o := &operator{World: simtest.Start(t, scenario), t: t}
+	o.aws.o = o
 	o.Until(elapsed)
 	return o
 }
@@ -40,6 +42,9 @@ func newOperator(t *testing.T, scenario string, elapsed time.Duration) *operator
 func (o *operator) SendMessage(ctx context.Context, in *sqs.SendMessageInput, _ ...func(*sqs.Options)) (*sqs.SendMessageOutput, error) {
 	if want := account.Stack.QueueURL(account.Stack.CommandQueue()); *in.QueueUrl != want {
 		o.t.Errorf("sent to %s, want %s", *in.QueueUrl, want)
+	}
+	if err := o.aws.call("sqs:SendMessage", account.Stack.ARN("sqs", account.Stack.CommandQueue())); err != nil {
+		return nil, err
 	}
 	o.sent++
 	id := o.NewID()
@@ -76,11 +81,12 @@ func (v viewer) Commit(context.Context, ...ledger.Item) error {
 }
 
 func (o *operator) connect(context.Context, awsFlags) (*connection, error) {
-	o.SetPolicy("approver", settings.ApproverRights(account.Stack))
+	o.SetPolicy("approver", o.aws.rights())
 	clients := o.Clients("approver")
-	clients.SQS = o
+	o.aws.Monitoring = clients.CloudWatch
+	clients.SQS, clients.CloudWatch = o, &o.aws
 	return &connection{
-		stack: account.Stack, clients: clients, ledger: ledger.New(viewer{o.Ledger(), o}), now: o.Now,
+		stack: account.Stack, clients: clients, admin: o.aws.clients(), ledger: ledger.New(viewer{o.Ledger(), o}), now: o.Now,
 		sleep: func(ctx context.Context, d time.Duration) error { return o.AdvanceTo(ctx, o.Now().Add(d)) },
 	}, nil
 }
@@ -101,7 +107,7 @@ func (o *operator) run(code int, line string, texts ...string) string {
 			o.t.Errorf("%s does not say %q", line, text)
 		}
 	}
-	if bad := misfit(stdout.String()); bad != "" && !strings.Contains(line, "--json") {
+	if bad := misfit(stdout.String()); bad != "" && !strings.Contains(line, "--json") && !strings.Contains(line, "--csv") {
 		o.t.Errorf("%s prints a line that does not fit a plain terminal: %q", line, bad)
 	}
 	return stdout.String()

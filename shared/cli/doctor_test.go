@@ -87,7 +87,9 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 		{fails("cloudtrail:GetTrailStatus", "AccessDeniedException"), "", "trail", doctor.Unknown, "cloudtrail:GetTrailStatus"},
 		{fails("sqs:GetQueueAttributes", "AccessDenied"), "", "dead-letters", doctor.Unknown, "sqs:GetQueueAttributes"},
 		{fails("events:PutEvents", "AccessDeniedException"), "--send-event", "event", doctor.Unknown, "events:PutEvents"},
-		{func(o *operator) { o.AddFault(scenario.Fault{Action: "cloudwatch:DescribeAlarms", Error: "AccessDenied"}) }, "", "alarms", doctor.Unknown, "AccessDenied"},
+		{func(o *operator) {
+			o.AddFault(scenario.Fault{Action: "cloudwatch:DescribeAlarms", Error: "AccessDenied"})
+		}, "", "alarms", doctor.Unknown, "AccessDenied"},
 	} {
 		t.Run(c.check+" "+c.says, func(t *testing.T) {
 			o, code := newOperator(t, quiet, 10*time.Minute), exitFailure

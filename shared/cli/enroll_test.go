@@ -11,7 +11,7 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-const untagged = `
+const unenrolled = `
 duration: 1d
 settings: {mode: auto}
 instances:
@@ -33,7 +33,7 @@ func (o *operator) wantModes(want map[resource.ID]string) {
 }
 
 func TestEnrollTagsAnInstanceWithItsVolumes(t *testing.T) {
-	o := newOperator(t, untagged, time.Hour)
+	o := newOperator(t, unenrolled, time.Hour)
 	o.run(exitFailure, "enroll $I1 --yes", "lack a right")
 	o.aws.own = settings.EnrollRights(account.Stack)
 	o.run(exitBadInput, "enroll $I1", "$I1 no tag observe web\uFFFD[2J", "$V1 $I1 no tag observe", "$V2 $I1 Off unchanged", "pass --yes")
@@ -55,7 +55,7 @@ func TestEnrollTagsAnInstanceWithItsVolumes(t *testing.T) {
 }
 
 func TestEnrollTagsAGroupWithItsTemplateAndMembers(t *testing.T) {
-	o := newOperator(t, untagged, time.Minute)
+	o := newOperator(t, unenrolled, time.Minute)
 	o.aws.own = settings.EnrollRights(account.Stack)
 	items := decoded[[]enroll.Item](t, o.run(exitOK, "enroll asg/web --mode approve --yes --json", "new members inherit"))
 	template := o.Until(time.Minute).Group("web").TemplateID

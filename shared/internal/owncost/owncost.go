@@ -24,8 +24,9 @@ const (
 
 // What each run takes of the ledger. A test holds these against the simulator's count of calls.
 const (
-	readsPerRound = 5
-	readsPerLook  = 6
+	readsPerRound = 4
+	readsPerHour  = 3
+	readsPerLook  = 4
 	// bytesPerWatch is what each subject adds to the listing of every round, which is billed by 4 KB.
 	bytesPerWatch = 400
 )
@@ -113,7 +114,7 @@ func Stack(s *settings.Settings) Items {
 	items.add("Their run time", (rounds*secondsPerRound+days*secondsPerSweep)*gigabytes(footprint), GBSeconds)
 	items.add("Their logs", runs*logBytesPerRun/1e9, LogGB)
 	items.add("Quota audits", quotaMetrics*audits, MetricReads)
-	items.add("Reading the ledger", rounds*readsPerRound, TableReads)
+	items.add("Reading the ledger", rounds*readsPerRound+hours*readsPerHour, TableReads)
 	items.add("Writing the ledger", hours+auditWrites, TableWrites)
 	items.add("One case a day: steps", days*stepsPerCase*transitionsPerStep, Transitions)
 	items.add("One case a day: outcomes", days*metricsPerCase/hours, CustomMetrics)

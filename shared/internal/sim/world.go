@@ -33,6 +33,8 @@ type Options struct {
 // World is an account with burstguard's stack wired to it. Its Clients, Store, Now and Hooks are the account's.
 type World struct {
 	*account.Account
+	// Installation is the stack id that Deploy gives the functions. Changing it makes the next one a reinstall.
+	Installation string
 
 	scenario *scenario.Scenario
 	options  Options
@@ -97,7 +99,7 @@ func (w *World) Deploy(s *settings.Settings) {
 	for _, function := range settings.Functions() {
 		w.handlers[function] = w.options.NewHandler(function, handler.Deps{
 			Settings: s, Stack: account.Stack, Clients: w.Clients(function), Store: w.Store(function),
-			Now: w.Now, Log: w.options.Log, Version: "simulated",
+			Now: w.Now, Log: w.options.Log, Version: "simulated", Installation: w.Installation,
 		})
 	}
 }
