@@ -2,8 +2,7 @@ package cli
 
 import (
 	"fmt"
-	"math"
-	"strconv"
+	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/owncost"
 	"github.com/burstguard/burstguard/shared/internal/report"
@@ -58,5 +57,5 @@ func unitPrice(price resource.USD) string {
 	if price >= 0.01 {
 		return price.String()
 	}
-	return "$" + strconv.FormatFloat(math.Round(float64(price)*1e9)/1e3, 'f', -1, 64) + " a million"
+	return "$" + strings.TrimSuffix(fmt.Sprintf("%.3f", price*1e6), "0") + " a million"
 }

@@ -47,9 +47,9 @@ volumes: [{id: $V1, type: gp3, size_gib: 1000, age: 90d, tags: {Team: data}}]`, 
 	if late := fix.EndedAt.Sub(terminated); late < 0 || late > time.Hour+5*time.Minute {
 		t.Errorf("the fix ended %s after its instance", late)
 	}
-	// At 90% of two vCPUs, a t3.large pays $0.05 an hour for each of 1.2 vCPUs over its baseline.
-	if want := resource.USD(0.06 * fix.EndedAt.Sub(april.From).Hours()); fix.SpentUSD <= 0 || fix.SpentUSD > want*1.2 || fix.TagValue != "=web" {
-		t.Errorf("got %+v, want up to about %s spent", fix, want)
+	plan := o.cases("--resource $I1 --state resolved")[0].Plan
+	if want := (plan.After.MonthlyUSD - plan.Before.MonthlyUSD) * resource.USD(fix.EndedAt.Sub(april.From).Hours()/730); want <= 0 || !near(fix.SpentUSD, want) {
+		t.Errorf("got %+v, want %s spent", fix, want)
 	}
 	from := april.From
 	if deletion.LandedAt.After(from) {

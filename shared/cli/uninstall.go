@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,8 +36,8 @@ type departure struct {
 	Backups   []resource.ID `json:"backups"`
 	Ledger    string        `json:"ledger"`
 	AuditLog  string        `json:"audit_log"`
-	// Paused is a person's own pause, which a reinstall keeps.
-	Paused *casefile.Halt `json:"paused"`
+	// Halts are those from before the uninstall, which a reinstall keeps.
+	Halts []casefile.Halt `json:"halts"`
 	// LastStep is empty if the stack has already been deleted.
 	LastStep string `json:"last_step"`
 }
@@ -53,8 +54,8 @@ func (a *app) uninstall() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "uninstall",
 		Short: "Wind the stack down, and remove its alarms and marks",
-		Long: "Make the stack safe to delete: changes under way finish, waiting cases expire, and its alarms and marks are\n" +
-			"removed with your own rights. It can be run again, and `burstguard resume` calls it off.",
+		Long: "Make the stack safe to delete: changes under way finish or go back, waiting cases expire, and its alarms and\n" +
+			"marks are removed with your own rights. It can be run again, and `burstguard resume` calls it off.",
 		Example: `  burstguard uninstall
   burstguard uninstall --yes --wait 2h --json`,
 		Args: cobra.NoArgs,
@@ -69,7 +70,7 @@ func (a *app) uninstall() *cobra.Command {
 			return err
 		}
 		preview := a.preview(conn)
-		preview.Heading("Uninstalling: changes under way finish, waiting cases expire, and nothing new begins")
+		preview.Heading("Uninstalling: changes under way finish or go back, waiting cases expire, and nothing new begins")
 		preview.Field("Removes", "%s and %s", report.Count(len(planned.Removed.Alarms), "alarm"), report.Count(len(planned.Removed.Marks), "sweep mark"))
 		preview.Field("Keeps", "every fix in place, %s, the ledger and the audit trail", report.Count(len(planned.Backups), "backup"))
 		if !*yes {
@@ -166,13 +167,18 @@ func listHolds(holds []uninstall.Hold) (text string) {
 
 // departure reads what there is to remove and what stays. It refuses to leave an instance stopped unasked.
 func (conn *connection) departure(ctx context.Context, site uninstall.Site, leaveStopped bool) (*departure, error) {
-	d := &departure{Ledger: conn.stack.Table(), AuditLog: conn.stack.AuditLog(), Fixes: []keptFix{}, Verifying: []casefile.ID{}}
+	d := &departure{Ledger: conn.stack.Table(), AuditLog: conn.stack.AuditLog(), Fixes: []keptFix{}, Verifying: []casefile.ID{}, Halts: []casefile.Halt{}}
 	fleet, err := conn.ledger.Fleet(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if fleet.PausedByPerson() {
-		d.Paused = fleet.Paused
+	if fleet.Uninstall != nil {
+		fleet.EndUninstall() // on this copy, to see what a reinstall would find
+	}
+	for _, halt := range []*casefile.Halt{fleet.Paused, fleet.Tripped, fleet.SweepHalted} {
+		if halt != nil {
+			d.Halts = append(d.Halts, *halt)
+		}
 	}
 	cases, fixes, err := conn.fixes(ctx)
 	if err != nil {
@@ -231,8 +237,8 @@ func (d *departure) print(p *report.Printer) {
 	}
 	p.Field("Records", "the table %s, and the audit trail in the log group %s", d.Ledger, d.AuditLog)
 	p.Field("Tags", "your own, such as %s and %s", settings.TagMode, settings.TagKeep)
-	if d.Paused != nil {
-		p.Field("Pause", "%s paused it before this; a reinstall stays paused until `burstguard resume`", d.Paused.By)
+	for _, halt := range d.Halts {
+		p.Field("Halt", "from %s (%s); a reinstall keeps it until `burstguard resume`", p.Clock(halt.At), cmp.Or(halt.Reason, "paused by "+halt.By))
 	}
 	if d.LastStep != "" {
 		p.Heading("Last step: delete the stack the way it was deployed (cdk destroy, Terraform, its StackSet), or run")

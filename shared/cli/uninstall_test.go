@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
+	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
@@ -76,6 +77,24 @@ func TestUninstallWaitsForAStoppedInstance(t *testing.T) {
 	}
 }
 
+func TestRollbacksOfAnUninstallDoNotHaltTheNextStack(t *testing.T) {
+	o := newOwner(t, resizable, time.Hour)
+	err := ledger.New(o.Ledger()).Update(t.Context(), func(tx *ledger.Tx) error {
+		fleet, err := tx.Fleet()
+		fleet.Failures = []time.Time{o.Now(), o.Now()}
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	o.stopForResize()
+	o.run(exitOK, "uninstall --yes")
+	o.run(exitOK, "status", "it is tripped")
+	o.deploy("new", "mode: auto")
+	o.Until(2 * time.Hour)
+	o.run(exitOK, "status", "Paused no", "not tripped")
+}
+
 func TestUninstallRemovesOnlyOursAndAReinstallWorks(t *testing.T) {
 	const deployed = "{mode: auto, actions: {resize: off}, sweep: {mode: auto, grace: 1d}}"
 	const marked, foreign = "vol-0a1b2c3d4e5f60003", "vol-0a1b2c3d4e5f60004"
@@ -130,7 +149,7 @@ timeline: [{at: 60h, detach: `+marked+`}]`, 74*time.Hour)
 func TestAPersonsPauseOutlastsAReinstall(t *testing.T) {
 	o := newOwner(t, quiet, time.Hour)
 	o.run(exitOK, "pause --reason incident")
-	o.run(exitOK, "uninstall --yes", "a reinstall stays paused")
+	o.run(exitOK, "uninstall --yes", "(incident); a reinstall keeps it")
 	o.deploy("new", "mode: auto")
 	if o.Until(2 * time.Hour); o.alarms() == 0 {
 		t.Error("the new stack keeps no alarms")

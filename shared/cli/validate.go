@@ -25,7 +25,7 @@ type allowance struct {
 	Cost    estimate                          `json:"own_cost"`
 }
 
-// writeRight is a right to change something other than the stack's own ledger, logs, topics and queues.
+// writeRight is a right to change something other than the stack's own ledger, logs, events, topics and queues.
 type writeRight struct {
 	Function   settings.Function `json:"function"`
 	Action     string            `json:"action"`
@@ -67,7 +67,7 @@ func (a *app) validate() *cobra.Command {
 
 func writeRights(s *settings.Settings) []writeRight {
 	stack := settings.Stack{Name: settings.DefaultName, Partition: "aws", Region: "REGION", Account: "ACCOUNT"}
-	plumbing := []string{"dynamodb", "logs", "sns", "sqs", "states"}
+	plumbing := []string{"dynamodb", "events", "logs", "sns", "sqs", "states"}
 	rights := []writeRight{}
 	for _, function := range settings.Functions() {
 		for _, statement := range s.Rights(function, stack) {
@@ -146,7 +146,7 @@ func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
 		p.Field("Policy", "overrides for resources tagged %s", report.Join(tags))
 	}
 
-	p.Heading("Write rights, beyond the stack's own ledger, logs, topics and queues")
+	p.Heading("Write rights, beyond the stack's own ledger, logs, events, topics and queues")
 	table := report.NewTable("FUNCTION", "ACTION", "WHERE")
 	for _, right := range allowed.Rights {
 		table.Add(report.Plain, string(right.Function), right.Action, strings.Join(right.Conditions, "; "))

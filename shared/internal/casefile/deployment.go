@@ -59,10 +59,14 @@ func (f *Fleet) PausedByPerson() bool {
 	return f.Paused != nil && (f.Uninstall == nil || !f.Paused.At.Equal(f.Uninstall.At) || f.Paused.Reason != f.Uninstall.Reason)
 }
 
-// EndUninstall lifts the pause that BeginUninstall set, and leaves a person's own.
+// EndUninstall lifts the pause that BeginUninstall set, and leaves a person's own. The pause rolls resizes back,
+// which is no reason for the breaker to hold the next installation.
 func (f *Fleet) EndUninstall() {
 	if !f.PausedByPerson() {
 		f.Paused = nil
+	}
+	if f.Tripped == nil || !f.Tripped.At.Before(f.Uninstall.At) {
+		f.Tripped, f.Failures = nil, nil
 	}
 	f.Uninstall = nil
 }

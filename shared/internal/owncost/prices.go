@@ -21,9 +21,9 @@ const (
 )
 
 // Basis says what an estimate rests on.
-const Basis = "List prices in us-east-1 for a 730-hour month; docs/cli.md has their sources and what is assumed"
+const Basis = "List prices in us-east-1 for a 730-hour month; docs/costs.md has their sources and what is assumed"
 
-// prices are for one unit, with the units that an account gets free each month. docs/cli.md has the sources.
+// prices are for one unit, with the units that an account gets free each month. docs/costs.md has the sources.
 var prices = map[Meter]struct {
 	unit resource.USD
 	free float64
