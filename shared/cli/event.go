@@ -95,6 +95,12 @@ func printTrigger(p *report.Printer, t trigger.Trigger) {
 	if t.Kind == trigger.RequestQuota {
 		field("Quota", fmt.Sprintf("%s %s to %g", t.Service, t.Code, t.Value))
 	}
+	if t.Event != nil {
+		field("Event", t.Event.String())
+	}
+	if t.Kind == trigger.Budget {
+		field("Alert", t.Alert.String())
+	}
 	field("Reason", t.Reason)
 	switch {
 	case t.DryRun:

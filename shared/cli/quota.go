@@ -25,7 +25,7 @@ type launchPlan struct {
 }
 
 func (a *app) quota() *cobra.Command {
-	cmd := &cobra.Command{Use: "quota", Short: "Check a planned launch against the account's quotas"}
+	cmd := &cobra.Command{Use: "quota", Short: "Check a planned launch against the account's quotas", Example: "  burstguard quota plan --add 200 c7i.4xlarge"}
 	cmd.AddCommand(a.quotaPlan())
 	return cmd
 }

@@ -28,10 +28,10 @@ const (
 
 // departure is what an uninstall removed and what it leaves.
 type departure struct {
-	Removed uninstall.Traces `json:"removed"`
-	Fixes   []keptFix        `json:"fixes"`
-	Stopped []uninstall.Hold `json:"stopped"`
-	// Verifying are the open cases, none of which changes anything more.
+	Removed   uninstall.Traces `json:"removed"`
+	Fixes     []keptFix        `json:"fixes"`
+	Abandoned []uninstall.Hold `json:"abandoned"`
+	// Verifying are the open cases that lack only their verdict.
 	Verifying []casefile.ID `json:"verifying"`
 	Backups   []resource.ID `json:"backups"`
 	Ledger    string        `json:"ledger"`
@@ -62,10 +62,10 @@ func (a *app) uninstall() *cobra.Command {
 	}
 	asJSON, yes, wait := jsonFlag(cmd), yesFlag(cmd), settings.Duration(windDownTimeout)
 	cmd.Flags().Var(duration{&wait}, "wait", "how long to wait for changes under way")
-	leave := cmd.Flags().Bool("leave-stopped", false, "go on though instances that it stopped on purpose stay stopped")
+	abandon := cmd.Flags().Bool("abandon", false, "go on though what it has stopped on purpose, drained or pre-warmed stays so")
 	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
 		site := uninstall.Site{Stack: conn.stack, Cloud: conn.clients, Ledger: conn.ledger}
-		planned, err := conn.departure(ctx, site, *leave)
+		planned, err := conn.departure(ctx, site, *abandon)
 		if err != nil {
 			return err
 		}
@@ -82,7 +82,7 @@ func (a *app) uninstall() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		d, err := conn.departure(ctx, site, *leave)
+		d, err := conn.departure(ctx, site, *abandon)
 		if err != nil {
 			return err
 		}
@@ -165,8 +165,8 @@ func listHolds(holds []uninstall.Hold) (text string) {
 	return text
 }
 
-// departure reads what there is to remove and what stays. It refuses to leave an instance stopped unasked.
-func (conn *connection) departure(ctx context.Context, site uninstall.Site, leaveStopped bool) (*departure, error) {
+// departure reads what there is to remove and what stays. It refuses to leave anything unfinished unasked.
+func (conn *connection) departure(ctx context.Context, site uninstall.Site, abandon bool) (*departure, error) {
 	d := &departure{Ledger: conn.stack.Table(), AuditLog: conn.stack.AuditLog(), Fixes: []keptFix{}, Verifying: []casefile.ID{}, Halts: []casefile.Halt{}}
 	fleet, err := conn.ledger.Fleet(ctx)
 	if err != nil {
@@ -184,18 +184,20 @@ func (conn *connection) departure(ctx context.Context, site uninstall.Site, leav
 	if err != nil {
 		return nil, err
 	}
-	if d.Stopped, err = site.Stopped(ctx, cases); err != nil {
+	if d.Abandoned, err = site.Unfinished(ctx, cases); err != nil {
 		return nil, err
 	}
-	if len(d.Stopped) > 0 && !leaveStopped {
-		return nil, fmt.Errorf("nothing would start these instances again: start them, or pass --leave-stopped%s", listHolds(d.Stopped))
+	if len(d.Abandoned) > 0 && !abandon {
+		return nil, fmt.Errorf("without the stack these would stay as they are; put them back, by `burstguard undo` or by hand, or pass --abandon%s", listHolds(d.Abandoned))
 	}
 	for _, fix := range fixes {
 		if c := fix.Case; fix.Ended.IsZero() && c.Action != settings.Delete {
 			d.Fixes = append(d.Fixes, keptFix{c.ID, c.Resource, c.Action, fix.Change(), fix.MonthlyUSD.Cents()})
 		}
 	}
-	for _, c := range keep(cases, func(c *casefile.Case) bool { return c.State == casefile.Verifying }) {
+	for _, c := range keep(cases, func(c *casefile.Case) bool {
+		return c.State == casefile.Verifying && c.Event == nil && len(c.Progress.Drained) == 0
+	}) {
 		d.Verifying = append(d.Verifying, c.ID)
 	}
 	if d.Removed, err = site.Traces(ctx); err != nil {
@@ -217,18 +219,18 @@ func (conn *connection) fixes(ctx context.Context) ([]*casefile.Case, []*savings
 func (d *departure) print(p *report.Printer) {
 	p.Heading("Removed %s and %s", report.Count(len(d.Removed.Alarms), "alarm"), report.Count(len(d.Removed.Marks), "sweep mark"))
 	p.Heading("What stays")
-	var fixes, stopped []string
+	var fixes, abandoned []string
 	for _, fix := range d.Fixes {
 		fixes = append(fixes, fmt.Sprintf("%s: %s (%s, %s a month)", fix.Resource, fix.Change, fix.Action, signed(fix.MonthlyUSD)))
 	}
 	if len(fixes) == 0 {
 		fixes = []string{"none"}
 	}
-	for _, hold := range d.Stopped {
-		stopped = append(stopped, fmt.Sprintf("%s: %s", hold.Resource, hold.Reason))
+	for _, hold := range d.Abandoned {
+		abandoned = append(abandoned, fmt.Sprintf("%s: %s", hold.Resource, hold.Reason))
 	}
 	p.Fields("Fixes", fixes)
-	p.Fields("Stopped", stopped)
+	p.Fields("Abandoned", abandoned)
 	if len(d.Verifying) > 0 {
 		p.Field("Verifying", "%s: the change is made, and only its verdict is outstanding", report.Join(d.Verifying))
 	}

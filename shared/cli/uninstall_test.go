@@ -182,11 +182,44 @@ duration: 9d
 settings: {sweep: {mode: auto, delete: [instance], grace: 2d, idle_window: 1d}}
 history: 2d
 instances: [{id: $I1, type: t3.large, tags: {"burstguard:expires": "2026-01-01"}}]`, 80*time.Hour)
-	if o.run(exitFailure, "uninstall --yes", "--leave-stopped", "$I1: case"); o.sent != 0 {
+	if o.run(exitFailure, "uninstall --yes", "--abandon", "$I1: case"); o.sent != 0 {
 		t.Fatal("it began all the same")
 	}
-	o.run(exitOK, "uninstall --yes --leave-stopped", "Stopped $I1")
+	o.run(exitOK, "uninstall --yes --abandon", "Abandoned $I1")
 	if in, exists := o.InstanceNow(simtest.I1); !exists || in.State != resource.Stopped || len(o.cases("--open")) > 0 {
 		t.Errorf("the instance is %q, or its deletion is still open", in.State)
+	}
+}
+
+func TestUninstallHoldsForABudgetStopAndAPrewarm(t *testing.T) {
+	o := newOwner(t, `
+duration: 1d
+region_types: [t3.large, m5.large]
+settings:
+  mode: auto
+  windows: [always]
+  budget: {non_production: {env: [dev]}}
+  prewarm:
+    - {resource: $I1, from: 2026-03-02T01:00:00Z, until: 2026-03-02T18:00:00Z}
+    - {resource: $I3, from: 2026-03-02T12:00:00Z, until: 2026-03-02T18:00:00Z}
+instances:
+  - {id: $I1, type: t3.large, credit_mode: standard, tags: $AUTO}
+  - {id: $I2, type: m5.large, tags: {"burstguard:mode": auto, env: dev}}
+  - {id: $I3, type: t3.large, credit_mode: standard, tags: $AUTO}
+timeline: [{at: 1h, budget_alert: actual}]`, 2*time.Hour)
+	o.run(exitOK, "doctor", "halts warning")
+	o.run(exitFailure, "uninstall --yes", "pre-warmed it", "(budget-stop) stopped it")
+	o.run(exitOK, "undo $I1 --yes")
+	o.run(exitOK, "undo $I2 --yes")
+	o.Until(3 * time.Hour)
+	if r := decoded[monthlyReport](t, o.run(exitOK, "report --json")); r.Changes != 4 || r.SavedUSD < 0.08 || r.SavedUSD > 0.10 {
+		t.Errorf("want two changes, their undos and an hour of an m5.large saved: %+v", r)
+	}
+	if d := decoded[departure](t, o.run(exitOK, "uninstall --yes --json")); len(d.Fixes)+len(d.Abandoned) > 0 {
+		t.Errorf("got %+v", d)
+	}
+	cases := len(o.cases(""))
+	if o.Until(14 * time.Hour); len(o.cases("")) != cases {
+		t.Error("a stack that is winding down opened cases")
 	}
 }

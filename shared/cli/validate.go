@@ -54,7 +54,9 @@ func (a *app) validate() *cobra.Command {
 			Rights: writeRights(s), Cost: newEstimate(s),
 		}
 		for _, action := range settings.Actions() {
-			allowed.Actions[action] = s.Mode.Stricter(cmp.Or(s.Actions[action], settings.Auto))
+			if allowed.Actions[action] = settings.Off; s.Names(action) {
+				allowed.Actions[action] = s.Mode.Stricter(cmp.Or(s.Actions[action], settings.Auto))
+			}
 		}
 		allowed.Actions[settings.Delete] = s.Sweep.Mode
 		if !s.Refreshes() {
@@ -124,7 +126,9 @@ func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
 		windows = append(windows, window.String())
 	}
 	switch {
-	case !s.Enables(settings.Resize):
+	case !s.Enables(settings.Resize) && !s.Enables(settings.BudgetStop) && s.Sweep.Deletes(settings.ZombieInstance):
+		p.Field("Stops", "only of idle instances, by the sweep")
+	case !s.Enables(settings.Resize) && !s.Enables(settings.BudgetStop):
 		p.Field("Stops", "never")
 	case len(windows) == 0:
 		p.Field("Stops", "need approval, unless a policy sets a window")

@@ -135,6 +135,9 @@ func (d *Doctor) halts(ctx context.Context) Check {
 	case fleet.Storm != nil:
 		return found(Warning, "see docs/runbook.md", "stops are held back: %s", fleet.Storm.Reason)
 	}
+	if hold, _ := fleet.BudgetHold(d.Account.Now()); hold != nil {
+		return found(Warning, "wait for the month to end, or `"+resume+"`", "fixes that add cost are held back: %s", hold.Reason)
+	}
 	return fine("it is not paused, and the breaker has not tripped")
 }
 

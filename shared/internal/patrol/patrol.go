@@ -58,15 +58,18 @@ func (p Patrol) round(ctx context.Context) error {
 	for _, instance := range recovering {
 		errs = append(errs, remedy.Rescue(ctx, p.Account, instance))
 	}
+	leaving, err := p.uninstalling(ctx)
+	errs = append(errs, err, p.takeNotes(ctx))
 	for _, event := range p.Settings.Prewarm {
-		errs = append(errs, triage.Triage{Account: p.Account}.Prewarm(ctx, event))
+		if !leaving {
+			errs = append(errs, triage.Triage{Account: p.Account}.Prewarm(ctx, event))
+		}
 	}
 	own, err := p.Cloud.AlarmsUnder(ctx, p.Stack.AlarmPrefix())
 	if err != nil {
 		return errors.Join(append(errs, err)...)
 	}
-	leaving, err := p.uninstalling(ctx)
-	if errs = append(errs, err, p.takeNotes(ctx)); leaving {
+	if leaving {
 		return errors.Join(append(errs, remedy.Withdraw(ctx, p.Account), p.keepAlarms(ctx, nil, own, ""))...)
 	}
 	return errors.Join(append(errs, p.lookAround(ctx, fleet, own), p.keepAlarms(ctx, fleet, own, ""), p.auditQuotas(ctx))...)

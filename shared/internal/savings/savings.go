@@ -86,7 +86,7 @@ func landed(c *casefile.Case) *Fix {
 func (f *Fix) follow(earlier []*Fix) {
 	c := f.Case
 	first := slices.IndexFunc(earlier, func(e *Fix) bool {
-		if c.Origin == casefile.FromUndo {
+		if c.Reverses() {
 			return e.Case.ID == c.Follows
 		}
 		// A return to where a fix began nets to nothing, though the two were priced under different loads.
@@ -96,7 +96,7 @@ func (f *Fix) follow(earlier []*Fix) {
 	switch {
 	case c.Action == settings.Delete:
 		first = 0
-	case first >= 0 || c.Origin == casefile.FromUndo:
+	case first >= 0 || c.Reverses():
 		f.TakesBack, f.MonthlyUSD, f.Ended = true, 0, f.Landed
 	}
 	if first >= 0 {

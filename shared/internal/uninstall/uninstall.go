@@ -12,6 +12,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/patrol"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/zombie"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -33,7 +34,7 @@ type Hold struct {
 	Reason   string      `json:"reason"`
 }
 
-// Busy lists the cases that have yet to finish. One that is only verifying changes nothing more.
+// Busy lists the cases that have yet to finish. One that is verifying has made its change.
 func Busy(cases []*casefile.Case) []Hold {
 	var holds []Hold
 	for _, c := range cases {
@@ -58,18 +59,25 @@ func (s Site) Recovering(ctx context.Context) ([]Hold, error) {
 	return holds, err
 }
 
-// Stopped lists the instances that a case stopped on purpose, and that nothing will start again.
-func (s Site) Stopped(ctx context.Context, cases []*casefile.Case) ([]Hold, error) {
-	stoppedBy := map[resource.ID]*casefile.Case{}
+// Unfinished lists what was meant to be temporary, and would stay as it is for good: an instance that a case stopped on
+// purpose or took out of service, and a change that has yet to be put back.
+func (s Site) Unfinished(ctx context.Context, cases []*casefile.Case) ([]Hold, error) {
+	holds, stoppedBy := []Hold{}, map[resource.ID]*casefile.Case{}
 	for _, c := range cases {
-		if c.Action == settings.Delete && !c.Progress.StoppedAt.IsZero() {
+		switch verifying := c.State == casefile.Verifying; {
+		case (c.Action == settings.Delete || c.Action == settings.BudgetStop) && !c.Progress.StoppedAt.IsZero():
 			stoppedBy[c.Resource] = c
+		case verifying && c.Event != nil:
+			holds = append(holds, Hold{c.Resource, fmt.Sprintf("case %s pre-warmed it, and would put it back after the event", c.ID)})
+		case verifying && len(c.Progress.Drained) > 0:
+			holds = append(holds, Hold{c.Resource, fmt.Sprintf("case %s took it out of its target groups", c.ID)})
+		case c.Reverses() && remedy.Parked(c):
+			holds = append(holds, Hold{c.Resource, fmt.Sprintf("case %s is waiting to take a change back", c.ID)})
 		}
 	}
 	instances, err := s.Cloud.Instances(ctx, slices.Sorted(maps.Keys(stoppedBy))...)
-	holds := []Hold{}
 	for _, instance := range instances {
-		if c := stoppedBy[instance.ID]; instance.State == resource.Stopped || instance.State == resource.Stopping {
+		if c := stoppedBy[instance.ID]; instance.PowerConfig().Stopped && !instance.StartedAt.After(c.Progress.StoppedAt) {
 			holds = append(holds, Hold{instance.ID, fmt.Sprintf("case %s (%s) stopped it", c.ID, c.Action)})
 		}
 	}

@@ -113,13 +113,17 @@ func (s source) comment(t reflect.Type, name string) string {
 	}
 	keyOf := func(f reflect.StructField) string { return strings.Split(f.Tag.Get("yaml"), ",")[0] }
 	text := s.comments[t.Name()+"."+name]
-	if text == "" && field.Type.Kind() != reflect.Int64 { // what a Duration is says nothing of the key
-		text = strings.Replace(s.comments[field.Type.Name()], field.Type.Name(), keyOf(field), 1)
+	own := field.Type
+	if own.Kind() == reflect.Pointer && own.Elem().Kind() == reflect.Struct { // its field's comment is about nil
+		own, text = own.Elem(), ""
+	}
+	if rest, named := strings.CutPrefix(s.comments[own.Name()], own.Name()+" "); named && text == "" && own != reflect.TypeFor[settings.Duration]() {
+		text = keyOf(field) + " " + rest
 	}
 	parts := strings.Fields(text)
 	for i, word := range parts {
 		bare := strings.TrimRight(word, ",.;:")
-		if sibling, named := t.FieldByName(bare); named && sibling.IsExported() {
+		if sibling, named := t.FieldByName(bare); named && sibling.IsExported() && (i == 0 || bare != name) {
 			parts[i] = keyOf(sibling) + word[len(bare):]
 		}
 	}
