@@ -83,12 +83,9 @@ linters:
             - "!$test"
           deny:
             - {pkg: github.com/burstguard/burstguard/shared/internal/sim, desc: the simulator is never linked into a function}
-<<<<<<< HEAD
             - {pkg: github.com/burstguard/burstguard/shared/internal/admin, desc: only the command line needs these clients}
             - {pkg: github.com/invopop/jsonschema, desc: only the schema's generator needs it}
-=======
             - {pkg: github.com/burstguard/burstguard/shared/internal/picture, desc: only the command line draws pages}
->>>>>>> main
             - {pkg: github.com/burstguard/burstguard/shared/internal/survey, desc: only the command line links the clients of scan}
   exclusions:
     presets: [std-error-handling]
