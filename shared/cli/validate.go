@@ -17,28 +17,25 @@ import (
 
 // allowance is what a settings file lets a stack do.
 type allowance struct {
-	File     string                            `json:"file"`
-	Hash     string                            `json:"hash"`
-	Mode     settings.Mode                     `json:"mode"`
-	Actions  map[settings.Action]settings.Mode `json:"actions"`
-	Rights   []writeRight                      `json:"write_rights"`
-	Warnings []string                          `json:"warnings"`
+	File    string                            `json:"file"`
+	Hash    string                            `json:"hash"`
+	Mode    settings.Mode                     `json:"mode"`
+	Actions map[settings.Action]settings.Mode `json:"actions"`
+	Rights  []writeRight                      `json:"write_rights"`
+	Cost    estimate                          `json:"own_cost"`
 }
 
-// writeRight is a right to change something other than the stack's own ledger, logs, topics and queues.
+// writeRight is a right to change something other than the stack's own ledger, logs, events, topics and queues.
 type writeRight struct {
 	Function   settings.Function `json:"function"`
 	Action     string            `json:"action"`
 	Conditions []string          `json:"conditions"`
 }
 
-// remedies are the actions that this version carries out.
-var remedies = []settings.Action{settings.Unlimited, settings.Resize, settings.ModifyVolume, settings.UpdateTemplate, settings.RefreshGroup, settings.RequestQuota}
-
 func (a *app) validate() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate [FILE]",
-		Short: "Check a settings file and sum up what it allows",
+		Short: "Check a settings file, and sum up what it allows and what the stack will cost",
 		Example: `  burstguard validate
   burstguard validate production.yaml --json`,
 		Args: cobra.MaximumNArgs(1),
@@ -54,36 +51,25 @@ func (a *app) validate() *cobra.Command {
 		}
 		allowed := allowance{
 			File: path, Hash: s.Hash(), Mode: s.Mode, Actions: map[settings.Action]settings.Mode{},
-			Rights: writeRights(s), Warnings: inertSettings(s),
+			Rights: writeRights(s), Cost: newEstimate(s),
 		}
-		for _, action := range remedies {
-			allowed.Actions[action] = s.Mode.Stricter(cmp.Or(s.Actions[action], settings.Auto))
+		for _, action := range settings.Actions() {
+			if allowed.Actions[action] = settings.Off; s.Names(action) {
+				allowed.Actions[action] = s.Mode.Stricter(cmp.Or(s.Actions[action], settings.Auto))
+			}
 		}
+		allowed.Actions[settings.Delete] = s.Sweep.Mode
 		if !s.Refreshes() {
 			allowed.Actions[settings.RefreshGroup] = settings.Observe
-		}
-		for _, warning := range allowed.Warnings {
-			a.warn("%s: %s", path, warning)
 		}
 		return emit(a, *asJSON, allowed, func(p *report.Printer) { allowed.print(p, s) })
 	}
 	return cmd
 }
 
-func inertSettings(s *settings.Settings) []string {
-	defaults, warnings := settings.Default(), []string{}
-	inert := func(changed bool, key, feature string) {
-		if changed {
-			warnings = append(warnings, fmt.Sprintf("%s differs from the default and has no effect: this version does not %s", key, feature))
-		}
-	}
-	inert(s.StepDownAfter != defaults.StepDownAfter, "step_down_after", "step fixes down")
-	return warnings
-}
-
 func writeRights(s *settings.Settings) []writeRight {
 	stack := settings.Stack{Name: settings.DefaultName, Partition: "aws", Region: "REGION", Account: "ACCOUNT"}
-	plumbing := []string{"dynamodb", "logs", "sns", "sqs", "states"}
+	plumbing := []string{"dynamodb", "events", "logs", "sns", "sqs", "states"}
 	rights := []writeRight{}
 	for _, function := range settings.Functions() {
 		for _, statement := range s.Rights(function, stack) {
@@ -131,7 +117,7 @@ func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
 	p.Heading("%s is valid (settings %s)", allowed.File, allowed.Hash)
 	p.Field("Mode", "%s; a resource's %s tag can only make it stricter", s.Mode, settings.TagMode)
 	var actions, windows []string
-	for _, action := range remedies {
+	for _, action := range settings.Actions() {
 		actions = append(actions, fmt.Sprintf("%s: %s", action, allowed.Actions[action]))
 	}
 	p.Field("Actions", "%s", report.Join(actions))
@@ -140,7 +126,9 @@ func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
 		windows = append(windows, window.String())
 	}
 	switch {
-	case !s.Enables(settings.Resize):
+	case !s.Enables(settings.Resize) && !s.Enables(settings.BudgetStop) && s.Sweep.Deletes(settings.ZombieInstance):
+		p.Field("Stops", "only of idle instances, by the sweep")
+	case !s.Enables(settings.Resize) && !s.Enables(settings.BudgetStop):
 		p.Field("Stops", "never")
 	case len(windows) == 0:
 		p.Field("Stops", "need approval, unless a policy sets a window")
@@ -162,11 +150,12 @@ func (allowed allowance) print(p *report.Printer, s *settings.Settings) {
 		p.Field("Policy", "overrides for resources tagged %s", report.Join(tags))
 	}
 
-	p.Heading("Write rights, beyond the stack's own ledger, logs, topics and queues")
+	p.Heading("Write rights, beyond the stack's own ledger, logs, events, topics and queues")
 	table := report.NewTable("FUNCTION", "ACTION", "WHERE")
 	for _, right := range allowed.Rights {
 		table.Add(report.Plain, string(right.Function), right.Action, strings.Join(right.Conditions, "; "))
 	}
 	p.Table(table)
 	p.Field("Recovery", "rights that follow %s stay in every mode, so that a redeploy cannot strand a stopped instance", settings.TagRecovering)
+	allowed.Cost.print(p)
 }
