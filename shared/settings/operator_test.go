@@ -1,0 +1,25 @@
+package settings_test
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+func TestTheLargestOperatorPolicyFitsIAM(t *testing.T) {
+	const maxManagedPolicy = 6144
+	longest := settings.Stack{Name: strings.Repeat("n", 40), Partition: "aws-us-gov", Region: "ap-southeast-1", Account: "123456789012"}
+	size := len(`{"Version":"2012-10-17","Statement":[]}`)
+	for _, right := range settings.ApproverRights(longest) {
+		encoded, err := json.Marshal(right) // which is a little longer than IAM's own grammar
+		if err != nil {
+			t.Fatal(err)
+		}
+		size += len(encoded)
+	}
+	if t.Logf("%d characters", size); size > maxManagedPolicy {
+		t.Errorf("a managed policy takes at most %d", maxManagedPolicy)
+	}
+}
