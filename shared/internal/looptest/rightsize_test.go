@@ -77,10 +77,9 @@ func TestRightSizingKeepsToTheFloor(t *testing.T) {
 
 func TestAReductionThatBitesIsPutBack(t *testing.T) {
 	t.Parallel()
-	o := simtest.Run(t, strings.Replace(rightSizing, "6h", "3d", 1)+
-		busyVolume("type: gp3, iops: 16000, optimize_for: 10m", "{iops: [{at: 0h, value: 100}, {at: 5m, value: 1500}], burstiness: 0.25}"))
-	cases := o.WantCases(v1, "right-size ineffective", "right-size resolved", "right-size advised")
-	wantText(t, cases[2].Reason, "was taken back")
+	o := simtest.Run(t, rightSizing+busyVolume("type: gp3, iops: 16000, optimize_for: 10m", "{iops: [{at: 0h, value: 100}, {at: 5m, value: 1500}], burstiness: 0.25}"))
+	cases := o.WantCases(v1, "right-size ineffective", "right-size resolved", "volume-iops modify-volume expired")
+	wantText(t, cases[0].Reason, "bursts too short", "being put back")
 	want(t, "the IOPS", o.Volume(v1).IOPS, 16000)
 }
 

@@ -60,6 +60,9 @@ func (a *Account) Tell(ctx context.Context, notice casefile.Notice) error {
 // Instance reads one instance with its credit mode.
 func (a *Account) Instance(ctx context.Context, id resource.ID) (resource.Instance, resource.InstanceType, error) {
 	found, err := a.Cloud.Instances(ctx, id)
+	if err == nil && len(found) == 0 { // EC2 can lose sight of one for a moment, and an order or a notice comes only once
+		found, err = a.Cloud.Instances(ctx, id)
+	}
 	if err != nil {
 		return resource.Instance{}, resource.InstanceType{}, err
 	}
