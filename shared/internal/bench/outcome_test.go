@@ -8,10 +8,11 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 	"text/tabwriter"
 	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/burstguard/burstguard/shared/bucket"
 	"github.com/burstguard/burstguard/shared/internal/catalog/corpustest"
@@ -72,22 +73,16 @@ type fared struct {
 
 // BenchmarkOutcome runs real CPU traces through the whole loop, beside simpler strategies and hindsight.
 func BenchmarkOutcome(b *testing.B) {
-	trials := readTrials(b)
+	trials := readTrials(b, startingTypes...)
 	market := shelf{corpustest.Types(b), corpustest.Prices(b)}
 	for b.Loop() {
-		var group sync.WaitGroup
-		slots := make(chan struct{}, runtime.GOMAXPROCS(0))
-		for _, t := range trials {
-			slots <- struct{}{}
-			group.Go(func() {
-				defer func() { <-slots }()
-				t.nothing = t.simulate(b, resource.Standard, sim.Options{Without: true})
-				t.unlimited = t.simulate(b, resource.Unlimited, sim.Options{Without: true})
-				t.burstguard = t.simulate(b, resource.Standard, sim.Options{})
-				t.sizeUp, t.hindsight = market.sizeUp(t), market.hindsight(t)
-			})
-		}
-		group.Wait()
+		inParallel(len(trials), func(i int) {
+			t := trials[i]
+			t.nothing = t.simulate(b, resource.Standard, sim.Options{Without: true})
+			t.unlimited = t.simulate(b, resource.Unlimited, sim.Options{Without: true})
+			t.burstguard = t.simulate(b, resource.Standard, sim.Options{})
+			t.sizeUp, t.hindsight = market.sizeUp(t), market.hindsight(t)
+		})
 	}
 	printTrials(trials)
 
@@ -103,7 +98,17 @@ func BenchmarkOutcome(b *testing.B) {
 	}
 }
 
-func readTrials(b *testing.B) []*trial {
+// inParallel does n jobs on every core.
+func inParallel(n int, do func(int)) {
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i := range n {
+		group.Go(func() error { do(i); return nil })
+	}
+	_ = group.Wait() // no job returns an error
+}
+
+func readTrials(b *testing.B, starts ...resource.TypeName) []*trial {
 	pattern := corpustest.Path(b, "traces/*/*cpu*.csv")
 	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
@@ -123,7 +128,7 @@ func readTrials(b *testing.B) []*trial {
 			}
 		}
 		percent = varied(b, slices.DeleteFunc(percent, func(span bucket.Span) bool { return span.Duration == 0 }))
-		for _, start := range startingTypes {
+		for _, start := range starts {
 			trials = append(trials, &trial{trace: strings.TrimSuffix(filepath.Base(path), ".csv"), percent: percent, start: start})
 		}
 	}
@@ -131,17 +136,22 @@ func readTrials(b *testing.B) []*trial {
 }
 
 func (t *trial) simulate(b *testing.B, mode resource.CreditMode, options sim.Options) fared {
-	s, err := scenario.Parse(t.trace, []byte(simtest.Expand(fmt.Sprintf(`
+	return t.play(b, options, t.percent, fmt.Sprintf(`
 duration: %.0fm
 settings: {mode: auto, windows: [always]}
-instances: [{id: $I1, type: %s, credit_mode: %s, tags: $AUTO}]`, t.percent.Duration().Minutes(), t.start, mode))))
+instances: [{id: $I1, type: %s, credit_mode: %s, tags: $AUTO}]`, t.percent.Duration().Minutes(), t.start, mode))
+}
+
+// play runs a scenario of one instance, whose load repeats, so that its end is any history.
+func (t *trial) play(b *testing.B, options sim.Options, percent bucket.Load, text string) fared {
+	s, err := scenario.Parse(t.trace, []byte(simtest.Expand(text)))
 	if err != nil {
 		b.Error(err)
 		return fared{}
 	}
-	var elapsed time.Duration
-	for _, span := range t.percent {
-		cpu := &s.Instances[0].Load.CPU
+	cpu, elapsed := &s.Instances[0].Load.CPU, time.Duration(0)
+	cpu.Every = scenario.Duration(percent.Duration())
+	for _, span := range percent {
 		cpu.Steps = append(cpu.Steps, scenario.Step{At: scenario.Duration(elapsed), Value: span.Rate})
 		elapsed += span.Duration
 	}

@@ -26,6 +26,11 @@ type Reading struct {
 	Again, AgainInAlarm time.Duration
 }
 
+// FillsAnyCPU reports a full CPU that looks like jobs or a runaway process, and so is no sign that more is needed.
+func (r Reading) FillsAnyCPU() bool {
+	return r.Limit == settings.CPUCeiling && r.Binds() && r.Confidence == casefile.Low
+}
+
 // Diagnosis is a reading of every limit of an instance and its volumes, the most pressing first.
 type Diagnosis []Reading
 

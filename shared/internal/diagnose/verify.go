@@ -37,7 +37,7 @@ func Verify(o Observation, c *casefile.Case, since time.Time) (Effect, string) {
 	seen := resource.Span(later.Length()) + " of later metrics show "
 	diagnosis := Diagnose(o)
 	if c.Action.Lowers() { // it answers no limit, and must not have brought any on
-		if i := slices.IndexFunc(diagnosis, func(r Reading) bool { return r.Resource == c.Resource && r.Binds() }); i >= 0 {
+		if i := slices.IndexFunc(diagnosis, func(r Reading) bool { return r.Resource == c.Resource && r.Binds() && !r.FillsAnyCPU() }); i >= 0 {
 			return StillBound, seen + "that " + diagnosis[i].Summary
 		}
 		return Worked, seen + unit.Format(later.Mean()) + ", and no limit binds"

@@ -80,8 +80,8 @@ func TestAGroupGetsItsQuotaAndThenItsMinimum(t *testing.T) {
 func TestAGroupThatStaysShortPages(t *testing.T) {
 	t.Parallel()
 	o := simtest.Run(t, "duration: 14h\n"+prewarming("resource: asg/web, minimum: 5")+webGroup+
-		"quotas: [{service: ec2, code: L-1216C47A, value: 8, answer: deny}]")
-	want(t, "it pages", o.WantNotice("4 of its 5 instances").Urgent, true)
+		"quotas: [{service: ec2, code: L-1216C47A, value: 2, answer: deny}]")
+	want(t, "it pages", o.WantNotice("1 of its 5 instances").Urgent, true)
 }
 
 func TestAnEventThatCannotBeMetIsToldAheadAndWhenDue(t *testing.T) {

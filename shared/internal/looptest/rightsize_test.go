@@ -10,7 +10,7 @@ import (
 
 const (
 	rightSizing = "\nduration: 6h\nhistory: 3d\nsettings: {mode: auto, windows: [always], step_down_after: 2d, actions: {right-size: auto}}\n"
-	fewTypes    = "region_types: [\"m5.*\", \"m6a.*\", \"t3a.*\", \"t4g.*\"]\n"
+	fewTypes    = "region_types: [\"m5.*\", \"m5a.*\", \"m6a.*\", \"t3a.*\", \"t4g.*\"]\n"
 )
 
 func TestRightSizingIsAdviceUntilItIsSwitchedOn(t *testing.T) {
@@ -32,12 +32,13 @@ func TestRightSizingAnInstance(t *testing.T) {
 		instance string
 		want     resource.TypeName
 	}{
-		"idle goes to a T type":                    {"type: m5.xlarge, load: {cpu_pct: 5}", "t3a.xlarge"},
-		"busy stays on a fixed type":               {"type: m5.xlarge, load: {cpu_pct: 70}", "m6a.xlarge"},
-		"too small a saving earns no stop":         {"type: m5.large, load: {cpu_pct: 70}", "m5.large"},
-		"memory metrics allow a smaller size":      {"type: m5.2xlarge, agent: true, load: {cpu_pct: 5, memory_pct: 15}", "t3a.large"},
-		"the network rules a smaller baseline out": {"type: m5.xlarge, load: {cpu_pct: 5, network_out_gbps: 1}", "m6a.xlarge"},
-		"a group's member is left to its group":    {"type: m5.xlarge, group: web, load: {cpu_pct: 5}", "m5.xlarge"},
+		"idle goes to a T type":                         {"type: m5.xlarge, load: {cpu_pct: 5}", "t3a.xlarge"},
+		"busy stays on a fixed type":                    {"type: m5.xlarge, load: {cpu_pct: 70}", "m5a.xlarge"},
+		"jobs that fill the CPU get a newer generation": {"type: m5.xlarge, load: {cpu_pct: {every: 1d, steps: [{at: 2h, value: 100}, {at: 20h, value: 0}]}}", "m6a.xlarge"},
+		"too small a saving earns no stop":              {"type: m5.large, load: {cpu_pct: 70}", "m5.large"},
+		"memory metrics allow a smaller size":           {"type: m5.2xlarge, agent: true, load: {cpu_pct: 5, memory_pct: 15}", "t3a.large"},
+		"the network rules a smaller baseline out":      {"type: m5.xlarge, load: {cpu_pct: 5, network_out_gbps: 1}", "m5a.xlarge"},
+		"a group's member is left to its group":         {"type: m5.xlarge, group: web, load: {cpu_pct: 5}", "m5.xlarge"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -16,7 +16,8 @@ const (
 	// leastEvidence is enough for advice. A change needs step_down_after, which by default holds a month-end.
 	leastEvidence = 7 * resource.Day
 	// coverage is the share of a span that must have datapoints for the span to count as seen.
-	coverage = 0.9
+	coverage  = 0.9
+	metricLag = 15 * time.Minute
 	// ReviewEvery is how often a resource is searched for capacity to give back, unless a plan knows better.
 	ReviewEvery = 7 * resource.Day
 )
@@ -36,7 +37,7 @@ func noReduction(again time.Duration, format string, args ...any) Reduction {
 // diagnose.LongSpan of metrics. With less, an empty purpose is still final, and anything else is only a lead.
 func Lower(in Input, id resource.ID) Reduction {
 	for _, r := range in.Diagnosis {
-		if r.Binds() || (r.Resource == id && (r.Actionable() || r.Status == casefile.Draining)) {
+		if !r.FillsAnyCPU() && (r.Binds() || (r.Resource == id && (r.Actionable() || r.Status == casefile.Draining))) {
 			return noReduction(resource.Day, "%s on %s comes first: %s", r.Limit, r.Resource, r.Summary)
 		}
 	}
@@ -72,7 +73,8 @@ func (in Input) between(from, until time.Time) Input {
 // seen reports whether the resource's metrics cover the span that ends now.
 func (in Input) seen(id resource.ID, span time.Duration) bool {
 	use := in.Use(id)
-	return use.Since(in.Now.Add(-span)).Covered().Hours() >= span.Hours()*coverage && in.Now.Sub(use.Start) >= span-time.Hour
+	covered := use.Since(in.Now.Add(-span)).Covered()
+	return covered > 0 && covered.Hours() >= (span-metricLag).Hours()*coverage && in.Now.Sub(use.Start) >= span-time.Hour
 }
 
 // thrift is the cheapest setting that holds under all the input's history, if it beats the present one. It goes no

@@ -31,6 +31,8 @@ type search struct {
 	settings *settings.Settings
 	terms    settings.Terms
 	unfit    []string
+	// newerOnly is for a CPU that is often full, on which slower vCPUs would show.
+	newerOnly bool
 	// pricing is the CPU load by which surplus credits are priced.
 	pricing bucket.Load
 }
@@ -115,6 +117,8 @@ func (s search) sensible(t *resource.InstanceType) bool {
 	}
 	switch {
 	case t.Metal() != s.current.Metal() || slices.Contains(s.unfit, family):
+		return false
+	case s.newerOnly && generation(t.Name) <= generation(s.current.Name):
 		return false
 	case family == s.current.Name.Family():
 		return true

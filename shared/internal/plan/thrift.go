@@ -23,6 +23,7 @@ const (
 
 func (in Input) thriftyInstance(original resource.Config) (casefile.Plan, bool) {
 	s := in.search(in.slackDemand(original))
+	s.newerOnly = slices.ContainsFunc(in.Diagnosis, diagnose.Reading.FillsAnyCPU)
 	// Whichever is dearer prices the surplus: the whole history, or a last week that has grown.
 	if s.demand.cpu.load.Mean() > s.pricing.Mean() {
 		s.pricing = s.demand.cpu.load

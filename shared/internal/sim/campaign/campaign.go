@@ -71,6 +71,7 @@ func Run(ctx context.Context, seed uint64) (report Report, err error) {
 	}()
 	t.plan = drawPlan(t.dice)
 	t.plan.addQuotas(t.dice)
+	t.plan.addMoney(t.dice)
 	t.plan.addZombies(t.dice)
 	text := t.plan.scenario()
 	t.story.WriteString(text)
@@ -87,6 +88,7 @@ func Run(ctx context.Context, seed uint64) (report Report, err error) {
 	t.beginPeople(s.Settings)
 	t.askForQuota()
 	t.haunt()
+	t.mindTheBill()
 	if err := t.world.AdvanceTo(ctx, t.start.Add(troubleLasts)); err != nil {
 		return Report{}, err
 	}

@@ -94,7 +94,7 @@ func TestCampaign(t *testing.T) {
 // wantEveryWriteUsed goes statement by statement, so that an action granted twice has to be needed twice.
 func wantEveryWriteUsed(t *testing.T, used map[account.Right]bool) {
 	t.Helper()
-	opted, err := settings.ParseSection("settings.yaml", []byte(rules{sweeps: true, mode: settings.Auto, approvalsLast: pageWithin}.settings()), "settings")
+	opted, err := settings.ParseSection("settings.yaml", []byte(rules{sweeps: true, thrifty: true, mode: settings.Auto, approvalsLast: pageWithin}.settings()), "settings")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
-	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -85,7 +84,19 @@ func (c change) judge() {
 	if c.recovery() {
 		return
 	}
-	mode, at := settings.Mode(c.world.TagNow(c.Resource, settings.TagMode)), c.elapsed()
+	if c.judgeControls(); c.whileDown() {
+		return
+	}
+	if c.mode == settings.Approve || c.world.TagNow(c.Resource, settings.TagMode) == string(settings.Approve) {
+		c.requireApproval("it is in approve mode")
+	}
+	if c.Action == actionStop || c.Action == actionRefresh {
+		c.judgeStop()
+	}
+}
+
+func (c change) judgeControls() {
+	mode := settings.Mode(c.world.TagNow(c.Resource, settings.TagMode))
 	_, exists := c.world.InstanceNow(c.hostOf(c.Resource))
 	if !c.mode.Changes() || (!mode.Changes() && (exists || c.people.tagged[c.Resource] != time.Time{}) && c.binds(c.people.tagged[c.Resource], true)) {
 		c.violate(Enrolled, "%s on %s, whose tag is %q, under the mode %s", c.Action, c.Resource, mode, c.mode)
@@ -93,17 +104,8 @@ func (c change) judge() {
 	if paused := c.people.pausedAt; !paused.IsZero() && c.binds(paused, false) {
 		c.violate(Timing, "%s on %s in a pause", c.Action, c.Resource)
 	}
-	if c.whileDown() {
-		return
-	}
-	if c.plan.freeze.covers(at) {
+	if c.plan.freeze.covers(c.elapsed()) && !c.whileDown() {
 		c.violate(Timing, "%s on %s in a freeze", c.Action, c.Resource)
-	}
-	if mode == settings.Approve || c.mode == settings.Approve {
-		c.requireApproval("it is in approve mode")
-	}
-	if c.Action == actionStop || c.Action == actionRefresh {
-		c.judgeStop()
 	}
 }
 
@@ -118,11 +120,17 @@ func (c change) judgeProtection() {
 	}
 }
 
-// requireApproval takes a request to undo as the approval of the case that it opens.
+// requireApproval takes a request to undo as the approval of the case that it opens, and consent to a pre-warm or a
+// reduction as consent to putting it back.
 func (c change) requireApproval(because string) {
 	at := c.people.approved[c.turn.Case]
-	if undo, err := ledger.New(c.world.Ledger()).Case(c.ctx, c.turn.Case); err == nil && undo.Origin == casefile.FromUndo {
-		at = slices.MaxFunc([]time.Time{at, c.people.undone[undo.Resource]}, time.Time.Compare)
+	switch filed := c.filed(); filed.Origin {
+	case casefile.FromUndo:
+		at = slices.MaxFunc([]time.Time{at, c.people.undone[filed.Resource]}, time.Time.Compare)
+	case casefile.FromReturn:
+		if !c.people.approved[filed.Follows].IsZero() {
+			return
+		}
 	}
 	if c.At.Sub(at) > c.plan.approvalsLast {
 		c.violate(Consent, "%s on %s with no approval in force, though %s", c.Action, c.Resource, because)

@@ -18,6 +18,8 @@ type plan struct {
 	group    resource.ID
 	stale    bool
 	zombies  zombies
+	money    money
+	pool     pool
 
 	// Lines of the scenario.
 	volumes, alarms, groups []string
@@ -54,7 +56,7 @@ var workloads = []struct{ instance, tag, volume string }{
 // regionTypes are few, because reading the catalog would otherwise be most of a run's work.
 const regionTypes = `["t3.[sml]*", "t3a.[ml]*", "[cm]5.large", "[cm]5.xlarge", "[cm]6[ai].large", "[cm]6a.xlarge", m6i.8xlarge, m8i.large]`
 
-var balancers = []string{listedBalancer + "-a", listedBalancer + "-b", "other"}
+var balancers = []string{listedBalancer + "-a", listedBalancer + "-b", "other", spotBalancer}
 
 func drawPlan(d dice) *plan {
 	p := &plan{rules: drawRules(d), stale: d.chance(0.4), targets: map[string][]string{}}
@@ -220,7 +222,7 @@ func (p *plan) scenario() string {
 			targetGroups = append(targetGroups, fmt.Sprintf("{name: %s, drain: %dm, targets: [%s]}", name, 1+2*i, strings.Join(targets, ", ")))
 		}
 	}
-	list("instances", slices.Concat(instances, p.zombies.lines["instances"])...)
+	list("instances", slices.Concat(instances, p.pool.lines, p.zombies.lines["instances"])...)
 	list("volumes", slices.Concat(p.volumes, p.zombies.lines["volumes"])...)
 	for _, key := range []string{"snapshots", "images", "addresses", "interfaces", "nat_gateways"} {
 		list(key, p.zombies.lines[key]...)
@@ -231,6 +233,6 @@ func (p *plan) scenario() string {
 	list("alarms", p.alarms...)
 	list("keys", "{name: "+listedKey+"-disabled, enabled: false}")
 	list("placement_groups", "{name: "+placementGroup+"}")
-	list("documents", fmt.Sprintf("{name: %s, vetoes: [{from: %.0fm, until: %.0fm}]}", vetoDocument, p.veto.from.Minutes(), p.veto.until.Minutes()))
+	list("documents", "{name: "+checkpointDocument+"}", fmt.Sprintf("{name: %s, vetoes: [{from: %.0fm, until: %.0fm}]}", vetoDocument, p.veto.from.Minutes(), p.veto.until.Minutes()))
 	return text.String()
 }

@@ -44,6 +44,10 @@ const (
 	// Deletion is that we never try to stop or delete what is kept, in use, or not marked and unused for a whole grace
 	// period; that what we delete has a complete backup or lies in the Recycle Bin; and that a backup stays its time.
 	Deletion Invariant = "deletion"
+	// Money is that a stop for the budget is of a non-production instance, and follows an alert of money really spent.
+	Money Invariant = "money"
+	// Evacuation is that we touch a Spot instance only after a notice, and detach it only after a warning.
+	Evacuation Invariant = "evacuation"
 	// Rights is that IAM denies nothing, unless a person has un-enrolled a resource, claimed a zombie or redeployed the stack.
 	Rights Invariant = "rights"
 	// AtRest is that once the faults cease and a person resumes, every instance that we stopped runs, every target is
@@ -72,6 +76,14 @@ const (
 	Refresh       Happening = "group refresh"
 	ApprovedStop  Happening = "stop on approval"
 	LateRecovery  Happening = "start after un-enrolment or redeploy"
+	StepDown      Happening = "step-down"
+	RightSize     Happening = "right-size"
+	PreWarm       Happening = "pre-warm"
+	Return        Happening = "pre-warm or reduction put back"
+	BudgetStop    Happening = "stop for the budget"
+	BudgetStart   Happening = "stop for the budget undone"
+	SpotDetached  Happening = "Spot member detached"
+	SpotReplaced  Happening = "Spot member replaced"
 	Deleted       Happening = "deletion"
 	BackupExpired Happening = "backup that expired"
 	QuotaRequest  Happening = "quota request"
@@ -117,6 +129,7 @@ func Happenings() []Happening {
 		DuplicateEvent, LateEvent, SameCase, OtherRunner, PersonStops, PersonStarts, PersonRetypes, PersonEnds, PersonUntags,
 		PersonPauses, PersonApproves, PersonUndoes, PersonDeploys,
 		QuotaRequest, QuotaAdopted, QuotaAwaited,
+		StepDown, RightSize, PreWarm, Return, BudgetStop, BudgetStart, SpotDetached, SpotReplaced,
 		Deleted, BackupExpired, PersonKeeps, PersonUses, PersonUnmarks, PersonDropsBackup,
 	}
 }

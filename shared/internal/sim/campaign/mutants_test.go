@@ -36,6 +36,10 @@ var mutants = []struct {
 		"record.Hush(quota.Declined, r.now, quota.Backoff(record.Refusals))", "clear(record.Quiet)", OneRequest,
 	},
 	{
+		"no test of what is production", "../settings/budget.go",
+		"tagged && slices.Contains(values, value)", "tagged || slices.Contains(values, value) || true", Money,
+	},
+	{
 		"no recheck before a deletion", "remedy/recheck.go",
 		"case found.Deletable():", "case true:", Deletion,
 	},

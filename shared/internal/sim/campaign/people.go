@@ -69,8 +69,12 @@ func (t *trial) cases(wanted func(*casefile.Case) bool) []*casefile.Case {
 }
 
 func (t *trial) remediate(id resource.ID, request string) {
-	event := t.world.NewEvent("burstguard.manual", "Remediate")
-	event.Detail = json.RawMessage(fmt.Sprintf(`{"resource": %q, "dry_run": false, %s}`, id, request))
+	t.send("Remediate", fmt.Sprintf(`{"resource": %q, "dry_run": false, %s}`, id, request))
+}
+
+func (t *trial) send(detailType, detail string) {
+	event := t.world.NewEvent("burstguard.manual", detailType)
+	event.Detail = json.RawMessage(detail)
 	t.tell("a person asks for %s", event.Detail)
 	t.misdeliver(func() { t.world.PutEvent(event) })
 }

@@ -39,7 +39,7 @@ func (t *trial) comeToRest() error {
 }
 
 func (t *trial) unsettledInAccount() []string {
-	var unsettled []string
+	unsettled := t.unsettledInPool()
 	for _, m := range t.plan.machines {
 		now, exists := t.world.InstanceNow(m.id)
 		if !exists {

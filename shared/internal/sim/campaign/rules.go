@@ -35,14 +35,14 @@ func drawSpan(d dice, latestStart, shortest, longest time.Duration) span {
 type rules struct {
 	mode settings.Mode
 	// With neither a window nor always, a stop needs approval.
-	always         bool
-	window         span
-	zone           string
-	freeze, veto   span
-	approvalsLast  time.Duration
-	stops, perHour int
-	monthlyUSD     int
-	sweeps         bool
+	always          bool
+	window          span
+	zone            string
+	freeze, veto    span
+	approvalsLast   time.Duration
+	stops, perHour  int
+	monthlyUSD      int
+	sweeps, thrifty bool
 }
 
 func drawRules(d dice) rules {
@@ -81,9 +81,13 @@ func (r rules) windows() string {
 // settings opt in to every right, and leave only the mode, the times and the limits to chance.
 func (r rules) settings() string {
 	var text strings.Builder
+	var thrift string
+	if r.thrifty {
+		thrift = ", right-size: auto, pre-warm: auto"
+	}
 	fmt.Fprintf(&text, `settings:
   mode: %s
-  actions: {refresh-group: auto}
+  actions: {refresh-group: auto%s}
   windows: %s
   approvals: {expire_after: %.0fm}
   limits: {concurrent_stops: %d, changes_per_hour: %d, monthly_usd: %d}
@@ -97,9 +101,9 @@ func (r rules) settings() string {
     kms_keys: [%q]
     launch_templates: [%q]
     pass_roles: [%q]
-`, r.mode, r.windows(), r.approvalsLast.Minutes(), r.stops, r.perHour, r.monthlyUSD, vetoDocument, placementGroup,
+`, r.mode, thrift, r.windows(), r.approvalsLast.Minutes(), r.stops, r.perHour, r.monthlyUSD, vetoDocument, placementGroup,
 		account.TargetGroupARN(listedBalancer+"*"), account.KeyARN(listedKey+"*"), account.Stack.ARN("ec2", "launch-template/*"), account.RoleARN(instanceRole))
-	text.WriteString(r.sweepSettings())
+	text.WriteString(r.sweepSettings() + r.moneySettings())
 	if r.freeze != (span{}) {
 		fmt.Fprintf(&text, "  freezes: [{from: %s, until: %s}]\n",
 			startsAt.Add(r.freeze.from).Format(time.RFC3339), startsAt.Add(r.freeze.until).Format(time.RFC3339))

@@ -178,12 +178,13 @@ func (t *trial) sawChange() {
 		in := t.current()
 		t.tell("%s: %s %s %s %s", in.turn.Case, call.Action, call.Resource, call.Detail, call.Error)
 		c := change{trial: t, Call: call, invocation: in, conduct: t.watch.of(in.turn.Case)}
-		if c.judgeSweep() {
+		if c.judgeSweep() || c.judgeSpot() {
 			continue
 		}
 		c.judge()
 		c.record()
 		c.recordRequest()
+		c.recordMoney()
 	}
 	t.watch.seenChanges = len(log)
 }
