@@ -15,8 +15,13 @@ import (
 const maxEventMiB = 6
 
 func (a *app) event() *cobra.Command {
-	cmd := &cobra.Command{Use: "event", Short: "Work with alarm and manual events", Example: "  burstguard event decode events/lambda/sns.json"}
-	cmd.AddCommand(a.eventDecode())
+	cmd := &cobra.Command{
+		Use:   "event",
+		Short: "Decode an event, or send a manual one to a deployed stack",
+		Example: `  burstguard event decode events/lambda/sns.json
+  burstguard event send events/manual/remediate-dry-run.json`,
+	}
+	cmd.AddCommand(a.eventDecode(), a.eventSend())
 	return cmd
 }
 
@@ -89,6 +94,12 @@ func printTrigger(p *report.Printer, t trigger.Trigger) {
 	}
 	if t.Kind == trigger.RequestQuota {
 		field("Quota", fmt.Sprintf("%s %s to %g", t.Service, t.Code, t.Value))
+	}
+	if t.Event != nil {
+		field("Event", t.Event.String())
+	}
+	if t.Kind == trigger.Budget {
+		field("Alert", t.Alert.String())
 	}
 	field("Reason", t.Reason)
 	switch {
