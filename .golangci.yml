@@ -55,6 +55,7 @@ linters:
             - {pkg: github.com/burstguard/burstguard/shared/internal/handler, desc: &workflow the core and the edges import no workflow}
             - {pkg: github.com/burstguard/burstguard/shared/internal/patrol, desc: *workflow}
             - {pkg: github.com/burstguard/burstguard/shared/internal/remedy, desc: *workflow}
+            - {pkg: github.com/burstguard/burstguard/shared/internal/spot, desc: *workflow}
             - {pkg: github.com/burstguard/burstguard/shared/internal/sweep, desc: *workflow}
             - {pkg: github.com/burstguard/burstguard/shared/internal/triage, desc: *workflow}
         below-entry-points:
@@ -79,7 +80,7 @@ linters:
             - "**/functions/**"
             - "**/shared/{app,bucket,settings}/**"
             - "**/shared/internal/{resource,catalog,casefile,diagnose,plan,guard,zombie,quota}/**"
-            - "**/shared/internal/{cloud,connect,ledger,notify,trigger,handler,patrol,remedy,sweep,triage}/**"
+            - "**/shared/internal/{cloud,connect,ledger,notify,trigger,handler,patrol,remedy,spot,sweep,triage}/**"
             - "!$test"
           deny:
             - {pkg: github.com/burstguard/burstguard/shared/internal/sim, desc: the simulator is never linked into a function}

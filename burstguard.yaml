@@ -36,3 +36,19 @@ mode: observe
 # quotas:
 #   max_factor: 2
 #   ceilings: {ec2/L-1216C47A: 512}
+
+# Zombies are only reported until this is approve or auto.
+# sweep:
+#   mode: approve
+
+# Known events to raise a resource for.
+# prewarm:
+#   - {resource: asg/web, minimum: 20, from: 2027-11-26T06:00:00Z, until: 2027-11-30}
+
+# What may be stopped when AWS Budgets says that the money is spent.
+# budget:
+#   non_production: {env: [dev, test]}
+
+# Drain, checkpoint and replace Spot instances that EC2 is about to take.
+# spot:
+#   checkpoint_document: save-state

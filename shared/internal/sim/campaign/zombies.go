@@ -133,6 +133,7 @@ func (t *trial) claim(id resource.ID) bool {
 		if since = z.backupLostAt; !t.dropBackups(id) {
 			return true
 		}
+		t.watch.forget(id) // so a second backup is no repeat
 	case kind == resource.KindInstance:
 		if in, _ := w.InstanceNow(id); in.State != resource.Stopped {
 			return true
