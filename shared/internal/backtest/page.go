@@ -3,6 +3,7 @@ package backtest
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/bucket"
 	"github.com/burstguard/burstguard/shared/internal/picture"
@@ -89,14 +90,27 @@ func (r *Result) trails(o Option) []metered {
 		pour(s.stream, r.test.Queued, s.gates...)
 	}
 	if model, burstable := bucket.CPUFor(string(o.Type)); burstable && o.CreditMode == resource.Unlimited && all.cpu.trail != nil {
-		all.cpu.Bucket = model.Bucket()
-		credits := r.test.startCredits(o.Config())
-		for i, step := range all.cpu.trail {
-			credits, _ = model.Step(credits, bucket.Unlimited, step.served, step.lasts)
-			all.cpu.trail[i].level = credits.Earned * bucket.TokensPerCredit
-		}
+		all.cpu.Bucket, all.cpu.trail = model.Bucket(), onCredit(all.cpu.trail, model, r.test.startCredits(o.Config()))
 	}
 	return kept
+}
+
+// onCredit gives an unlimited CPU's trail its balance, which held nothing back and so was not part of the replay.
+func onCredit(trail []passage, model bucket.CPU, credits bucket.Credits) []passage {
+	var levelled []passage
+	pass := func(step passage, lasts time.Duration) {
+		credits, _ = model.Step(credits, bucket.Unlimited, step.served, lasts)
+		step.lasts, step.level = lasts, credits.Earned*bucket.TokensPerCredit
+		levelled = append(levelled, step)
+	}
+	for _, step := range trail {
+		if left, drains := model.Bucket().TimeToEmpty(credits.Earned*bucket.TokensPerCredit, step.served); drains && left > 0 && left < step.lasts {
+			pass(step, left)
+			step.lasts -= left
+		}
+		pass(step, step.lasts)
+	}
+	return levelled
 }
 
 func (g metered) pressed() bool {

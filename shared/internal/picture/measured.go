@@ -114,9 +114,9 @@ func (m Measurement) signals(id resource.ID, meter Meter) (use, level []resource
 	case InstanceBytes:
 		return joined(m.EBSBytes(), 0.5), level
 	case VolumeIOPS:
-		return joined(m.Observation.VolumeIOPS(id), 0.5), level
+		return joined(m.VolumeIOPS(id), 0.5), level
 	case VolumeBytes:
-		return joined(m.Observation.VolumeBytes(id), 0.5), level
+		return joined(m.VolumeBytes(id), 0.5), level
 	}
 	in, out := m.Network()
 	if meter == NetworkIn {

@@ -37,9 +37,9 @@ func (c Chart) timeTicks() []chartdraw.Tick {
 	const mostTicks = 7
 	span := c.until.Sub(c.from)
 	step, dates := (span/mostTicks).Truncate(resource.Day)+resource.Day, "2 Jan"
-	for _, minutes := range []time.Duration{1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
-		if span <= mostTicks*minutes*time.Minute {
-			step = minutes * time.Minute
+	for _, minutes := range []int{1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720} {
+		if round := time.Duration(minutes) * time.Minute; span <= mostTicks*round {
+			step = round
 			break
 		}
 	}
