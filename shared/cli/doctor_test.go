@@ -62,7 +62,7 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 		{func(o *operator) { o.aws.firing = "burstguard-patrol-failing" }, "", "patrol", doctor.Problem, "/aws/lambda/burstguard-patrol"},
 		{func(o *operator) {
 			o.AddFault(scenario.Fault{Action: "ec2:DescribeInstances", Error: "UnauthorizedOperation"})
-			o.Until(2 * time.Hour)
+			o.Until(25 * time.Hour)
 		}, "", "patrol", doctor.Problem, "last reported"},
 		{func(o *operator) { o.run(exitOK, "pause") }, "", "halts", doctor.Warning, "burstguard resume"},
 		{func(o *operator) { o.aws.outsideBoundary = "ec2:StartInstances" }, "", "rights", doctor.Problem, "instance is denied ec2:StartInstances by its permissions boundary"},

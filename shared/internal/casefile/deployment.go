@@ -12,8 +12,8 @@ type Deployment struct {
 	Installations []Installation `json:"installations,omitempty"`
 }
 
-// NoteEvery is how often patrol brings the Deployment up to date.
-const NoteEvery = time.Hour
+// NoteEvery is how old the latest installation's SeenAt may get, so that a quiet patrol seldom writes.
+const NoteEvery = 24 * time.Hour
 
 // Installation is the life of one CloudFormation stack.
 type Installation struct {
@@ -35,7 +35,10 @@ func (d *Deployment) See(id string, now time.Time) {
 	if len(d.Installations) == 0 || d.Latest().ID != id {
 		d.Installations = append(d.Installations, Installation{ID: id, Since: now})
 	}
-	d.Installations[len(d.Installations)-1].SeenAt = now
+	// Patrol calls this hourly, so an hour early is in time.
+	if latest := &d.Installations[len(d.Installations)-1]; now.Sub(latest.SeenAt) >= NoteEvery-time.Hour {
+		latest.SeenAt = now
+	}
 }
 
 // Uninstall is a request that a stack wind down. It binds only the installation that received it.

@@ -27,6 +27,8 @@ const (
 	readsPerRound = 4
 	readsPerHour  = 3
 	readsPerLook  = 4
+	// writesPerLook includes the search for savings, and its caches of prices and types.
+	writesPerLook = 3
 	// bytesPerWatch is what each subject adds to the listing of every round, which is billed by 4 KB.
 	bytesPerWatch = 400
 )
@@ -115,7 +117,7 @@ func Stack(s *settings.Settings) Items {
 	items.add("Their logs", runs*logBytesPerRun/1e9, LogGB)
 	items.add("Quota audits", quotaMetrics*audits, MetricReads)
 	items.add("Reading the ledger", rounds*readsPerRound+hours*readsPerHour, TableReads)
-	items.add("Writing the ledger", hours+auditWrites, TableWrites)
+	items.add("Writing the ledger", days+auditWrites, TableWrites)
 	items.add("One case a day: steps", days*stepsPerCase*transitionsPerStep, Transitions)
 	items.add("One case a day: outcomes", days*metricsPerCase/hours, CustomMetrics)
 	return items
@@ -141,7 +143,7 @@ func Fleet(s *settings.Settings, subjects []diagnose.Observation, alarms []resou
 	items.add("Daily forecast", float64(probes)*days, MetricReads)
 	items.add("Its run time", looks*secondsPerLook*gigabytes(s.Footprint()), GBSeconds)
 	items.add("Reading the ledger", looks*readsPerLook+float64(len(subjects))*rounds*bytesPerWatch/4096, TableReads)
-	items.add("Writing the ledger", looks, TableWrites)
+	items.add("Writing the ledger", looks*writesPerLook, TableWrites)
 	return items
 }
 

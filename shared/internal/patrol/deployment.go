@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
-	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/notify"
@@ -33,7 +33,8 @@ func (p Patrol) uninstalling(ctx context.Context) (bool, error) {
 	return leaving, err
 }
 
-// takeNotes records, once an hour and after a cold start, what the command line cannot learn otherwise.
+// takeNotes records what the command line cannot learn otherwise. It looks once an hour and after a cold start, and
+// writes only what is new.
 func (p Patrol) takeNotes(ctx context.Context) error {
 	if p.Now().Before(p.NoteAt) || outOfTime(ctx) {
 		return nil
@@ -53,7 +54,7 @@ func (p Patrol) takeNotes(ctx context.Context) error {
 	if err != nil && !errors.Is(err, ledger.ErrFormat) {
 		return err
 	}
-	p.NoteAt = p.Now().Add(casefile.NoteEvery)
+	p.NoteAt = p.Now().Add(time.Hour)
 	// Only a report is the worse for it, so it is no reason to page anybody.
 	if err := p.noteEndings(ctx); err != nil {
 		p.Log.WarnContext(ctx, "could not check which fixes are still in place", "error", err)
