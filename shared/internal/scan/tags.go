@@ -28,7 +28,7 @@ func (s *scanner) costTags(ctx context.Context) {
 			if missing == "" {
 				return
 			}
-			cost := s.CostOf(ctx, observe.Judged{Evidence: &zombie.Evidence{Asset: asset}})
+			cost := s.CostOf(ctx, observe.Judged{Evidence: &zombie.Evidence{Asset: asset, Region: &zombie.References{}}})
 			finding := Finding{
 				Resource: asset.ID, Kind: Advice, Topic: CostTags, CostUSD: cost, Name: asset.Tags["Name"],
 				Reason: fmt.Sprintf("it lacks %s, and costs %s", missing, zombie.Cost(asset.ID, cost)), Next: "tag it",
