@@ -186,10 +186,11 @@ func TestDocsCoverEveryKey(t *testing.T) {
 	check = func(prefix string, keys reflect.Type) {
 		for field := range keys.Fields() {
 			key, _, _ := strings.Cut(prefix+field.Tag.Get("yaml"), ",")
+			if field.Type.Kind() == reflect.Pointer {
+				field.Type = field.Type.Elem()
+			}
 			if field.Type.Kind() == reflect.Struct {
 				check(key+".", field.Type)
-			} else if field.Type.Kind() == reflect.Pointer && field.Type.Elem().Kind() == reflect.Struct {
-				check(key+".", field.Type.Elem())
 			} else if !strings.Contains(docs, "`"+key+"`") {
 				t.Errorf("docs/settings.md lacks %s", key)
 			}

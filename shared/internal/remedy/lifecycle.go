@@ -51,7 +51,7 @@ func Open(a *observe.Account, tx *ledger.Tx, c *casefile.Case) (obstacle string,
 	c.Settings, c.Build = a.SettingsHash(), a.Version
 	c.Step, c.StepAt, c.Attempt, c.DueAt = casefile.FirstStep, now, 1, now.Add(wakeMargin)
 	c.State, c.History, c.Revision = "", nil, 0
-	c.Move(now, casefile.Waiting, "opened to "+c.Plan.Summary)
+	c.Move(now, casefile.Waiting, "opened: "+c.Plan.Summary)
 	if changes {
 		record.Admit(c)
 	} else {
