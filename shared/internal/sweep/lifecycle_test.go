@@ -114,7 +114,7 @@ instances: [{id: $I1, type: m5.large}]
 func TestTheClockRunsFromTheLatestMark(t *testing.T) {
 	for name, test := range map[string]struct {
 		fields, timeline string
-		deletedOn        time.Duration
+		deletedOn        int
 	}{
 		"left alone":                     {"", "", 3},
 		"detached just before a sweep":   {"attached_to: $I1", "{at: 1439m, detach: $V1}", 4},
@@ -129,9 +129,9 @@ func TestTheClockRunsFromTheLatestMark(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := simtest.Start(t, oneVolume+"volumes: [{id: $V1, type: gp2, size_gib: 10, age: 400d, "+test.fields+"}]\ntimeline: ["+test.timeline+"]")
-			until(t, w, test.deletedOn*day-time.Minute)
+			until(t, w, time.Duration(test.deletedOn)*day-time.Minute)
 			wantExisting(t, w, true, simtest.V1)
-			until(t, w, test.deletedOn*day+time.Hour)
+			until(t, w, time.Duration(test.deletedOn)*day+time.Hour)
 			wantExisting(t, w, false, simtest.V1)
 		})
 	}

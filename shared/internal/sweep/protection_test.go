@@ -10,6 +10,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+	"github.com/burstguard/burstguard/shared/internal/sim/simtest"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -180,4 +181,26 @@ func TestWhatCannotBeReadDeletesNothingThatDependsOnIt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestATemplateThatIsGoneHoldsNothingUp(t *testing.T) {
+	w := menagerie{fields: map[resource.ID]string{busyInstance: "group: web"}}.start(t)
+	w.AddFault(scenario.Fault{Action: "ec2:DescribeLaunchTemplateVersions", Error: "InvalidLaunchTemplateId.NotFound"})
+	until(t, w, 25*time.Hour)
+	wantExisting(t, w, false, zombies...)
+}
+
+func TestACopyAndWhatNoBackupCanDescribeAreOnlyReported(t *testing.T) {
+	var tags []string
+	for i := range 48 {
+		tags = append(tags, fmt.Sprintf("key%d: x", i))
+	}
+	o := until(t, simtest.Start(t, `
+duration: 3d
+settings: {sweep: {mode: auto, delete: [volume, snapshot], grace: 1h, recycle_bin: waive, keep_newest: false}}
+snapshots: [{id: snap-00000001, volume: vol-ffffffff, size_gib: 8, age: 200d}]
+volumes: [{id: $V1, type: gp3, size_gib: 8, tags: {`+strings.Join(tags, ", ")+"}}]"), 2*day)
+	o.WantUntouched()
+	o.WantNotice("it is a copy")
+	o.WantNotice("more tags than a backup can carry")
 }
