@@ -267,7 +267,7 @@ func (c *Census) readInstanceDetails(ctx context.Context, e *zombie.Evidence) er
 	clients := c.account.Cloud
 	noEnd, endErr := clients.TerminationProtected(ctx, e.ID)
 	noStop, stopErr := clients.StopProtected(ctx, e.ID)
-	targets, targetErr := clients.TargetsOf(ctx, e.ID)
+	targets, targetErr := clients.TargetsOf(ctx, e.ID, "*")
 	if err := errors.Join(endErr, stopErr, targetErr); err != nil {
 		return err
 	}
