@@ -42,7 +42,13 @@ func powerOff(r *run) error {
 	id := r.c.Resource
 	return r.perform(effect{
 		call: "stop the instance",
-		gate: func() (bool, error) { _, cleared, err := r.recheck(); return cleared, err },
+		gate: func() (bool, error) {
+			found, cleared, err := r.recheck()
+			if cleared && !found.Running { // somebody else stopped it, or a read missed that we had
+				return false, r.goTo(stepBackUp, 0)
+			}
+			return cleared, err
+		},
 		send: func() (cloud.RequestID, error) { return r.Cloud.Stop(r.ctx, id) },
 		landed: func(at time.Time) (bool, error) {
 			in, exists, err := r.Cloud.Asset(r.ctx, id)

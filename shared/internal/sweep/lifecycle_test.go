@@ -188,6 +188,13 @@ instances: [{id: $I1, type: m5.large, `+fields+"}]\n"+rest)
 		wantCalls(t, o, simtest.I1, mark, "ec2:StopInstances", unmark)
 		o.WantCases(simtest.I1, "delete expired")
 	})
+	t.Run("stopped by its owner first", func(t *testing.T) {
+		w := start(t, "age: 9d", "")
+		until(t, w, day+time.Second)
+		check(t, w.Stop(simtest.I1))
+		w.AddFault(scenario.Fault{Action: "ec2:DescribeInstances", Error: "RequestLimitExceeded", Until: scenario.Duration(day + 2*time.Minute)})
+		wantCalls(t, w.Until(45*time.Hour), simtest.I1, mark, "ec2:CreateImage", "ec2:TerminateInstances")
+	})
 	t.Run("busy for one hour of the window", func(t *testing.T) {
 		until(t, start(t, "age: 9d, load: {cpu_pct: {steps: [{at: 50h, value: 80}, {at: 51h, value: 0.5}], every: 100h}}", ""), time.Hour).WantUntouched()
 	})
