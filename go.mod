@@ -69,6 +69,7 @@ require (
 	golang.org/x/term v0.49.0 // indirect
 	golang.org/x/text v0.44.0 // indirect
 	golang.org/x/tools v0.52.0 // indirect
+	maragu.dev/gomponents v1.4.0 // indirect
 	pgregory.net/rapid v1.3.0 // indirect
 	quamina.net/go/quamina v1.5.2-0.20260219224429-4b74c3864009 // indirect
 )

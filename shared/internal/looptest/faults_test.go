@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -84,18 +83,12 @@ func TestStaleReadsRepeatNoCall(t *testing.T) {
 	}{"going back": {"type: m5.large", 2}, "already stopped": {"type: m5.large, state: stopped", 1}} {
 		t.Run(name, func(t *testing.T) {
 			s := parsed(t, loneInstance("30m", test.instance, "stale_reads: true", askForXLarge, noCapacityUntil("10m")))
-			missed := 0
 			for seed := range uint64(12) {
 				result, err := sim.Run(t.Context(), s, sim.Options{Seed: seed})
 				if err != nil {
 					t.Fatal(err)
 				}
 				o := simtest.Outcome{Result: result}
-				// A read that misses the instance ends the request before anything is changed, which is rare.
-				if len(o.Calls) == 0 && missed == 0 && strings.Contains(fmt.Sprint(o.Notices), "exist") {
-					missed++
-					continue
-				}
 				want(t, fmt.Sprint("marks with seed ", seed), len(o.Made("ec2:CreateTags")), 1)
 				want(t, fmt.Sprint("types set with seed ", seed), len(o.Made("ec2:ModifyInstanceAttribute")), test.types)
 			}

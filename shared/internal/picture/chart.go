@@ -1,7 +1,6 @@
 package picture
 
 import (
-	"html/template"
 	"math"
 	"slices"
 	"strconv"
@@ -44,7 +43,7 @@ func (c Chart) Legend() []Line {
 }
 
 // SVG draws the chart. Its looks come from the page's style sheet, by class.
-func (c Chart) SVG() (template.HTML, error) {
+func (c Chart) SVG() (string, error) {
 	r := chartdraw.SVG(chartWidth, chartHeight)
 	var runs []chartdraw.ContinuousSeries
 	top := c.leastTop
@@ -77,7 +76,7 @@ func (c Chart) SVG() (template.HTML, error) {
 
 	var svg strings.Builder
 	err := r.Save(&svg)
-	return template.HTML(svg.String()), err
+	return svg.String(), err
 }
 
 // styled sets a colour and a width only because the library draws nothing without them.

@@ -1,20 +1,15 @@
 // Package picture writes a command's result as one self-contained HTML page, with no script and no link. Names and
-// tags reach it only through html/template; the charts' own SVG holds nothing but numbers, units and times.
+// tags reach it only as escaped text; the charts' own SVG holds nothing but numbers, units and times.
 package picture
 
 import (
-	"bytes"
-	_ "embed"
 	"fmt"
-	"html/template"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/resource"
-	"github.com/burstguard/burstguard/shared/internal/version"
 )
 
 // Page is what a command has to show.
@@ -63,41 +58,5 @@ func Moments(cases ...*casefile.Case) []Moment {
 	return moments
 }
 
-var (
-	//go:embed page.html
-	layout string
-	//go:embed page.css
-	styles string
-
-	styleClasses = map[report.Style]string{report.Bold: "bold", report.Faint: "faint", report.Bad: "bad", report.Good: "good", report.Wary: "wary"}
-
-	parsed = sync.OnceValue(func() *template.Template {
-		return template.Must(template.New("page").Funcs(template.FuncMap{
-			"styles":  func() template.CSS { return template.CSS(styles) },
-			"version": version.String,
-			"clean":   report.Clean,
-			"record":  record,
-			"class":   func(style report.Style) string { return styleClasses[style] },
-			"clock":   Clock,
-		}).Parse(layout))
-	})
-)
-
 // Clock words a time for a page, whose foot says that times are UTC.
 func Clock(t time.Time) string { return t.UTC().Format("2 Jan 2006 15:04") }
-
-func record(body func(*report.Printer)) []report.Block {
-	return report.Record(func(p *report.Printer) {
-		p.Clock = Clock
-		body(p)
-	})
-}
-
-// HTML renders the page. The same page always gives the same bytes.
-func (p Page) HTML() ([]byte, error) {
-	var out bytes.Buffer
-	if err := parsed().Execute(&out, p); err != nil {
-		return nil, fmt.Errorf("drawing the page: %w", err)
-	}
-	return out.Bytes(), nil
-}

@@ -70,10 +70,10 @@ func (t *trial) mindTheBill() {
 
 func (t *trial) askForPrewarm() {
 	id, raise := t.plan.disks[0], `, "iops": 9000`
-	switch roll := t.dice.IntN(3); {
-	case roll == 0:
+	switch t.dice.IntN(3) {
+	case 0:
 		id, raise = t.plan.machines[0].id, ""
-	case roll == 1:
+	case 1:
 		id, raise = resource.GroupID(spotPool), `, "minimum": 4`
 	}
 	delete(t.watch.prices, id) // the budget holds what the event costs, and not a month of it
