@@ -38,6 +38,8 @@ func (f Function) TimeoutSeconds() int {
 		return 300
 	case TriageFunction:
 		return 120
+	case SpotFunction: // a crashed invocation's lease must be over when Lambda retries it, a minute later
+		return 25
 	default:
 		return 60
 	}

@@ -1,9 +1,12 @@
 package looptest
 
 import (
+	"io"
+	"slices"
 	"testing"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/internal/sim/simtest"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -105,4 +108,54 @@ func TestAWarningOvertakesARebalanceThatIsWaiting(t *testing.T) {
 	wantCalls(t, o, deregister, runCommand)
 	wantWithin(t, o, o.Calls[1].At, 70*time.Minute, 70*time.Minute+time.Second)
 	o.WantCases(i1, "evacuate resolved")
+}
+
+func TestAWarningCheckpointsAgainAfterARebalance(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, spotSettings("")+spotPair(inGroup)+
+		"documents: [{name: save, vetoes: [{from: 0h, until: 70m}]}]\ntimeline: [{at: 1h, rebalance: $I1}, {at: 100m, interrupt: $I1}]")
+	wantCalls(t, o, deregister, runCommand, runCommand, detach)
+	wantText(t, o.WantCases(i1, "evacuate resolved")[0].Reason, "the checkpoint succeeded")
+}
+
+func TestABalancerThatWillNotAnswerLeavesTheCheckpointItsTime(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, spotSettings("")+spotPair(inGroup)+saves+`
+faults: [{action: "`+deregister+`", error: Throttling}]
+timeline: [{at: 1h, interrupt: $I1}]`)
+	wantCalls(t, o, deregister, deregister, deregister, runCommand, detach)
+	wantWithin(t, o, o.Calls[len(o.Calls)-1].At, time.Hour, time.Hour+20*time.Second)
+}
+
+// A crash or a lost reply at every write of a warning in turn, before it is made and after.
+func TestNoMishapCostsAWarningItsTwoMinutes(t *testing.T) {
+	t.Parallel()
+	for name, mishap := range map[string]func() error{
+		"crash":      func() error { panic(sim.Crash{}) },
+		"lost reply": func() error { return io.ErrUnexpectedEOF },
+	} {
+		for _, after := range []bool{false, true} {
+			for nth, calls := 1, 1; calls >= nth-1; nth++ {
+				w := simtest.Start(t, spotSettings("")+spotPair(inGroup)+saves+"timeline: [{at: 1m, interrupt: $I1}]")
+				calls = 0
+				hook := func(call account.Call) error {
+					if call.Function == settings.SpotFunction && slices.Contains([]string{"dynamodb:PutItem", deregister, runCommand, detach}, call.Action) {
+						if calls++; calls == nth {
+							return mishap()
+						}
+					}
+					return nil
+				}
+				if after {
+					w.Hooks.After = hook
+				} else {
+					w.Hooks.Before = hook
+				}
+				o := w.Until(time.Minute + 70*time.Second)
+				if len(o.Made(deregister)) != 1 || len(o.Made(runCommand)) != 1 || len(o.Made(detach)) != 1 {
+					t.Fatalf("after a %s at write %d (after it: %t):\n%s", name, nth, after, o.Story())
+				}
+			}
+		}
+	}
 }

@@ -13,6 +13,9 @@ const (
 	// settleDelay lets EC2's reads catch up before they are asked whether a call took effect.
 	settleDelay = time.Minute
 	maxTries    = 8
+	// A Spot warning has two minutes for all of its calls, so none may keep the next waiting for long.
+	hurriedDelay = 5 * time.Second
+	hurriedTries = 3
 )
 
 // errGaveUp is the failure of a call that was throttled or lost too many times.
@@ -35,11 +38,19 @@ type effect struct {
 // lost reply, is settled by reading AWS and never by calling again.
 func (r *run) perform(e effect) error {
 	c := r.c
+	settle, tries, pause := settleDelay, maxTries, backoff
+	if c.Warned && c.State == casefile.Applying {
+		settle, tries, pause = hurriedDelay, hurriedTries, func(int) time.Duration { return hurriedDelay }
+	}
 	if intent := c.Intent; intent != nil {
-		if early := intent.At.Add(settleDelay).Sub(r.now); early > 0 {
+		if early := intent.At.Add(settle).Sub(r.now); early > 0 {
 			return r.wait(early)
 		}
 		landed, err := e.landed(intent.At)
+		if err != nil && settle == hurriedDelay {
+			c.Intent = nil
+			return e.otherwise(errGaveUp)
+		}
 		if err != nil {
 			return err
 		}
@@ -48,7 +59,7 @@ func (r *run) perform(e effect) error {
 			return e.then()
 		}
 		r.note("%s: no reply was recorded, and it did not take effect", intent.Call)
-		if c.Tries++; c.Tries >= maxTries {
+		if c.Tries++; c.Tries >= tries {
 			return e.otherwise(errGaveUp)
 		}
 	}
@@ -69,12 +80,12 @@ func (r *run) perform(e effect) error {
 	c.Note(r.now, fmt.Sprintf("%s: %s", e.call, cloud.Cause(err)), string(cloud.RequestIDOf(err)))
 	failure := cloud.Classify(err)
 	if failure == cloud.Uncertain {
-		return r.wait(settleDelay)
+		return r.wait(settle)
 	}
 	c.Intent = nil
 	if failure == cloud.Throttled {
-		if c.Tries++; c.Tries < maxTries {
-			return r.wait(backoff(c.Tries))
+		if c.Tries++; c.Tries < tries {
+			return r.wait(pause(c.Tries))
 		}
 	}
 	return e.otherwise(err)

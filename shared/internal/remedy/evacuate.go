@@ -40,6 +40,22 @@ func evacuationSteps() steps {
 	}
 }
 
+// Evacuating reports whether a Spot case has calls left to make before the instance is taken.
+func Evacuating(c *casefile.Case) bool {
+	return slices.Contains([]casefile.Step{casefile.FirstStep, stepDrain, stepCheckpoint, stepReplace}, c.Step)
+}
+
+// Warn turns the case of a rebalance notice into that of a warning. One that had made its calls makes them again, since
+// its checkpoint may have failed or be an hour old. Summon the case afterwards.
+func Warn(c *casefile.Case, now time.Time) {
+	c.Warned = true
+	c.Note(now, "EC2 has now sent an interruption warning", "")
+	if !Evacuating(c) && c.Intent == nil {
+		c.Step, c.StepAt, c.Tries, c.Progress.Setback = stepDrain, now, 0, ""
+		c.Move(now, casefile.Applying, "answering the interruption warning")
+	}
+}
+
 // readForEvacuation lets a warning go on without its target groups, since the checkpoint cannot wait for a retry.
 func (r *run) readForEvacuation(facts *guard.Facts) (err error) {
 	if !r.c.Progress.BegunAt.IsZero() && r.c.Step != casefile.FirstStep {

@@ -106,16 +106,17 @@ func open(ctx context.Context, a *observe.Account, fresh *casefile.Case) (c *cas
 		if c, err = tx.Case(earlier); err != nil {
 			return err
 		}
-		// A case that has not got past its first step may be that of an invocation that crashed.
-		if obstacle = ""; c.Step != casefile.FirstStep && (c.Warned || !fresh.Warned) {
+		switch obstacle = ""; {
+		case fresh.Warned && !c.Warned:
+			remedy.Warn(c, a.Now())
+			remedy.Summon(c, a.Now())
+		case !remedy.Evacuating(c):
 			obstacle = fmt.Sprintf("case %s is already open", c.ID)
-			return nil
+		// The invocation that had the case may have crashed before it started an execution. While it may still be
+		// running, a write would overtake it, so the execution is started as it is and waits for the lease.
+		case !a.Now().Before(c.LeaseUntil):
+			remedy.Summon(c, a.Now())
 		}
-		if fresh.Warned && !c.Warned {
-			c.Warned = true
-			c.Note(a.Now(), "EC2 has now sent an interruption warning", "")
-		}
-		remedy.Summon(c, a.Now())
 		return nil
 	})
 	return c, obstacle, err
