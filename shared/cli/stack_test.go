@@ -134,3 +134,16 @@ func TestSilenceAndErrorsAreExplained(t *testing.T) {
 		o.run(exitFailure, "status", want, code)
 	}
 }
+
+func TestStatusShowsABudgetAlertForAsLongAsItHolds(t *testing.T) {
+	o := newOperator(t, `
+start: 2026-03-31T22:00:00Z
+duration: 3h
+settings: {budget: {non_production: {env: [dev]}}}
+timeline: [{at: 10m, budget_alert: forecasted}]`, time.Hour)
+	o.run(exitOK, "status", "Over budget since", "fixes that add cost wait")
+	o.Until(3 * time.Hour)
+	if hold := decoded[stackStatus](t, o.run(exitOK, "status --json")).BudgetAlert; hold != nil {
+		t.Errorf("last month's alert is still shown: %+v", hold)
+	}
+}

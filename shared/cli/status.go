@@ -19,10 +19,12 @@ type stackStatus struct {
 	Stack   string `json:"stack"`
 	Account string `json:"account"`
 	Region  string `json:"region"`
-	// Paused, Breaker and Storm are null unless they are in force.
-	Paused  *casefile.Halt `json:"paused"`
-	Breaker *casefile.Halt `json:"breaker"`
-	Storm   *casefile.Halt `json:"storm"`
+	// The halts are null unless they are in force.
+	Paused      *casefile.Halt `json:"paused"`
+	Breaker     *casefile.Halt `json:"breaker"`
+	Storm       *casefile.Halt `json:"storm"`
+	BudgetAlert *casefile.Halt `json:"budget_alert"`
+	SweepHalted *casefile.Halt `json:"sweep_halted"`
 	// BudgetUSD is known only from a settings file, since the ledger does not hold it.
 	BudgetUSD       *resource.USD `json:"budget_usd,omitempty"`
 	BudgetUsedUSD   resource.USD  `json:"budget_used_usd"`
@@ -84,9 +86,10 @@ func (conn *connection) status(ctx context.Context) (*stackStatus, error) {
 	}
 	s := &stackStatus{
 		Stack: conn.stack.Name, Account: conn.stack.Account, Region: conn.stack.Region,
-		Paused: fleet.Paused, Breaker: fleet.Tripped, Storm: fleet.Storm, BudgetUsedUSD: fleet.MonthlyUSD,
+		Paused: fleet.Paused, Breaker: fleet.Tripped, Storm: fleet.Storm, SweepHalted: fleet.SweepHalted, BudgetUsedUSD: fleet.MonthlyUSD,
 		ChangesLastHour: len(casefile.Within(fleet.Begun, conn.now(), time.Hour)), Open: []openCase{},
 	}
+	s.BudgetAlert, _ = fleet.BudgetHold(conn.now())
 	for _, c := range cases {
 		if c.State.Open() {
 			s.Open = append(s.Open, newOpenCase(c))
@@ -144,6 +147,12 @@ func (s *stackStatus) printHalts(p *report.Printer) {
 	halt("Paused", s.Paused, "no", "only recovery runs until `burstguard resume`")
 	halt("Breaker", s.Breaker, "not tripped", "it is tripped until `burstguard resume`")
 	halt("Storm", s.Storm, "no", "stops are held back while so much of the fleet alarms")
+	if s.BudgetAlert != nil {
+		halt("Over budget", s.BudgetAlert, "", "fixes that add cost wait until the month ends, or `burstguard resume`")
+	}
+	if s.SweepHalted != nil {
+		halt("Sweep halt", s.SweepHalted, "", "nothing is marked or deleted until `burstguard resume`")
+	}
 }
 
 func (c openCase) print(p *report.Printer) {
