@@ -98,11 +98,11 @@ func (f *Fleet) Unlock(c *Case) {
 }
 
 // Reserve sets a case's share of the budget; zero releases it. Setting the same amount again changes nothing.
-// A negative share offsets the same resource's earlier fixes, but never another resource's.
+// A negative share offsets the same resource's fixes, earlier or later, but never another resource's.
 func (f *Fleet) Reserve(record *Record, id ID, amount resource.USD) {
 	before := record.ReservedUSD()
 	delete(record.Reserved, id)
-	if amount = max(amount, -record.ReservedUSD()).Cents(); amount != 0 {
+	if amount = amount.Cents(); amount != 0 {
 		put(&record.Reserved, id, amount)
 	}
 	f.MonthlyUSD = (f.MonthlyUSD + record.ReservedUSD() - before).Cents()
@@ -125,6 +125,16 @@ func (f *Fleet) Revert(record *Record, id ID, now time.Time) {
 	for i := range record.Changes {
 		if record.Changes[i].Case == id {
 			record.Changes[i].RevertedAt = now
+		}
+	}
+}
+
+// Reinstate undoes Revert, for a change that AWS did not take back after all.
+func (f *Fleet) Reinstate(record *Record, id ID, amount resource.USD) {
+	f.Reserve(record, id, amount)
+	for i := range record.Changes {
+		if record.Changes[i].Case == id {
+			record.Changes[i].RevertedAt = time.Time{}
 		}
 	}
 }

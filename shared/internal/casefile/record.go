@@ -138,8 +138,14 @@ func (r *Record) Dismiss(c *Case) {
 }
 
 // ReservedUSD is the monthly cost that fixes still in place have added to the resource.
-func (r *Record) ReservedUSD() resource.USD {
-	var total resource.USD
+func (r *Record) ReservedUSD() resource.USD { return r.reservedWith(0) }
+
+// NeedsUSD is how much of an added cost the budget must hold: none of what only spends the resource's own savings.
+func (r *Record) NeedsUSD(added resource.USD) resource.USD {
+	return (r.reservedWith(added) - r.ReservedUSD()).Cents()
+}
+
+func (r *Record) reservedWith(total resource.USD) resource.USD {
 	for _, amount := range r.Reserved {
 		total += amount
 	}

@@ -49,6 +49,8 @@ func mode(f Facts) casefile.Verdict {
 	switch mode := f.Case.ModeUnder(f.Terms()); {
 	case !f.Settings.Names(f.Case.Action) && !f.undoing():
 		return verdict(casefile.AdviseOnly, "%s is off until the settings name it", f.Case.Action)
+	case mode == settings.Approve && f.Now.Before(f.askFrom()):
+		return f.askLater()
 	case mode == settings.Approve:
 		return f.ask("%s is in approve mode", strictest)
 	case mode == settings.Auto:
@@ -119,7 +121,7 @@ func breaker(f Facts) casefile.Verdict {
 }
 
 func budget(f Facts) casefile.Verdict {
-	added, limits := f.Case.Plan.AddedUSD().Cents(), f.Settings.Limits
+	added, limits := f.Record.NeedsUSD(f.Case.Plan.AddedUSD()), f.Settings.Limits
 	switch {
 	case added <= 0 || f.begun():
 		return pass
@@ -127,7 +129,7 @@ func budget(f Facts) casefile.Verdict {
 		return pass // it goes back to what the owner was paying
 	case f.Case.Action == settings.RightSize && f.Fleet.MonthlyUSD+added > resource.USD(limits.MonthlyUSD)/2:
 		return refuse("its surplus credits could add %s a month, and right-sizing leaves half of limits.monthly_usd for fixes; raise the limit", added)
-	case added > resource.USD(limits.PerChangeUSD):
+	case added > resource.USD(limits.PerChangeUSD) && !f.undoing(): // one step-down may have taken back several fixes
 		return refuse("it can add %s a month, over limits.per_change_usd of %s; raise the limit or make the change by hand",
 			added, resource.USD(limits.PerChangeUSD))
 	case f.Fleet.MonthlyUSD+added > resource.USD(limits.MonthlyUSD):

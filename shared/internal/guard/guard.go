@@ -150,9 +150,11 @@ func (f Facts) ask(format string, args ...any) casefile.Verdict {
 	return verdict(casefile.NeedsApproval, format, args...)
 }
 
+// approved keeps the consent to a change good for its way back, however long a freeze or a pause holds that up.
 func (f Facts) approved() bool {
 	approval := f.Case.Approval
-	return approval != nil && approval.Plan == f.Case.PlanHash() && f.Now.Sub(approval.At) < time.Duration(f.Settings.Approvals.ExpireAfter)
+	return approval != nil && approval.Plan == f.Case.PlanHash() &&
+		(f.Case.Origin == casefile.FromReturn || f.Now.Sub(approval.At) < time.Duration(f.Settings.Approvals.ExpireAfter))
 }
 
 // begun reports whether the case already holds its lock and budget, and is only being checked again.

@@ -83,3 +83,11 @@ timeline: [{at: 10m, budget_alert: actual}, {at: 1h, tag: $I1, key: env, value: 
 	o.WantUntouched()
 	o.WantCases(i1, "budget-stop refused")
 }
+
+func TestResumeLetsAHeldFixThroughAtOnce(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, "duration: 5h\n"+budgeting+devAndProd+"timeline: [{at: 10m, budget_alert: forecasted}, {at: 4h, pause: false}]")
+	if wantCalls(t, o, "ec2:ModifyInstanceCreditSpecification"); !t.Failed() {
+		wantWithin(t, o, o.Calls[0].At, 4*time.Hour, 4*time.Hour+time.Minute)
+	}
+}

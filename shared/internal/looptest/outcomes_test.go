@@ -91,3 +91,18 @@ burstguard/DowntimeSeconds=%d "burstguard"
 burstguard/MonthlyUSDChange=%g "burstguard"`, c.Progress.DowntimeSeconds, float64((c.Plan.After.MonthlyUSD-c.Plan.Before.MonthlyUSD).Cents())))
 	want(t, "state", c.State, casefile.Resolved)
 }
+
+func TestASweepWhoseBackupsFailDoesNotHaltFirstAid(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, `
+duration: 8h
+settings: {mode: auto, sweep: {mode: auto, grace: 1h}}
+region_types: [t3.large]
+instances: [{id: $I1, type: t3.large, credit_mode: standard, credit_balance: 350, tags: $AUTO, load: {cpu_pct: 90}}]
+volumes: [{id: $V1, type: gp3, size_gib: 10}, {id: $V2, type: gp3, size_gib: 10}, {id: vol-0a1b2c3d4e5f60003, type: gp3, size_gib: 10}]
+faults: [{action: "ec2:CreateSnapshot", error: SnapshotLimitExceeded}]
+timeline: [{at: 70m, event: {source: burstguard.manual, detail-type: Sweep, detail: {dry_run: false}}}]`)
+	o.WantCases(v1, "delete failed")
+	o.WantCases(i1, "cpu-credits unlimited resolved")
+	want(t, "pages", len(o.Pages()), 0)
+}

@@ -104,3 +104,61 @@ func TestAnUndonePrewarmIsNotMadeAgain(t *testing.T) {
 	o := simtest.Run(t, "duration: 1d\n"+prewarming("resource: $V1, iops: 6000")+"timeline: [{at: 9h, undo: $V1}]"+busyVolume("type: gp3", "{iops: 100}"))
 	o.WantCases(v1, "pre-warm rolled-back", "pre-warm resolved")
 }
+
+func TestOneApprovalCoversAnEventAndItsWayBackAfterAFreeze(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, `
+duration: 1d
+settings:
+  mode: approve
+  approvals: {expire_after: 2h}
+  freezes: [{from: 2026-03-02T12:00:00Z, until: 2026-03-02T22:00:00Z}]
+  prewarm: [{resource: asg/web, minimum: 3, `+sale+`}]
+timeline: [{at: 10h, approve: asg/web}]`+webGroup)
+	o.WantCases("asg/web", "pre-warm resolved", "pre-warm resolved")
+	want(t, "requests for approval", countNotices(o, "is awaiting-approval"), 1)
+}
+
+func TestAFreezeThatWillHoldAPrewarmBackIsToldAhead(t *testing.T) {
+	t.Parallel()
+	simtest.Run(t, "duration: 1h\nsettings: {mode: auto, freezes: [{from: 2026-03-02T10:00:00Z, until: 2026-03-03}], prewarm: [{resource: asg/web, minimum: 3, "+sale+"}]}"+
+		webGroup).WantNotice("a freeze will hold it back")
+}
+
+func TestAPutBackThatAWSRefuses(t *testing.T) {
+	t.Parallel()
+	for name, test := range map[string]struct {
+		fault, state string
+		held         resource.USD
+	}{
+		"for a while is tried again":    {"error: UnauthorizedOperation, times: 2", "resolved", 0},
+		"for good leaves a fix":         {"error: UnauthorizedOperation", "failed", 15},
+		"after accepting it leaves one": {"error: InternalError, accepted: true", "failed", 15},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := simtest.Start(t, "duration: 1d\n"+prewarming("resource: $V1, iops: 6000")+
+				`faults: [{action: "ec2:ModifyVolume", from: 17h, `+test.fault+"}]"+busyVolume("type: gp3", "{iops: 500}"))
+			w.Finish().WantCases(v1, "pre-warm resolved", "pre-warm "+test.state)
+			want(t, "the budget held", reserved(t, w), test.held)
+		})
+	}
+}
+
+func TestAMinimumThatCannotBePutBackPages(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, "duration: 1d\n"+prewarming("resource: asg/web, minimum: 3")+"timeline: [{at: 14h, settings: {mode: observe}}]"+webGroup)
+	pages := w.Finish().Pages()
+	if want(t, "pages", len(pages), 1); !t.Failed() {
+		wantText(t, pages[0].Text, "it stays as", "burstguard undo")
+	}
+	want(t, "the budget held", reserved(t, w), 0)
+}
+
+func TestAFixOnTopOfAPrewarmHoldsTheBudgetForBoth(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, "duration: 20h\n"+prewarming("resource: $V1, iops: 6000")+"timeline: ["+remediate("13h", "resource: $V1, target: {iops: 8000}")+"]"+
+		busyVolume("type: gp3", "{iops: 500}"))
+	w.Finish()
+	want(t, "the budget held", reserved(t, w), 25)
+}

@@ -98,3 +98,17 @@ func TestAManualReductionSaysWhyThereIsNone(t *testing.T) {
 	o.WantUntouched()
 	o.WantNotice("less than 7")
 }
+
+func TestWhatRightSizingSavedPaysForTheFixWhenLoadReturns(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, strings.Replace(rightSizing, "windows: [always]", "limits: {monthly_usd: 50}", 1)+
+		busyVolume("type: io2, iops: 10000, optimize_for: 10m", "{iops: [{at: 0h, value: 1000}, {at: 3h, value: 2500}]}"))
+	w.Finish().WantCases(v1, "right-size resolved", "volume-iops modify-volume resolved")
+	want(t, "the budget held", reserved(t, w), 0)
+}
+
+func TestNothingIsLoweredForTheEventThatItIsLargeEnoughFor(t *testing.T) {
+	t.Parallel()
+	simtest.Run(t, strings.Replace(rightSizing, "windows: [always]", "prewarm: [{resource: $V1, iops: 12000, from: 2026-03-02T04:00:00Z, until: 2026-03-03}]", 1)+
+		busyVolume("type: gp3, iops: 16000", "{iops: 100}")).WantUntouched()
+}

@@ -137,3 +137,40 @@ region_types: [t3.large]`+overpaying("tags: $AUTO"))
 	wantWithin(t, o, notice.At, 0, time.Hour)
 	want(t, "notices of it", countNotices(o, "for surplus CPU credits"), 1)
 }
+
+func TestTheTailOfALoadDoesNotMakeTwoStepDownsOfOne(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, "duration: 13d\nsettings: {mode: auto, step_down_after: 8d}\ntimeline: ["+remediate("1h", `resource: $V1, target: {iops: 9000}`)+"]"+
+		busyVolume("type: gp3", "{iops: [{at: 0h, value: 500}, {at: 2h, value: 4000}, {at: 40h, value: 500}]}"))
+	o.WantCases(v1, "modify-volume resolved", "step-down resolved")
+	want(t, "the IOPS", o.Volume(v1).IOPS, 3000)
+}
+
+func TestAFixThatCameDaysAfterItsLoadStepsDownAllTheWay(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, "duration: 7d\nsettings: {mode: auto, step_down_after: 2d}\ntimeline: ["+remediate("3d", `resource: $V1, target: {iops: 9000}`)+"]"+
+		busyVolume("type: gp3", "{iops: [{at: 0h, value: 500}, {at: 2h, value: 2600}, {at: 6h, value: 500}]}"))
+	o.WantCases(v1, "modify-volume resolved", "step-down resolved")
+	want(t, "the IOPS", o.Volume(v1).IOPS, 3000)
+}
+
+func TestAStepDownToTheOwnersUnlimitedHoldsNoBudget(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, `
+duration: 10d
+settings: {mode: auto, windows: [always], step_down_after: 8d, limits: {monthly_usd: 5}}
+region_types: [t3.medium, c6a.large]
+instances: [{id: $I1, type: t3.medium, credit_mode: unlimited, tags: $AUTO, load: {cpu_pct: 5}}]
+timeline: [`+remediate("1h", `resource: $I1, target: c6a.large`)+`]`)
+	w.Finish().WantCases(i1, "resize resolved", "step-down resolved")
+	want(t, "the budget held", reserved(t, w), 0)
+}
+
+func TestAStepDownOfSeveralFixesCanBeUndone(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, "duration: 3d\nsettings: {mode: auto, step_down_after: 1d, limits: {per_change_usd: 20}}\ntimeline: ["+
+		remediate("1h", `resource: $V1, target: {iops: 6000}`)+", "+remediate("5h", `resource: $V1, target: {iops: 9000}`)+", {at: 66h, undo: $V1}]"+
+		busyVolume("type: gp3", "{iops: 400}"))
+	w.Finish().WantCases(v1, "modify-volume resolved", "modify-volume resolved", "step-down resolved", "step-down resolved")
+	want(t, "the budget held", reserved(t, w), 30)
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -18,6 +19,8 @@ const (
 	// coverage is the share of a span that must have datapoints for the span to count as seen.
 	coverage  = 0.9
 	metricLag = 15 * time.Minute
+	// longestDelay is how long after its load a fix can be made: a diagnosis looks no further back.
+	longestDelay = 14 * resource.Day
 	// ReviewEvery is how often a resource is searched for capacity to give back, unless a plan knows better.
 	ReviewEvery = 7 * resource.Day
 )
@@ -44,6 +47,9 @@ func Lower(in Input, id resource.ID) Reduction {
 	if in.Instance == nil || in.Instance.State != resource.Running {
 		return noReduction(ReviewEvery, "it is not in use, so there is no load to size it by")
 	}
+	if in.awaitsEvent(in.Resources()...) {
+		return forAnEvent()
+	}
 	var r Reduction
 	if original, fixedAt, raised := in.Record(id).Raised(in.Config(id)); raised {
 		r = in.stepDown(id, original, fixedAt)
@@ -58,11 +64,27 @@ func Lower(in Input, id resource.ID) Reduction {
 
 // LowerMember steps down a fix to a group's template, as if the member, with the group's pooled load, had had it.
 func LowerMember(in Input, original resource.Config, fixedAt time.Time) Reduction {
+	if in.awaitsEvent(in.Instance.Group()) {
+		return forAnEvent()
+	}
 	alone := *in.Instance
 	alone.Tags = maps.Clone(alone.Tags)
 	delete(alone.Tags, resource.GroupTag)
 	in.Instance = &alone
 	return in.stepDown(alone.ID, original, fixedAt)
+}
+
+// awaitsEvent reports whether a known event is near or under way. What is spare today may be why it needs no pre-warm.
+func (in Input) awaitsEvent(ids ...resource.ID) bool {
+	return slices.ContainsFunc(ids, func(id resource.ID) bool {
+		return in.Record(id).Open[settings.PreWarm] != "" || slices.ContainsFunc(in.Settings.Prewarm, func(e settings.Event) bool {
+			return resource.ID(e.Resource) == id && in.Now.Before(e.Until) && e.RaiseAt().Sub(in.Now) < ReviewEvery
+		})
+	})
+}
+
+func forAnEvent() Reduction {
+	return noReduction(resource.Day, "nothing is lowered until the event that it is pre-warmed for is over")
 }
 
 func (in Input) between(from, until time.Time) Input {
@@ -100,17 +122,10 @@ func (in Input) stepDown(id resource.ID, original resource.Config, fixedAt time.
 	if !found {
 		return noReduction(in.untilQuiet(id, original, quiet), "the load of the last %s still needs the fix", resource.Span(quiet))
 	}
-	pressed := func(day time.Time) bool { return in.needsMore(id, original, day, lately.After.MonthlyUSD) }
-	from, until, oldest := fixedAt.Add(-resource.Day), fixedAt, in.Now.Add(-diagnose.LongSpan)
-	for from.After(oldest) && pressed(from.Add(-resource.Day)) {
-		from = from.Add(-resource.Day)
+	if left := in.untilSettled(id, original, fixedAt, quiet, lately); left > 0 {
+		return noReduction(left, "the load that called for the fix has not yet been gone for %s", resource.Span(quiet))
 	}
-	if until.Before(oldest) {
-		until = oldest
-	}
-	for until.Before(in.Now.Add(-quiet)) && pressed(until) {
-		until = until.Add(resource.Day)
-	}
+	from, until := in.episode(id, original, fixedAt, in.Now.Add(-quiet), lately.After.MonthlyUSD)
 	if latest := in.Now.Add(-quiet); until.After(latest) {
 		until = latest
 	}
@@ -125,6 +140,48 @@ func (in Input) stepDown(id resource.ID, original resource.Config, fixedAt time.
 		return Reduction{settings.StepDown, watching(p.Before, ReviewEvery, "the metrics do not cover the last %s", resource.Span(quiet))}
 	}
 	return Reduction{settings.StepDown, Result{Plan: p, Ready: true, Again: ReviewEvery}}
+}
+
+// episode is the run of days that led to the fix and needed more than a monthly price, followed no further than latest.
+// A fix that waited, or that answered a recurrence, may come some days after the run.
+func (in Input) episode(id resource.ID, original resource.Config, fixedAt, latest time.Time, than resource.USD) (from, until time.Time) {
+	pressed := func(day time.Time) bool { return in.needsMore(id, original, day, than) }
+	from, until, oldest := fixedAt.Add(-resource.Day), fixedAt, in.Now.Add(-diagnose.LongSpan)
+	if until.Before(oldest) {
+		until = oldest
+	}
+	for until.Before(latest) && pressed(until) {
+		until = until.Add(resource.Day)
+	}
+	for day := from; until.Equal(fixedAt) && day.After(oldest) && fixedAt.Sub(day) <= longestDelay; day = day.Add(-resource.Day) {
+		if pressed(day) {
+			from = day
+			break
+		}
+	}
+	for from.After(oldest) && pressed(from.Add(-resource.Day)) {
+		from = from.Add(-resource.Day)
+	}
+	return from, until
+}
+
+// untilSettled is how long the tail of the fix's own episode still lies within the quiet span, if that makes the plan
+// dearer. Lowering now would be the first of several changes where one will do.
+func (in Input) untilSettled(id resource.ID, original resource.Config, fixedAt time.Time, quiet time.Duration, lately casefile.Plan) time.Duration {
+	cheaperSince := func(from time.Time) (resource.USD, bool) {
+		p, found := in.between(from, in.Now).thrift(id, original)
+		return p.After.MonthlyUSD, found && p.After.MonthlyUSD <= lately.After.MonthlyUSD-leastOnlineSaving
+	}
+	recently := in.Now.Add(-max(quiet/5, resource.Day)) // a week, by default
+	settled, cheaper := cheaperSince(recently)
+	if !cheaper {
+		return 0
+	}
+	_, end := in.episode(id, original, fixedAt, recently, settled)
+	if _, cheaper = cheaperSince(end); !cheaper {
+		return 0
+	}
+	return end.Add(quiet).Sub(in.Now)
 }
 
 // needsMore reports whether the load of one day needed the fix, or anything dearer than a monthly price.

@@ -21,6 +21,8 @@ const (
 	evidenceLife = 10 * time.Minute
 	// reviewEvery is how often a waiting case is guarded again, in case the resource or the settings have changed.
 	reviewEvery = 6 * time.Hour
+	// LongestSleep is the furthest that a waiting case's next turn can be.
+	LongestSleep = reviewEvery + wakeMargin
 	// notableWait is long enough for people to want to hear of it.
 	notableWait = 30 * time.Minute
 )
@@ -185,7 +187,8 @@ func (r *run) refusedByAWS(err error) error {
 	switch failure := cloud.Classify(err); {
 	case failure == cloud.Gone:
 		r.finish(casefile.Expired, cloud.Cause(err))
-	case (failure == cloud.WrongState || failure == cloud.NoCapacity) && r.c.Tries < maxTries:
+	// Nothing opens a put-back a second time, so it does not give up at the first refusal.
+	case (failure == cloud.WrongState || failure == cloud.NoCapacity || r.c.Origin == casefile.FromReturn) && r.c.Tries < maxTries:
 		r.c.Tries++
 		r.standDown()
 		r.c.Move(r.now, casefile.Waiting, "AWS cannot make the change yet: "+cloud.Cause(err))

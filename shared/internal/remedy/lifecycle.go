@@ -81,12 +81,16 @@ func quietAfter(c *casefile.Case, now time.Time) time.Duration {
 
 // Close does the bookkeeping for a case that has reached a final state.
 func Close(tx *ledger.Tx, c *casefile.Case, now time.Time) error {
-	setback := c.State == casefile.Failed || c.State == casefile.RolledBack
+	// A deletion that fails has harmed nothing, and one full quota fails a whole sweep's: that must not halt first aid.
+	setback := (c.State == casefile.Failed || c.State == casefile.RolledBack) && c.Action != settings.Delete
 	err := book(tx, c, func(record *casefile.Record, fleet *casefile.Fleet) {
 		fleet.Unlock(c)
 		record.Dismiss(c)
 		if c.Progress.LandedAt.IsZero() {
 			fleet.Reserve(record, c.ID, 0)
+		}
+		if c.Action == settings.PreWarm && leftInPlace(c) {
+			settlePrewarm(c, record, fleet)
 		}
 		record.Hush(c.Topic, now, quietAfter(c, now))
 		if setback {
@@ -108,6 +112,9 @@ func Close(tx *ledger.Tx, c *casefile.Case, now time.Time) error {
 	record, err := tx.Record(c.Resource)
 	if err != nil {
 		return err
+	}
+	if !c.Progress.LandedAt.IsZero() && !c.Action.Lowers() { // the weekly review may be further off than step_down_after
+		watch.ReviewAt = time.Time{}
 	}
 	next := now
 	if until := record.Quiet[c.Topic]; until.After(now) {

@@ -76,7 +76,8 @@ func hold(r *run) error {
 		r.finish(casefile.Expired, "the resource was gone before it could be put back")
 	case err != nil:
 		return err
-	case in.Config(c.Resource) != c.Progress.Set:
+	case in.Config(c.Resource) != c.Progress.Set: // a later fix stands on it; if a person did this, the next look frees it all
+		r.keepAsFix()
 		r.finish(casefile.Resolved, fmt.Sprintf("the event is over; it has since become %s, which is left as it is", in.Config(c.Resource)))
 	case plan.Calm(in, c.Resource, c.Plan.Before.Config):
 		r.takeBack(casefile.Resolved, "the event is over, so it goes back to "+c.Plan.Before.Config.String(), plan.Undo(c.Plan, c.Progress.Set))
@@ -84,10 +85,33 @@ func hold(r *run) error {
 		c.Move(r.now, casefile.Verifying, "the event is over, but the load is still too much for "+c.Plan.Before.Config.String())
 		return r.wait(firstVerify)
 	default:
-		monthly := c.Plan.After.WorstCaseUSD - c.Plan.Before.WorstCaseUSD
-		r.book(func(record *casefile.Record, fleet *casefile.Fleet) { fleet.Reserve(record, c.ID, monthly) })
+		monthly := r.keepAsFix()
 		r.finish(casefile.Resolved, fmt.Sprintf("the load has outlasted the event by %s, so %s stays as a fix, at up to %s a month, until it can be stepped down",
 			resource.Span(tailPatience), c.Progress.Set, monthly.Cents()))
 	}
 	return nil
+}
+
+// keepAsFix has the budget hold a month of the pre-warm, where it held only the event.
+func (r *run) keepAsFix() resource.USD {
+	monthly := r.c.Plan.After.WorstCaseUSD - r.c.Plan.Before.WorstCaseUSD
+	r.book(func(record *casefile.Record, fleet *casefile.Fleet) { fleet.Reserve(record, r.c.ID, monthly) })
+	return monthly
+}
+
+// leftInPlace reports whether a case that has ended was to put a change back, and has not.
+func leftInPlace(c *casefile.Case) bool {
+	return c.Origin == casefile.FromReturn && c.Progress.LandedAt.IsZero()
+}
+
+// settlePrewarm makes an ordinary fix of a pre-warm that was not put back. Nothing would ever step down a group's
+// minimum or free its share, so that becomes its owner's.
+func settlePrewarm(back *casefile.Case, record *casefile.Record, fleet *casefile.Fleet) {
+	var monthly resource.USD
+	if back.Means() != casefile.SetMinimum {
+		monthly = -back.Plan.AddedUSD()
+	}
+	if _, held := record.Reserved[back.Follows]; held {
+		fleet.Reserve(record, back.Follows, monthly)
+	}
 }

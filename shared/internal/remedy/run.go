@@ -141,7 +141,14 @@ func (r *run) finish(state casefile.State, reason string) {
 	if r.c.DryRun {
 		reason = "dry run: " + reason
 	}
+	stranded := leftInPlace(r.c) && state != casefile.Expired
+	if stranded {
+		reason += fmt.Sprintf("; it stays as %s, and `burstguard undo %s` tries again", r.c.Plan.Before.Config, r.c.Follows)
+	}
 	r.enter(state, reason)
+	if stranded && (r.c.Action.Lowers() || r.c.Means() == casefile.SetMinimum) { // it is throttled, or pays for ever
+		r.page("could not be put back", reason)
+	}
 	r.c.Step, r.c.Intent = "", nil
 	r.also = append(r.also, func(tx *ledger.Tx) error { return Close(tx, r.c, r.now) })
 }

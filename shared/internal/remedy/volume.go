@@ -56,7 +56,11 @@ func awaitOptimized(r *run) error {
 		return err
 	case m.State == resource.ModificationFailed && m.Target == target:
 		c.Progress.LandedAt = time.Time{}
-		r.book(func(record *casefile.Record, _ *casefile.Fleet) { record.Retract(c.ID) })
+		r.book(func(record *casefile.Record, fleet *casefile.Fleet) {
+			if record.Retract(c.ID); c.Reverses() {
+				fleet.Reinstate(record, c.Follows, -c.Plan.AddedUSD())
+			}
+		})
 		r.finish(casefile.Failed, "AWS could not modify the volume: "+m.Message)
 		return nil
 	case m.UnderWay():

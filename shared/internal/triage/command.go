@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/audit"
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -88,7 +87,7 @@ func (t Triage) command(ctx context.Context, message trigger.Message) error {
 
 // wakeWaiting spares held cases the rest of their wait. If it fails, they wake when they are due.
 func (t Triage) wakeWaiting(ctx context.Context) {
-	ids, err := t.Ledger.DueCases(ctx, t.Now().Add(time.Hour))
+	ids, err := t.Ledger.DueCases(ctx, t.Now().Add(remedy.LongestSleep))
 	for _, id := range ids {
 		err = errors.Join(err, remedy.Wake(ctx, t.Account, id, func(c *casefile.Case) bool { return c.State == casefile.Waiting }))
 	}

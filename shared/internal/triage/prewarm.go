@@ -80,6 +80,9 @@ func (t Triage) prewarmCase(ctx context.Context, event settings.Event, origin ca
 	if err != nil || nothing != "" {
 		return nil, nothing, err
 	}
+	if until, frozen := t.Settings.Frozen(event.RaiseAt(), 0); frozen && until.After(t.Now()) {
+		c.Plan.Notes = append(c.Plan.Notes, fmt.Sprintf("a freeze will hold it back until %s; give it a lead that starts before the freeze", until.UTC().Format(time.RFC3339)))
+	}
 	// A request cannot be withdrawn, so none is made for a change that will only be advised.
 	asks := !dryRun && t.Settings.Names(settings.PreWarm) && c.ModeUnder(t.Settings.TermsFor(tags)).Changes()
 	return c, "", t.makeRoom(ctx, c, adds, asks)
