@@ -27,12 +27,15 @@ func (a *app) scan() *cobra.Command {
 		Example: `  burstguard scan
   burstguard scan --profile prod --region eu-west-1 --json
   burstguard scan --regions all --html scan.html
+  burstguard scan --only zombie
   burstguard scan --policy > scan-policy.json
   burstguard scan --accounts 111122223333,444455556666 --role burstguard-scan --regions us-east-1,eu-west-1`,
 		Args: cobra.NoArgs,
 	}
 	asJSON, charts := jsonFlag(cmd), &gallery{file: htmlFlag(cmd)}
 	top := cmd.Flags().Uint("top", 20, "print the first `N` findings of each section, or with 0 all; JSON and HTML always have all")
+	options := scan.Options{Limit: charts.add}
+	choiceFlag(cmd, &options.Only, "only", "look for one kind of finding", scan.Limit, scan.Quota, scan.Zombie, scan.Oversized, scan.Advice)
 	loaded := settingsFlag(cmd, "settings `file` to judge under, and for cost_tags; the defaults if left out")
 	// Every result goes out through here, whether it is of one place or many.
 	show := func(ctx context.Context, found *scan.Report, failed error) error {
@@ -44,11 +47,11 @@ func (a *app) scan() *cobra.Command {
 	}
 	a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
 		a.tell("Scanning account %s in %s. Nothing is changed.", conn.stack.Account, conn.stack.Region)
-		found, err := a.scanPlace(ctx, conn, *loaded, charts, func(step string) { a.tell("Reading %s…", step) })
+		found, err := a.scanPlace(ctx, conn, *loaded, options, func(step string) { a.tell("Reading %s…", step) })
 		return show(ctx, found, err)
 	})
 	a.fanOut(cmd, func(ctx context.Context, f *fan) error {
-		found, err := a.scanAll(ctx, f, *loaded, charts)
+		found, err := a.scanAll(ctx, f, *loaded, options)
 		return show(ctx, found, err)
 	})
 	return a.withScanPolicy(cmd)
@@ -78,14 +81,15 @@ func (a *app) withScanPolicy(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-func (a *app) scanPlace(ctx context.Context, conn *connection, s *settings.Settings, charts *gallery, progress func(string)) (*scan.Report, error) {
-	return scan.Run(ctx, a.reader(conn, s), scan.Options{Survey: conn.survey, Readers: conn.readers, Progress: progress, Limit: charts.add})
+func (a *app) scanPlace(ctx context.Context, conn *connection, s *settings.Settings, options scan.Options, progress func(string)) (*scan.Report, error) {
+	options.Survey, options.Readers, options.Progress = conn.survey, conn.readers, progress
+	return scan.Run(ctx, a.reader(conn, s), options)
 }
 
-func (a *app) scanAll(ctx context.Context, f *fan, s *settings.Settings, charts *gallery) (*scan.Report, error) {
+func (a *app) scanAll(ctx context.Context, f *fan, s *settings.Settings, options scan.Options) (*scan.Report, error) {
 	all := visit(ctx, f, scansAtOnce, func(ctx context.Context, conn *connection) (*scan.Report, error) {
 		where := conn.stack.Account + " " + conn.stack.Region
-		found, err := a.scanPlace(ctx, conn, s, charts, func(step string) { a.tell("%s: reading %s…", where, step) })
+		found, err := a.scanPlace(ctx, conn, s, options, func(step string) { a.tell("%s: reading %s…", where, step) })
 		a.tell("%s: %s", where, report.Count(len(found.Findings), "finding"))
 		return found, err
 	})

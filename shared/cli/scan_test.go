@@ -88,6 +88,22 @@ func TestScanListsWhatBitesSoonestFirstAndChangesNothing(t *testing.T) {
 	o.Until(0).WantUntouched()
 }
 
+func TestScanOfOneKindFindsWhatAWholeScanDoes(t *testing.T) {
+	o := newOperator(t, `
+duration: 1h
+history: 8d
+region_types: [m5.xlarge, t3a.xlarge]
+instances: [{id: $I1, type: m5.xlarge, load: {cpu_pct: 5}}]
+volumes: [{id: $V1, type: gp2, size_gib: 50, tags: {Name: old}}]`, 0)
+	whole := o.scanned(unaltered, "").Findings
+	for kind, saving := range map[scan.Kind]resource.USD{scan.Oversized: 30.37, scan.Zombie: 5} {
+		want := slices.DeleteFunc(slices.Clone(whole), func(f scan.Finding) bool { return f.Kind != kind })
+		if diff := cmp.Diff(want, o.scanned(unaltered, "--only "+string(kind)).Findings); diff != "" || len(want) != 1 || want[0].MonthlyUSD != saving {
+			t.Errorf("%s: want one finding that saves %s, got %+v\n%s", kind, saving, want, diff)
+		}
+	}
+}
+
 func TestScanAgreesWithExplain(t *testing.T) {
 	o := newOperator(t, strings.Replace(untagged, "credit_balance: 650,", "credit_balance: 650, agent: true, detailed_monitoring: true,", 1), 0)
 	found, explained := o.scanned(unaltered, ""), decoded[explanation](t, o.run(exitOK, "explain $I1 --json"))
@@ -187,7 +203,7 @@ func BenchmarkScan(b *testing.B) {
 	world.SetPolicy("scanner", []settings.Statement{{Actions: settings.ScanRights(), Resources: []string{"*"}}})
 	conn := &connection{stack: account.Stack, clients: world.Clients("scanner"), now: world.Now}
 	for b.Loop() {
-		found, err := (&app{stderr: b.Output()}).scanPlace(b.Context(), conn, settings.Default(), &gallery{file: new(pageFile)}, func(string) {})
+		found, err := (&app{stderr: b.Output()}).scanPlace(b.Context(), conn, settings.Default(), scan.Options{}, func(string) {})
 		if err != nil || len(found.Unknown) > 0 {
 			b.Fatal(err, found.Unknown)
 		}

@@ -144,8 +144,11 @@ func (t scanText) totals() {
 	if t.found.SavingUSD > 0 {
 		t.Field("Savings", "up to %s a month at list prices, which ignore reservations and Savings Plans", t.found.SavingUSD)
 	}
-	t.Field("Read", "%s, %s and %s, for which AWS charges about %s", report.Count(instances, "running instance"),
-		report.Count(volumes, "volume"), report.Count(t.found.Metrics(), "metric"), t.found.CostUSD)
+	read := report.Count(t.found.Metrics(), "metric")
+	if instances+volumes > 0 {
+		read = report.Count(instances, "running instance") + ", " + report.Count(volumes, "volume") + " and " + read
+	}
+	t.Field("Read", "%s, for which AWS charges about %s", read, t.found.CostUSD)
 	if fallback {
 		t.Field("Prices", "built-in us-east-1 Linux prices stand in where the Price List could not be read")
 	}

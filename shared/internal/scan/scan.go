@@ -19,6 +19,8 @@ type Options struct {
 	Survey survey.Clients
 	// Readers is how many requests for metrics may be under way at once. With zero, no two calls overlap.
 	Readers int
+	// Only, if set, is the one kind of finding to look for.
+	Only Kind
 	// Progress is told each step, as a phrase such as "quotas".
 	Progress func(step string)
 	// Limit, if set, is shown each finding on a limit while its metrics are still in memory, with any plan for it.
@@ -45,8 +47,11 @@ func Run(ctx context.Context, account *observe.Account, options Options) (*Repor
 	defer func() { account.Cloud.CloudWatch = metered.Monitoring }()
 
 	s := &scanner{Account: account, Options: options, report: &Report{Time: account.Now()}}
-	s.Progress("instances and volumes")
-	err := s.list(ctx)
+	var err error
+	if s.wants(Limit, Oversized, Advice) { // quotas and zombies have listings of their own
+		s.Progress("instances and volumes")
+		err = s.list(ctx)
+	}
 	// Other rights may still be there, but bad credentials or a dead network would fail every call, slowly.
 	if err == nil || survey.MissingRight(err) != "" {
 		s.sections(ctx)
@@ -55,6 +60,8 @@ func Run(ctx context.Context, account *observe.Account, options Options) (*Repor
 	s.label(ctx)
 	return Merge(s.report), cmp.Or(ctx.Err(), err)
 }
+
+func (s *scanner) wants(kinds ...Kind) bool { return s.Only == "" || slices.Contains(kinds, s.Only) }
 
 func (s *scanner) list(ctx context.Context) error {
 	var instancesErr, volumesErr error
@@ -72,25 +79,27 @@ func (s *scanner) list(ctx context.Context) error {
 }
 
 func (s *scanner) sections(ctx context.Context) {
-	s.limits(ctx)
 	for _, section := range []struct {
-		name string
-		scan func()
+		name   string
+		wanted bool
+		scan   func()
 	}{
-		{"quotas", func() { quotas(ctx, s.Account, s.report) }},
-		{"zombies", func() { zombies(ctx, s.Account, s.report) }},
-		{"groups, GPUs and reservations", func() { s.advise(ctx) }},
-		{"", func() { s.costTags(ctx) }},
-		{"", func() { s.secondOpinions(ctx) }},
+		{"", s.wants(Limit, Oversized, Advice), func() { s.limits(ctx) }},
+		{"quotas", s.wants(Quota), func() { quotas(ctx, s.Account, s.report) }},
+		{"zombies", s.wants(Zombie), func() { zombies(ctx, s.Account, s.report) }},
+		{"groups, GPUs and reservations", s.wants(Advice), func() { s.advise(ctx) }},
+		{"", s.wants(Advice), func() { s.costTags(ctx) }},
+		{"", s.wants(Limit, Oversized), func() { s.secondOpinions(ctx) }},
 	} {
-		if ctx.Err() != nil {
-			return
+		if ctx.Err() != nil || !section.wanted {
+			continue
 		}
 		if section.name != "" {
 			s.Progress(section.name)
 		}
 		section.scan()
 	}
+	s.report.Findings = slices.DeleteFunc(s.report.Findings, func(f Finding) bool { return !s.wants(f.Kind) })
 }
 
 // secondOpinions puts Compute Optimizer's view beside ours. Its absence hides no finding, so it is only noted.

@@ -38,7 +38,10 @@ func zombies(ctx context.Context, account *observe.Account, report *Report) {
 
 func zombieFinding(ctx context.Context, account *observe.Account, found observe.Judged) Finding {
 	cost := account.CostOf(ctx, found)
-	finding := Finding{Resource: found.ID, Kind: Zombie, MonthlyUSD: cost, Reason: fmt.Sprintf("%s; it costs %s", found.Reason, zombie.Cost(found.ID, cost))}
+	finding := Finding{
+		Resource: found.ID, Kind: Zombie, Name: found.Tags["Name"], MonthlyUSD: cost,
+		Reason: fmt.Sprintf("%s; it costs %s", found.Reason, zombie.Cost(found.ID, cost)),
+	}
 	switch {
 	case found.Deletable():
 		finding.Next = "a sweep marks it and later deletes it, unless you tag it " + settings.TagKeep

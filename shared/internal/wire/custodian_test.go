@@ -86,7 +86,7 @@ func seedZombies(b *testing.B) (ids []string) {
 	return slices.Sorted(slices.Values(ids))
 }
 
-// BenchmarkBesideCustodian has a whole scan and two Cloud Custodian policies find the same zombies in one account.
+// BenchmarkBesideCustodian has a scan for zombies and two Cloud Custodian policies find the same zombies in one account.
 func BenchmarkBesideCustodian(b *testing.B) {
 	for _, program := range []string{"custodian", "moto_server"} {
 		if _, err := exec.LookPath(program); err != nil {
@@ -103,7 +103,7 @@ func BenchmarkBesideCustodian(b *testing.B) {
 	}
 	seeded := seedZombies(b)
 
-	ours, output := measure(b, env, binary, "scan", "--json", "--settings", settingsFile)
+	ours, output := measure(b, env, binary, "scan", "--only", "zombie", "--json", "--settings", settingsFile)
 	theirs, _ := measure(b, env, "custodian", "run", "--dryrun", "--cache-period", "0", "--region", stack.Region, "--output-dir", dir, policyFile)
 
 	var report scan.Report
