@@ -23,6 +23,7 @@ func (b *Burstguard) newRole(scope constructs.Construct, function settings.Funct
 		wildcard(`/:(targetgroup|key|launch-template|role)\/.*\*/`, "The settings name these ARNs under rights, wildcard included."),
 		wildcard(`/:servicequotas:.*:\*$/`, "A refused launch or a person may name any quota of this account and region."),
 		wildcard(`/aws-service-role\/servicequotas/`, "IAM names the one role that Service Quotas needs in order to open a support case."),
+		wildcard(`/:(license-configuration:|group\/|spot-instances-request\/)\*$/`, "EC2 also authorises a start or a launch on these, and the right on the instance has the conditions."),
 		wildcard(`/:placement-group\/\*$/`, "A rollback returns the instance to whichever group it was in."),
 		wildcard(`/:alarm:[A-Za-z0-9-]+\/\*$/`, "Patrol's alarms come and go with resources, under the stack's own prefix."),
 	}, nil)

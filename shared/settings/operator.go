@@ -30,13 +30,15 @@ func ViewerRights(stack Stack) []Statement {
 		// a role may do, so it is kept from the account's other roles.
 		{
 			Sid: "CheckRoles", Actions: []string{"iam:SimulatePrincipalPolicy"},
-			Resources: []string{roleARN(stack, stack.Name+"-*"), roleARN(stack, "StackSet-"+stack.Name+"*")},
+			Resources: []string{rolesOf(stack, stack.Name+"-"), rolesOf(stack, "StackSet-"+stack.Name)},
 		},
 	}
 }
 
-func roleARN(stack Stack, name string) string {
-	return "arn:" + stack.Partition + ":iam::" + stack.Account + ":role/" + name
+// rolesOf matches the roles of a stack, of whose name CloudFormation may keep only the start in theirs.
+func rolesOf(stack Stack, prefix string) string {
+	const surelyKept = 24
+	return "arn:" + stack.Partition + ":iam::" + stack.Account + ":role/" + prefix[:min(len(prefix), surelyKept)] + "*"
 }
 
 // ApproverRights add approve, reject, undo, pause, resume and manual events. They are only the right to ask: the stack acts.

@@ -2,6 +2,7 @@ package settings_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,5 +22,17 @@ func TestTheLargestOperatorPolicyFitsIAM(t *testing.T) {
 	}
 	if t.Logf("%d characters", size); size > maxManagedPolicy {
 		t.Errorf("a managed policy takes at most %d", maxManagedPolicy)
+	}
+}
+
+func TestDoctorMaySimulateRolesWhoseNamesCloudFormationCut(t *testing.T) {
+	long := stack
+	long.Name = "burstguard-production-payments"
+	for _, role := range []string{"burstguard-production-pay-BurstguardInstanceRole1A2-AbCdEf123456", "StackSet-burstguard-produ-BurstguardInstanceRole1A2-AbCdEf123456"} {
+		if !slices.ContainsFunc(settings.ViewerRights(long), func(s settings.Statement) bool {
+			return slices.Contains(s.Actions, "iam:SimulatePrincipalPolicy") && settings.Listed(s.Resources, "arn:aws:iam::123456789012:role/"+role)
+		}) {
+			t.Errorf("a viewer may not simulate %s", role)
+		}
 	}
 }

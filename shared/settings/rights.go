@@ -86,6 +86,13 @@ func anyGroup(stack Stack) []string {
 	return []string{stack.ARN("autoscaling", "autoScalingGroup:*:autoScalingGroupName/*")}
 }
 
+// companions are what EC2 also authorises a start or a launch on, if the instance has them: a License Manager
+// configuration, and a group of hosts or reservations. They may be another account's. A right on them alone starts nothing.
+func companions(stack Stack) []string {
+	stack.Account = "*"
+	return []string{stack.ARN("license-manager", "license-configuration:*"), stack.ARN("resource-groups", "group/*")}
+}
+
 func ledgerARNs(stack Stack) []string {
 	table := stack.ARN("dynamodb", "table/"+stack.Table())
 	return []string{table, table + "/index/" + DueIndex}
@@ -124,6 +131,7 @@ func (s *Settings) recoveryRights(stack Stack) []Statement {
 			Sid: "SetType", Actions: []string{"ec2:ModifyInstanceAttribute"}, Resources: instances,
 			Conditions: []Condition{recovering(), present("ec2:Attribute/InstanceType")},
 		},
+		{Sid: "StartLicensed", Actions: []string{"ec2:StartInstances"}, Resources: companions(stack)},
 		{Sid: "Unmark", Actions: []string{"ec2:DeleteTags"}, Resources: instances, Conditions: onlyTag(TagRecovering)},
 		s.putBack(),
 		{
@@ -178,15 +186,23 @@ func (s *Settings) vetoRights(stack Stack) []Statement {
 	return runDocuments(stack, "Veto", documents...)
 }
 
+// documentARN leaves the account out for AWS's own documents, whose prefixes nobody else may use.
+func documentARN(stack Stack, document string) string {
+	begins := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(document), prefix) }
+	if begins("arn:") {
+		return document
+	}
+	if slices.ContainsFunc([]string{"aws", "amazon", "amzn"}, begins) {
+		stack.Account = ""
+	}
+	return stack.ARN("ssm", "document/"+document)
+}
+
 // runDocuments lets the documents, by name or ARN, be run on enrolled instances. It passes over empty names.
 func runDocuments(stack Stack, purpose string, documents ...string) []Statement {
 	var arns []string
 	for _, document := range documents {
-		arn := document
-		if !strings.HasPrefix(arn, "arn:") {
-			arn = stack.ARN("ssm", "document/"+arn)
-		}
-		if document != "" && !slices.Contains(arns, arn) {
+		if arn := documentARN(stack, document); document != "" && !slices.Contains(arns, arn) {
 			arns = append(arns, arn)
 		}
 	}
@@ -240,6 +256,11 @@ func (s *Settings) groupRights(stack Stack) []Statement {
 		Statement{
 			Sid: "LaunchFromTemplates", Actions: []string{"ec2:RunInstances"}, Resources: []string{"*"},
 			Conditions: []Condition{{ArnLike, "ec2:LaunchTemplate", s.OptIns.LaunchTemplates}},
+		},
+		// These take no such condition.
+		Statement{
+			Sid: "LaunchLicensedOrSpot", Actions: []string{"ec2:RunInstances"},
+			Resources: append(companions(stack), stack.ARN("ec2", "spot-instances-request/*")),
 		},
 		Statement{
 			Sid: "TagAtLaunch", Actions: []string{"ec2:CreateTags"}, Resources: []string{"*"},

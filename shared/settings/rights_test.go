@@ -53,7 +53,8 @@ func TestObserveModeCanOnlyRecover(t *testing.T) {
 		count++
 		marked := tests(s, "aws:ResourceTag/"+settings.TagRecovering, "false")
 		unmarks := action == "ec2:DeleteTags" && tests(s, "aws:TagKeys", settings.TagRecovering)
-		if function != settings.InstanceFunction || (!marked && !unmarks) || action == "ec2:StopInstances" {
+		noInstance := action == "ec2:StartInstances" && !slices.ContainsFunc(s.Resources, func(arn string) bool { return arn == "*" || strings.Contains(arn, ":ec2:") })
+		if function != settings.InstanceFunction || (!marked && !unmarks && !noInstance) || action == "ec2:StopInstances" {
 			t.Errorf("%s may %s in observe mode", function, action)
 		}
 	})

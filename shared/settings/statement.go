@@ -25,6 +25,7 @@ type Operator string
 const (
 	StringEquals   Operator = "StringEquals"
 	AllValuesEqual Operator = "ForAllValues:StringEquals"
+	AnyValueEquals Operator = "ForAnyValue:StringEquals"
 	Null           Operator = "Null"
 	Bool           Operator = "Bool"
 	ArnLike        Operator = "ArnLike"

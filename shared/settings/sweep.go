@@ -77,8 +77,8 @@ var (
 	}
 	// EC2 makes these calls as the caller when it looks for an image's references.
 	imageReferenceReads = []string{
-		"ec2:DescribeImageReferences", "imagebuilder:GetContainerRecipe", "imagebuilder:ListContainerRecipes",
-		"imagebuilder:ListImageRecipes", "ssm:DescribeParameters", "ssm:GetParameters",
+		"imagebuilder:GetContainerRecipe", "imagebuilder:ListContainerRecipes", "imagebuilder:ListImageRecipes",
+		"ssm:DescribeParameters", "ssm:GetParameters",
 	}
 )
 
@@ -171,7 +171,13 @@ func (s *Settings) cleanupRights(stack Stack) []Statement {
 		})
 	}
 	if sweep.Deletes(ZombieImage) {
-		rights = append(rights, Statement{Sid: "FindImageReferences", Actions: imageReferenceReads, Resources: []string{"*"}})
+		rights = append(rights,
+			Statement{Sid: "FindImageReferences", Actions: []string{"ec2:DescribeImageReferences"}, Resources: []string{"*"}},
+			// Without its condition, this would let the function read every parameter's value.
+			Statement{
+				Sid: "ReadThroughEC2", Actions: imageReferenceReads, Resources: []string{"*"},
+				Conditions: []Condition{{AnyValueEquals, "aws:CalledVia", []string{"ec2-images.amazonaws.com"}}},
+			})
 	}
 	if len(denied) == 0 {
 		return nil

@@ -84,7 +84,7 @@ func contextOf(region, role string, conditions []settings.Condition) []types.Con
 				entries = append(entries, entry(c.Key, "*", types.ContextKeyTypeEnumString))
 			case c.Operator == settings.Bool:
 				entries = append(entries, entry(c.Key, c.Values[0], types.ContextKeyTypeEnumBoolean))
-			case c.Operator == settings.AllValuesEqual:
+			case c.Operator == settings.AllValuesEqual, c.Operator == settings.AnyValueEquals:
 				entries = append(entries, entry(c.Key, c.Values[0], types.ContextKeyTypeEnumStringList))
 			default:
 				entries = append(entries, entry(c.Key, c.Values[0], types.ContextKeyTypeEnumString))

@@ -90,8 +90,8 @@ func (c Clients) Muted(ctx context.Context, name string) (bool, error) {
 	err := eachPage(ctx, cloudwatch.NewListAlarmMuteRulesPaginator(c.CloudWatch, input), func(page *cloudwatch.ListAlarmMuteRulesOutput) {
 		muted = muted || len(page.AlarmMuteRuleSummaries) > 0
 	})
-	// Mute rules are new, and where CloudWatch does not know the call, nothing is muted.
-	if err != nil && !hasCode(err, "InvalidAction") && !hasCode(err, "UnknownOperationException") {
+	// Nothing is muted where CloudWatch does not know the call, which is new, or the alarm, which may have just gone.
+	if err != nil && !hasCode(err, "InvalidAction", "UnknownOperationException", "ResourceNotFoundException") {
 		return false, fmt.Errorf("listing alarm mute rules: %w", err)
 	}
 	return muted, nil
@@ -134,10 +134,10 @@ func alarmMath(rule resource.AlarmRule) []types.MetricDataQuery {
 	return append(queries, types.MetricDataQuery{Id: aws.String("total"), Expression: &expression, ReturnData: aws.Bool(true)})
 }
 
-// DeleteAlarms removes metric alarms.
+// DeleteAlarms removes metric alarms. One that has already gone does not stop CloudWatch from deleting the rest.
 func (c Clients) DeleteAlarms(ctx context.Context, names []string) error {
 	for batch := range slices.Chunk(names, maxAlarmNames) {
-		if _, err := c.CloudWatch.DeleteAlarms(ctx, &cloudwatch.DeleteAlarmsInput{AlarmNames: batch}); err != nil {
+		if _, err := c.CloudWatch.DeleteAlarms(ctx, &cloudwatch.DeleteAlarmsInput{AlarmNames: batch}); err != nil && !hasCode(err, "ResourceNotFound") {
 			return fmt.Errorf("deleting alarms: %w", err)
 		}
 	}

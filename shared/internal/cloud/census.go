@@ -54,7 +54,7 @@ func (c Clients) CountAddresses(ctx context.Context) (count Tally, err error) {
 
 // CountInterfaces counts network interfaces.
 func (c Clients) CountInterfaces(ctx context.Context) (count Tally, err error) {
-	pages := ec2.NewDescribeNetworkInterfacesPaginator(c.Census, &ec2.DescribeNetworkInterfacesInput{MaxResults: aws.Int32(1000)})
+	pages := ec2.NewDescribeNetworkInterfacesPaginator(c.Census, &ec2.DescribeNetworkInterfacesInput{MaxResults: aws.Int32(1000), IncludeManagedResources: aws.Bool(true)})
 	err = eachPage(ctx, pages, func(page *ec2.DescribeNetworkInterfacesOutput) {
 		for i := range page.NetworkInterfaces {
 			nic := &page.NetworkInterfaces[i]

@@ -93,8 +93,7 @@ func (c Clients) Delete(ctx context.Context, id resource.ID) (RequestID, error) 
 		reply, err := api.DeregisterImage(ctx, &ec2.DeregisterImageInput{ImageId: name}, once)
 		return requestID(orZero(reply).ResultMetadata), err
 	case resource.KindAddress:
-		reply, err := api.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: name}, once)
-		return requestID(orZero(reply).ResultMetadata), err
+		return c.release(ctx, id)
 	case resource.KindInterface:
 		reply, err := api.DeleteNetworkInterface(ctx, &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: name}, once)
 		return requestID(orZero(reply).ResultMetadata), err
@@ -108,8 +107,21 @@ func (c Clients) Delete(ctx context.Context, id resource.ID) (RequestID, error) 
 	return "", fmt.Errorf("%s is not of a kind that can be deleted", id)
 }
 
+// release names the address's border group, without which EC2 does not find one in a Local Zone.
+func (c Clients) release(ctx context.Context, id resource.ID) (RequestID, error) {
+	listed, err := c.Estate.Assets.DescribeAddresses(ctx, &ec2.DescribeAddressesInput{Filters: []types.Filter{filter("allocation-id", string(id))}})
+	if err != nil {
+		return "", err
+	}
+	input := &ec2.ReleaseAddressInput{AllocationId: aws.String(string(id))}
+	for _, address := range listed.Addresses {
+		input.NetworkBorderGroup = address.NetworkBorderGroup
+	}
+	reply, err := c.Estate.Disposal.ReleaseAddress(ctx, input, once)
+	return requestID(orZero(reply).ResultMetadata), err
+}
+
 // InUse reports whether EC2 refused a deletion because something uses the resource.
 func InUse(err error) bool {
-	return slices.ContainsFunc([]string{"VolumeInUse", "InvalidSnapshot.InUse", "InvalidIPAddress.InUse", "InvalidNetworkInterface.InUse"},
-		func(code string) bool { return hasCode(err, code) })
+	return hasCode(err, "VolumeInUse", "InvalidSnapshot.InUse", "InvalidIPAddress.InUse", "InvalidNetworkInterface.InUse")
 }

@@ -3,6 +3,7 @@ package cloud
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ssm"
@@ -28,21 +29,28 @@ type DocumentRun struct {
 	Ended, Succeeded bool
 }
 
-// DocumentRun finds the run with that comment.
-func (c Clients) DocumentRun(ctx context.Context, id resource.ID, comment string) (DocumentRun, error) {
-	// The newest commands come first, and ours is minutes old.
-	reply, err := c.SSM.ListCommands(ctx, &ssm.ListCommandsInput{InstanceId: aws.String(string(id)), MaxResults: aws.Int32(50)})
+// clockSkew is how far SSM's clock may be behind ours.
+const clockSkew = 5 * time.Minute
+
+// DocumentRun finds the run with that comment among those since a time. SSM promises no order, and can give a short page.
+func (c Clients) DocumentRun(ctx context.Context, id resource.ID, comment string, since time.Time) (run DocumentRun, err error) {
+	pages := ssm.NewListCommandsPaginator(c.SSM, &ssm.ListCommandsInput{
+		InstanceId: aws.String(string(id)), MaxResults: aws.Int32(50),
+		Filters: []types.CommandFilter{{Key: types.CommandFilterKeyInvokedAfter, Value: aws.String(since.Add(-clockSkew).UTC().Format(time.RFC3339))}},
+	})
+	err = eachPage(ctx, pages, func(page *ssm.ListCommandsOutput) {
+		for _, command := range page.Commands {
+			if status := command.Status; aws.ToString(command.Comment) == comment {
+				run = DocumentRun{
+					Status:    string(status),
+					Ended:     status != types.CommandStatusPending && status != types.CommandStatusInProgress,
+					Succeeded: status == types.CommandStatusSuccess,
+				}
+			}
+		}
+	})
 	if err != nil && Transient(err) {
 		return DocumentRun{}, fmt.Errorf("listing the commands of %s: %w", id, err)
 	}
-	for _, command := range orZero(reply).Commands {
-		if status := command.Status; aws.ToString(command.Comment) == comment {
-			return DocumentRun{
-				Status:    string(status),
-				Ended:     status != types.CommandStatusPending && status != types.CommandStatusInProgress,
-				Succeeded: status == types.CommandStatusSuccess,
-			}, nil
-		}
-	}
-	return DocumentRun{}, nil
+	return run, nil
 }

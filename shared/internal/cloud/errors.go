@@ -2,6 +2,7 @@ package cloud
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
@@ -83,7 +84,7 @@ func Cause(err error) string {
 	return err.Error()
 }
 
-func hasCode(err error, code string) bool {
+func hasCode(err error, codes ...string) bool {
 	var refusal smithy.APIError
-	return errors.As(err, &refusal) && refusal.ErrorCode() == code
+	return errors.As(err, &refusal) && slices.Contains(codes, refusal.ErrorCode())
 }

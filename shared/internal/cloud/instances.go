@@ -25,9 +25,10 @@ func (c Clients) InstancesTagged(ctx context.Context, keys ...string) ([]resourc
 	return c.instances(ctx, tagKeyFilter(keys)...)
 }
 
-// RunningInstances lists every instance that counts against the vCPU quotas.
+// RunningInstances lists every instance that counts against the vCPU quotas, with the managed ones that an account can hide.
 func (c Clients) RunningInstances(ctx context.Context) ([]resource.Instance, error) {
-	return c.instances(ctx, filter("instance-state-name", string(resource.Running), string(resource.Pending)))
+	running := filter("instance-state-name", string(resource.Running), string(resource.Pending))
+	return c.listInstances(ctx, &ec2.DescribeInstancesInput{Filters: []types.Filter{running}, IncludeManagedResources: aws.Bool(true)})
 }
 
 func tagKeyFilter(keys []string) []types.Filter {
@@ -38,9 +39,13 @@ func tagKeyFilter(keys []string) []types.Filter {
 }
 
 func (c Clients) instances(ctx context.Context, filters ...types.Filter) ([]resource.Instance, error) {
+	return c.listInstances(ctx, &ec2.DescribeInstancesInput{Filters: filters})
+}
+
+func (c Clients) listInstances(ctx context.Context, input *ec2.DescribeInstancesInput) ([]resource.Instance, error) {
 	var all []resource.Instance
-	pages := ec2.NewDescribeInstancesPaginator(c.EC2, &ec2.DescribeInstancesInput{Filters: filters, MaxResults: aws.Int32(1000)})
-	err := eachPage(ctx, pages, func(page *ec2.DescribeInstancesOutput) {
+	input.MaxResults = aws.Int32(1000)
+	err := eachPage(ctx, ec2.NewDescribeInstancesPaginator(c.EC2, input), func(page *ec2.DescribeInstancesOutput) {
 		for _, reservation := range page.Reservations {
 			for i := range reservation.Instances {
 				all = append(all, instance(&reservation.Instances[i]))

@@ -31,6 +31,12 @@ var operations = map[resource.Platform]string{
 	"Windows with SQL Server Standard":   "RunInstances:0006",
 	"Windows with SQL Server Enterprise": "RunInstances:0102",
 	"Windows with SQL Server Web":        "RunInstances:0202",
+
+	"Red Hat Enterprise Linux with SQL Server Standard":          "RunInstances:0014",
+	"Red Hat Enterprise Linux with SQL Server Enterprise":        "RunInstances:0110",
+	"Red Hat Enterprise Linux with SQL Server Web":               "RunInstances:0210",
+	"Red Hat Enterprise Linux with SQL Server Standard and HA":   "RunInstances:1014",
+	"Red Hat Enterprise Linux with SQL Server Enterprise and HA": "RunInstances:1110",
 }
 
 // Prices reads a region's On-Demand prices in US dollars from the Price List API.

@@ -36,7 +36,7 @@ func (c Clients) TemplateReferences(ctx context.Context, refer Refer) error {
 	}
 	for _, template := range templates {
 		versions := ec2.NewDescribeLaunchTemplateVersionsPaginator(c.Templates, &ec2.DescribeLaunchTemplateVersionsInput{
-			LaunchTemplateId: template.LaunchTemplateId, MaxResults: aws.Int32(200),
+			LaunchTemplateId: template.LaunchTemplateId, MaxResults: aws.Int32(200), IncludeManagedResources: aws.Bool(true),
 		})
 		err := eachPage(ctx, versions, func(page *ec2.DescribeLaunchTemplateVersionsOutput) {
 			for _, version := range page.LaunchTemplateVersions {

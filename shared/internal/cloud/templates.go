@@ -64,15 +64,13 @@ func (c Clients) AddVersion(ctx context.Context, t resource.Template, config res
 	if config.CreditMode != "" {
 		data.CreditSpecification = &types.CreditSpecificationRequest{CpuCredits: aws.String(string(config.CreditMode))}
 	}
-	if config.Device != "" {
-		// A list of mappings replaces the source's, so the others have to be sent again.
-		version, err := c.templateVersion(ctx, t.ID, source)
-		if err != nil {
-			return "", err
-		}
-		for _, mapping := range orZero(version.LaunchTemplateData).BlockDeviceMappings {
-			data.BlockDeviceMappings = append(data.BlockDeviceMappings, remapped(mapping, config))
-		}
+	// Every mapping is sent again: a list replaces the source's, and those that are inherited lose their snapshots.
+	version, err := c.templateVersion(ctx, t.ID, source)
+	if err != nil {
+		return "", err
+	}
+	for _, mapping := range orZero(version.LaunchTemplateData).BlockDeviceMappings {
+		data.BlockDeviceMappings = append(data.BlockDeviceMappings, remapped(mapping, config))
 	}
 	reply, err := c.Templates.CreateLaunchTemplateVersion(ctx, &ec2.CreateLaunchTemplateVersionInput{
 		LaunchTemplateId: &t.ID, SourceVersion: &source, LaunchTemplateData: data, VersionDescription: &label, ClientToken: &label,

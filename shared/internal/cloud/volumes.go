@@ -34,8 +34,11 @@ func (c Clients) volumesBy(ctx context.Context, name string, ids []resource.ID) 
 
 func (c Clients) volumes(ctx context.Context, filters ...types.Filter) ([]resource.Volume, error) {
 	var all []resource.Volume
-	pages := ec2.NewDescribeVolumesPaginator(c.EC2, &ec2.DescribeVolumesInput{Filters: filters, MaxResults: aws.Int32(500)})
-	err := eachPage(ctx, pages, func(page *ec2.DescribeVolumesOutput) {
+	input := &ec2.DescribeVolumesInput{Filters: filters, MaxResults: aws.Int32(500)}
+	if len(filters) == 0 { // the managed volumes that an account can hide still count against its quotas
+		input.IncludeManagedResources = aws.Bool(true)
+	}
+	err := eachPage(ctx, ec2.NewDescribeVolumesPaginator(c.EC2, input), func(page *ec2.DescribeVolumesOutput) {
 		for i := range page.Volumes {
 			all = append(all, volume(&page.Volumes[i]))
 		}

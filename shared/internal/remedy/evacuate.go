@@ -192,7 +192,7 @@ func (r *run) readyToGo() (bool, error) {
 		return false, r.without("so it is not terminated", stepAwaitFate)
 	}
 	if p.Token != "" {
-		switch run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, p.Token); {
+		switch run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, p.Token, r.c.OpenedAt); {
 		case err != nil:
 			return false, err
 		case !run.Succeeded && (run.Ended || r.inStep() > checkpointPatience):
@@ -230,7 +230,7 @@ func awaitFate(r *run, instance resource.Instance) error {
 func (r *run) endEvacuation(fate string) {
 	p, state := &r.c.Progress, casefile.Resolved
 	if p.Token != "" {
-		if run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, p.Token); err == nil && run.Succeeded {
+		if run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, p.Token, r.c.OpenedAt); err == nil && run.Succeeded {
 			fate += "; the checkpoint succeeded"
 		} else if err == nil && run.Status != "" {
 			fate, state = fate+"; the checkpoint ended as "+run.Status, casefile.Ineffective

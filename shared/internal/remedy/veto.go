@@ -47,7 +47,7 @@ func (r *run) runDocument(document func() string, e effect) error {
 		return r.Cloud.RunDocument(r.ctx, r.c.Resource, document(), comment(r.now))
 	}
 	e.landed = func(at time.Time) (bool, error) {
-		run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, comment(at))
+		run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, comment(at), at)
 		if run.Status != "" {
 			sentAt = at
 		}
@@ -62,7 +62,7 @@ func (r *run) runDocument(document func() string, e effect) error {
 
 // awaitVeto takes silence for a veto.
 func awaitVeto(r *run) error {
-	run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, r.c.Progress.Token)
+	run, err := r.Cloud.DocumentRun(r.ctx, r.c.Resource, r.c.Progress.Token, r.c.OpenedAt)
 	switch {
 	case err != nil:
 		return err

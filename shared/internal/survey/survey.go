@@ -104,6 +104,7 @@ func (c Clients) Reserved(ctx context.Context) ([]Reservation, error) {
 // iamPrefixes are those that are not the SDK's name for the service, in lower case and without spaces.
 var iamPrefixes = map[string]string{
 	"Elastic Load Balancing v2": "elasticloadbalancing", "Compute Optimizer": "compute-optimizer", "CloudWatch Logs": "logs", "SFN": "states",
+	"EventBridge": "events",
 }
 
 // MissingRight is the IAM action of a call that was denied, and empty for any other error.

@@ -176,6 +176,9 @@ func (c *client) authorizeLaunch(v *version) error {
 		action: "ec2:RunInstances", keys: map[string]string{keyLaunchTemplate: arn},
 		arns: []string{arn, instances, Stack.ARN("ec2", "volume/*"), Stack.ARN("ec2", "network-interface/*"), "arn:aws:ec2:" + Region + "::image/" + imageID},
 	})
+	if err == nil { // these have no key for the template
+		err = c.authorize(&request{action: "ec2:RunInstances", arns: append([]string{Stack.ARN("ec2", "spot-instances-request/*")}, companions...)})
+	}
 	if err == nil && len(v.data.TagSpecifications) > 0 {
 		err = c.authorize(&request{action: "ec2:CreateTags", arns: []string{instances}, keys: map[string]string{keyCreateAction: "RunInstances"}})
 	}

@@ -29,7 +29,7 @@ func (c *client) PutMetricAlarm(ctx context.Context, in *cloudwatch.PutMetricAla
 	})
 }
 
-// DeleteAlarms passes over a name that does not exist.
+// DeleteAlarms reports a name that does not exist, and deletes the others all the same.
 func (c *client) DeleteAlarms(ctx context.Context, in *cloudwatch.DeleteAlarmsInput, _ ...func(*cloudwatch.Options)) (*cloudwatch.DeleteAlarmsOutput, error) {
 	r := &request{action: "cloudwatch:DeleteAlarms"}
 	for _, name := range in.AlarmNames {
@@ -45,7 +45,10 @@ func (c *client) DeleteAlarms(ctx context.Context, in *cloudwatch.DeleteAlarmsIn
 				return nil, refuse(codeValidation, "The composite alarm '%s' depends on one of these alarms.", one.name)
 			}
 		}
-		c.alarms = slices.DeleteFunc(c.alarms, doomed)
+		missing := slices.ContainsFunc(in.AlarmNames, func(name string) bool { _, exists := c.searchAlarms(name); return !exists })
+		if c.alarms = slices.DeleteFunc(c.alarms, doomed); missing {
+			return nil, &types.ResourceNotFound{Message: new("The named resource does not exist.")}
+		}
 		return &cloudwatch.DeleteAlarmsOutput{}, nil
 	})
 }
@@ -113,6 +116,9 @@ func (c *client) ListAlarmMuteRules(ctx context.Context, in *cloudwatch.ListAlar
 	return call(ctx, c, &request{action: "cloudwatch:ListAlarmMuteRules"}, func() (*cloudwatch.ListAlarmMuteRulesOutput, error) {
 		var matching []types.AlarmMuteRuleSummary
 		i, exists := c.searchAlarms(aws.ToString(in.AlarmName))
+		if in.AlarmName != nil && !exists {
+			return nil, &types.ResourceNotFoundException{Message: new("The named resource does not exist.")}
+		}
 		for _, m := range c.mutes {
 			summary := types.AlarmMuteRuleSummary{AlarmMuteRuleArn: &m.arn, LastUpdatedTimestamp: &m.from, MuteType: new("ONE_TIME"), Status: types.AlarmMuteRuleStatusExpired}
 			if m.active(c.now) {
@@ -121,7 +127,7 @@ func (c *client) ListAlarmMuteRules(ctx context.Context, in *cloudwatch.ListAlar
 			if !m.until.IsZero() {
 				summary.ExpireDate = &m.until
 			}
-			if (in.AlarmName == nil || (exists && m.covers(c.alarms[i]))) && (len(in.Statuses) == 0 || slices.Contains(in.Statuses, summary.Status)) {
+			if (in.AlarmName == nil || m.covers(c.alarms[i])) && (len(in.Statuses) == 0 || slices.Contains(in.Statuses, summary.Status)) {
 				matching = append(matching, summary)
 			}
 		}

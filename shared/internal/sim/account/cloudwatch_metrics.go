@@ -163,6 +163,9 @@ func (a *Account) readMetric(q types.MetricDataQuery, in *cloudwatch.GetMetricDa
 			rounding = min(rounding, tier.period)
 		}
 	}
+	if start < oldest { // a period that is too fine for the start finds nothing, even of what is recent
+		return result, nil
+	}
 	start -= start % rounding
 	first, last := series.Span(now)
 	if first = max(first, oldest); first > start {

@@ -33,7 +33,8 @@ func TestMetricsLagPageAndExpire(t *testing.T) {
 	in.MaxDatapoints = new(int32(1))
 	in.NextToken = must(f.api.CloudWatch.GetMetricData(ctx, in)).NextToken
 	equal(t, read(in), []float64{10})
-	equal(t, len(read(cpu(f, 18*24*time.Hour, 60))), 15*288-1)
+	equal(t, len(read(cpu(f, 15*24*time.Hour, 60))), 15*288-1)
+	equal(t, len(read(cpu(f, 18*24*time.Hour, 60))), 0)
 	equal(t, len(read(cpu(f, 18*24*time.Hour, 300))), 18*288-1)
 }
 

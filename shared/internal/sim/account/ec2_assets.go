@@ -141,7 +141,7 @@ func (c *client) DescribeAddresses(ctx context.Context, in *ec2.DescribeAddresse
 		found, _, err := listAssets(c.Account, resource.KindAddress, addressListing, query{ids: in.AllocationIds, filters: in.Filters}, func(s *asset) (types.Address, bool) {
 			out := types.Address{
 				AllocationId: new(string(s.id)), PublicIp: new(s.name), PublicIpv4Pool: new("amazon"), Domain: types.DomainTypeVpc,
-				ServiceManaged: types.ServiceManaged(s.address.Operator), Tags: sdkTags(s.tags),
+				ServiceManaged: types.ServiceManaged(s.address.Operator), NetworkBorderGroup: new(cmp.Or(s.address.BorderGroup, Region)), Tags: sdkTags(s.tags),
 			}
 			if host := s.hostID(); host != "" {
 				out.InstanceId, out.AssociationId = new(string(host)), new(strings.Replace(string(s.id), "eipalloc", "eipassoc", 1))
@@ -165,7 +165,7 @@ func (a *Account) ownInterfaces() []*asset {
 	return own
 }
 
-func describeInterface(s *asset) (types.NetworkInterface, bool) {
+func describeInterface(s *asset) types.NetworkInterface {
 	out := types.NetworkInterface{
 		NetworkInterfaceId: new(string(s.id)), InterfaceType: types.NetworkInterfaceTypeInterface, Status: types.NetworkInterfaceStatusAvailable,
 		SubnetId: new(onlySubnet), RequesterManaged: new(s.nic.Operator != ""), Operator: operatorOf(s.nic.Operator), TagSet: sdkTags(s.tags),
@@ -173,12 +173,14 @@ func describeInterface(s *asset) (types.NetworkInterface, bool) {
 	if host := s.hostID(); host != "" {
 		out.Status, out.Attachment = types.NetworkInterfaceStatusInUse, &types.NetworkInterfaceAttachment{InstanceId: new(string(host)), Status: types.AttachmentStatusAttached}
 	}
-	return out, true
+	return out
 }
 
 func (c *client) DescribeNetworkInterfaces(ctx context.Context, in *ec2.DescribeNetworkInterfacesInput, _ ...func(*ec2.Options)) (*ec2.DescribeNetworkInterfacesOutput, error) {
 	return call(ctx, c, &request{action: "ec2:DescribeNetworkInterfaces", ids: in.NetworkInterfaceIds, dryRun: in.DryRun}, func() (*ec2.DescribeNetworkInterfacesOutput, error) {
-		found, next, err := listAssets(c.Account, resource.KindInterface, interfaceListing, query{in.NetworkInterfaceIds, in.Filters, in.MaxResults, in.NextToken}, describeInterface)
+		found, next, err := listAssets(c.Account, resource.KindInterface, interfaceListing, query{in.NetworkInterfaceIds, in.Filters, in.MaxResults, in.NextToken}, func(s *asset) (types.NetworkInterface, bool) {
+			return describeInterface(s), !c.hides(s.nic.Operator, in.IncludeManagedResources)
+		})
 		return &ec2.DescribeNetworkInterfacesOutput{NetworkInterfaces: found, NextToken: next}, err
 	})
 }

@@ -50,7 +50,7 @@ func (c *client) StopInstances(ctx context.Context, in *ec2.StopInstancesInput, 
 }
 
 func (c *client) StartInstances(ctx context.Context, in *ec2.StartInstancesInput, _ ...func(*ec2.Options)) (*ec2.StartInstancesOutput, error) {
-	r := &request{action: "ec2:StartInstances", ids: in.InstanceIds, change: true, dryRun: in.DryRun}
+	r := &request{action: "ec2:StartInstances", ids: in.InstanceIds, arns: companions, change: true, dryRun: in.DryRun}
 	return call(ctx, c, r, func() (*ec2.StartInstancesOutput, error) {
 		changes, err := c.moveAll(r.ids, c.whyNotStart, func(one *instance) { c.boot(one, cmp.Or(r.late[string(one.id)], c.whyNoGrant(one))) })
 		return &ec2.StartInstancesOutput{StartingInstances: changes}, err

@@ -1,6 +1,7 @@
 package account
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -223,7 +224,14 @@ func (c *client) DeregisterImage(ctx context.Context, in *ec2.DeregisterImageInp
 }
 
 func (c *client) ReleaseAddress(ctx context.Context, in *ec2.ReleaseAddressInput, _ ...func(*ec2.Options)) (*ec2.ReleaseAddressOutput, error) {
-	return deletion[ec2.ReleaseAddressOutput](ctx, c, resource.KindAddress, changeOf("ec2:ReleaseAddress", in.AllocationId, in.DryRun))
+	r := changeOf("ec2:ReleaseAddress", in.AllocationId, in.DryRun)
+	return call(ctx, c, r, func() (*ec2.ReleaseAddressOutput, error) {
+		s, err := c.findAsset(resource.KindAddress, r.ids[0])
+		if err == nil && cmp.Or(s.address.BorderGroup, Region) != cmp.Or(aws.ToString(in.NetworkBorderGroup), Region) {
+			return nil, refuse("InvalidAddress.NotFound", "The address %s is not in that network border group.", s.id)
+		}
+		return &ec2.ReleaseAddressOutput{}, c.dispose(resource.KindAddress, r.ids[0])
+	})
 }
 
 func (c *client) DeleteNetworkInterface(ctx context.Context, in *ec2.DeleteNetworkInterfaceInput, _ ...func(*ec2.Options)) (*ec2.DeleteNetworkInterfaceOutput, error) {

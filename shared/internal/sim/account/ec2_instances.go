@@ -52,6 +52,7 @@ func (c *client) DescribeInstances(ctx context.Context, in *ec2.DescribeInstance
 	r := &request{action: "ec2:DescribeInstances", ids: named(in.InstanceIds, in.Filters), dryRun: in.DryRun}
 	return call(ctx, c, r, func() (*ec2.DescribeInstancesOutput, error) {
 		found, next, err := c.listInstances(instanceListing, query{in.InstanceIds, in.Filters, in.MaxResults, in.NextToken})
+		found = slices.DeleteFunc(slices.Clone(found), func(one *instance) bool { return c.hides(one.spec.Operator, in.IncludeManagedResources) })
 		out := &ec2.DescribeInstancesOutput{NextToken: next, Reservations: make([]types.Reservation, len(found))}
 		for i, one := range found {
 			out.Reservations[i] = types.Reservation{OwnerId: new(Number), Instances: []types.Instance{c.describeInstance(one)}}

@@ -112,6 +112,17 @@ func (a *Account) templateChange(action string, id, name *string, detail string,
 	return r, t, err
 }
 
+// inherited is what a new version takes from its source, which is everything but the mappings' snapshots.
+func inherited(source types.ResponseLaunchTemplateData) types.ResponseLaunchTemplateData {
+	data := recast[types.ResponseLaunchTemplateData](source)
+	for _, mapping := range data.BlockDeviceMappings {
+		if mapping.Ebs != nil {
+			mapping.Ebs.SnapshotId = nil
+		}
+	}
+	return data
+}
+
 // overlay replaces each parameter that is given, whole: a list of mappings is not merged with the source's.
 func overlay(data *types.ResponseLaunchTemplateData, given *types.RequestLaunchTemplateData) error {
 	if given == nil {
@@ -163,7 +174,7 @@ func (c *client) CreateLaunchTemplateVersion(ctx context.Context, in *ec2.Create
 			if err != nil {
 				return nil, err
 			}
-			v.data = source.data
+			v.data = inherited(source.data)
 		}
 		if err := overlay(&v.data, in.LaunchTemplateData); err != nil {
 			return nil, err

@@ -44,7 +44,7 @@ func (c *client) DescribeVolumes(ctx context.Context, in *ec2.DescribeVolumesInp
 		found, next, err := volumeListing.list(all, find, query{in.VolumeIds, in.Filters, size, in.NextToken})
 		out := &ec2.DescribeVolumesOutput{NextToken: next, Volumes: make([]types.Volume, 0, len(found))}
 		for _, v := range found {
-			if !v.deleted {
+			if !v.deleted && !c.hides(v.spec.Operator, in.IncludeManagedResources) {
 				out.Volumes = append(out.Volumes, describeVolume(v))
 			}
 		}

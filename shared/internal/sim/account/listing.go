@@ -109,6 +109,10 @@ func (l listing[T]) list(all []T, find func(id string) (T, error), q query) ([]T
 	return kept, next, err
 }
 
+func (a *Account) hides(operator string, asked *bool) bool {
+	return a.HideManaged && operator != "" && !aws.ToBool(asked)
+}
+
 const maxFilterValues = 200
 
 func (l listing[T]) tests(filters []types.Filter) ([]func(T) bool, error) {

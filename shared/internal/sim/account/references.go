@@ -94,7 +94,7 @@ func (c *client) DescribeImageReferences(ctx context.Context, in *ec2.DescribeIm
 			"ec2:DescribeInstances", "ec2:DescribeLaunchTemplates", "ec2:DescribeLaunchTemplateVersions", "ssm:DescribeParameters", "ssm:GetParameters",
 			"imagebuilder:ListImageRecipes", "imagebuilder:ListContainerRecipes", "imagebuilder:GetContainerRecipe",
 		} {
-			if err := c.authorize(&request{action: action}); err != nil {
+			if err := c.authorize(&request{action: action, keys: map[string]string{keyCalledVia: "ec2-images.amazonaws.com"}}); err != nil {
 				return nil, err
 			}
 		}

@@ -51,6 +51,7 @@ const (
 	keyCreateAction   = "ec2:CreateAction"
 	keyRequestTag     = "aws:RequestTag"
 	keyPassedTo       = "iam:PassedToService"
+	keyCalledVia      = "aws:CalledVia"
 )
 
 // Right is one action of one statement in a function's policy.
@@ -66,6 +67,13 @@ func (a *Account) UsedRights() map[Right]bool { return maps.Clone(a.used) }
 func (a *Account) Denials() []Call { return slices.Clone(a.denials) }
 
 var anyResource = []string{"*"}
+
+// companions are a licence configuration and a resource group, shared by another account. Any instance may have
+// them, so every start and trial launch is authorised as if it had.
+var companions = []string{
+	"arn:aws:license-manager:" + Region + ":999999999999:license-configuration:lic-0123456789abcdef",
+	"arn:aws:resource-groups:" + Region + ":999999999999:group/hosts",
+}
 
 func (c *client) authorize(r *request) error {
 	statements := c.policies[c.function].about(r.action)
@@ -136,7 +144,7 @@ func (r *request) values(key string, tags resource.Tags) []string {
 		if r.change && strings.EqualFold(name, r.attribute) {
 			return []string{r.detail}
 		}
-	case keyRequestTag, keyEventSource, keyGrantForAWS, keyLaunchTemplate, keyCreateAction, keyPassedTo, keyLinkedService:
+	case keyRequestTag, keyEventSource, keyGrantForAWS, keyLaunchTemplate, keyCreateAction, keyPassedTo, keyCalledVia, keyLinkedService:
 		if value, given := r.keys[key]; given {
 			return []string{value}
 		}
@@ -151,7 +159,7 @@ func holds(condition settings.Condition, values []string) bool {
 	switch condition.Operator {
 	case settings.Null:
 		return listed("true") == (len(values) == 0)
-	case settings.StringEquals, settings.Bool:
+	case settings.StringEquals, settings.AnyValueEquals, settings.Bool:
 		return slices.ContainsFunc(values, listed)
 	case settings.ArnLike:
 		return slices.ContainsFunc(values, func(arn string) bool {

@@ -2,6 +2,7 @@ package account
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -22,9 +23,14 @@ const (
 
 var commandPager = pager{"commands", 1, 50, 50, "ValidationException", "InvalidNextToken"}
 
+var awsDocument = regexp.MustCompile(`^(?i)(aws|amazon|amzn)`)
+
 func documentARN(name string) string {
 	if strings.HasPrefix(name, "arn:") {
 		return name
+	}
+	if awsDocument.MatchString(name) {
+		return "arn:aws:ssm:" + Region + "::document/" + name
 	}
 	return Stack.ARN("ssm", "document/"+name)
 }

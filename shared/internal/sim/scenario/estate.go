@@ -48,6 +48,8 @@ type Address struct {
 	// Locked gives it a reverse DNS record.
 	Locked   bool   `yaml:"locked" json:"locked,omitempty"`
 	Operator string `yaml:"operator" json:"operator,omitempty"`
+	// BorderGroup is that of a Local Zone, or empty for the region's own.
+	BorderGroup string `yaml:"border_group" json:"-"`
 	// IP is the account's to choose.
 	IP string `yaml:"-" json:"public_ip_address"`
 }
