@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/service/iam"
 	"github.com/aws/aws-sdk-go-v2/service/iam/types"
 
@@ -29,7 +30,7 @@ func (c Clients) Denials(ctx context.Context, role, region string, right setting
 	batch := len(right.Actions)
 	if !slices.Contains(right.Resources, "*") {
 		// IAM refuses to simulate together actions that take different kinds of resource.
-		batch, input.ResourceArns = 1, []string{example(right.Resources[0])}
+		batch, input.ResourceArns = 1, []string{exampleARN(right.Resources[0], role, region)}
 	}
 	var denials []Denial
 	for actions := range slices.Chunk(right.Actions, batch) {
@@ -65,6 +66,21 @@ func denial(result types.EvaluationResult) Denial {
 }
 
 func example(pattern string) string { return strings.ReplaceAll(pattern, "*", "example") }
+
+// exampleARN puts the role's own partition, region and account for wildcards, so that the ARN is well formed.
+func exampleARN(pattern, role, region string) string {
+	wanted, err := arn.Parse(pattern)
+	own, roleErr := arn.Parse(role)
+	if err != nil || roleErr != nil {
+		return example(pattern)
+	}
+	for part, value := range map[*string]string{&wanted.Partition: own.Partition, &wanted.Region: region, &wanted.AccountID: own.AccountID} {
+		if *part == "*" {
+			*part = value
+		}
+	}
+	return example(wanted.String())
+}
 
 func contextOf(region, role string, conditions []settings.Condition) []types.ContextEntry {
 	entry := func(key, value string, kind types.ContextKeyTypeEnum) types.ContextEntry {
