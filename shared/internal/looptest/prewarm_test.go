@@ -162,3 +162,35 @@ func TestAFixOnTopOfAPrewarmHoldsTheBudgetForBoth(t *testing.T) {
 	w.Finish()
 	want(t, "the budget held", reserved(t, w), 25)
 }
+
+func TestAnEventThatIsMadeLongerHasNoDip(t *testing.T) {
+	t.Parallel()
+	longer := "settings: {mode: auto, prewarm: [{resource: asg/web, minimum: 3, " + strings.Replace(sale, "T18", "T22", 1) + "}]}"
+	o := simtest.Run(t, "duration: 1d\n"+prewarming("resource: asg/web, minimum: 3")+"timeline: [{at: 14h, "+longer+"}]"+webGroup)
+	back := o.WantCases("asg/web", "pre-warm resolved", "pre-warm resolved")[1]
+	wantWithin(t, o, back.Progress.LandedAt, 22*time.Hour, 22*time.Hour+10*time.Minute)
+	want(t, "notices that it is not pre-warmed", countNotices(o, "nothing is done"), 0)
+}
+
+func TestALaterEventDoesNotHideAnEarlierOne(t *testing.T) {
+	t.Parallel()
+	const later, earlier = "{resource: asg/web, minimum: 3, " + sale + "}", "{resource: asg/web, minimum: 2, from: 2026-03-02T05:00:00Z, until: 2026-03-02T07:00:00Z}"
+	const both = "settings: {mode: auto, prewarm: [" + later + ", " + earlier + "]}"
+	for name, scenario := range map[string]string{
+		"listed first":   both,
+		"deployed first": prewarming("resource: asg/web, minimum: 3") + "timeline: [{at: 1h, " + both + "}]",
+	} {
+		var got []string
+		for _, call := range simtest.Run(t, "duration: 1d\n"+scenario+webGroup).Calls {
+			got = append(got, call.Detail)
+		}
+		want(t, name, strings.Join(got, ", "), "minimum 2, minimum 1, minimum 3, minimum 1")
+	}
+}
+
+func TestAnEventThatOverlapsAnotherIsToldOfOnce(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, "duration: 17h\nsettings: {mode: auto, prewarm: [{resource: asg/web, minimum: 3, "+sale+"}, "+
+		"{resource: asg/web, minimum: 5, from: 2026-03-02T14:00:00Z, until: 2026-03-02T16:00:00Z}]}"+webGroup)
+	want(t, "notices", countNotices(o, "one pre-warm at a time"), 1)
+}

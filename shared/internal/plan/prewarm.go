@@ -65,10 +65,9 @@ func WarmGroup(prices catalog.Prices, group resource.Group, like resource.TypeNa
 	return Input{Market: Market{Prices: prices}}.forEvent(p, event), nil
 }
 
-// forEvent has the budget hold what the event costs, where that is less than a month of it.
+// forEvent has the budget hold only what the event costs.
 func (in Input) forEvent(p casefile.Plan, event settings.Event) casefile.Plan {
-	share := min(event.Until.Sub(event.RaiseAt()).Hours()/resource.HoursPerMonth, 1)
-	p.EventUSD = max((p.AddedUSD() * resource.USD(share)).Cents(), 0.01)
+	p.EventUSD = EventUSD(p, event)
 	p.Summary += fmt.Sprintf(", from %s until %s, which comes to at most %s",
 		event.RaiseAt().UTC().Format(time.RFC3339), event.Until.UTC().Format(time.RFC3339), p.EventUSD)
 	in.disclosePrices(&p)
@@ -79,4 +78,17 @@ func (in Input) forEvent(p casefile.Plan, event settings.Event) casefile.Plan {
 func Calm(in Input, id resource.ID, before resource.Config) bool {
 	in = in.between(in.Now.Add(-time.Hour), in.Now)
 	return in.Instance == nil || in.Use(id).Covered() == 0 || in.sustains(id, before)
+}
+
+// Continues reports whether an event asks for the same as one that is in place, for longer and with no gap.
+func Continues(held, next settings.Event) bool {
+	same := held.Resource == next.Resource && held.IOPS == next.IOPS && held.ThroughputMiBps == next.ThroughputMiBps && held.Minimum == next.Minimum
+	return same && !next.RaiseAt().After(held.Until) && next.Until.After(held.Until)
+}
+
+// EventUSD is the most that a plan costs over an event, where that is less than a month of it.
+func EventUSD(p casefile.Plan, event settings.Event) resource.USD {
+	p.EventUSD = 0
+	share := min(event.Until.Sub(event.RaiseAt()).Hours()/resource.HoursPerMonth, 1)
+	return max((p.AddedUSD() * resource.USD(share)).Cents(), 0.01)
 }

@@ -3,6 +3,7 @@ package remedy
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -10,6 +11,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 const (
@@ -43,6 +45,9 @@ func setMinimum(r *run) error {
 
 // holdMinimum also checks that the instances came, since Auto Scaling accepts a minimum that it cannot launch.
 func holdMinimum(r *run, group resource.Group) error {
+	if err := r.prolong(); err != nil {
+		return err
+	}
 	c, least := r.c, r.c.Progress.Set.Size.Min
 	switch {
 	case r.now.Before(c.Event.From):
@@ -66,6 +71,9 @@ func holdMinimum(r *run, group resource.Group) error {
 
 // hold keeps a pre-warm in place until its event and that event's load are both over.
 func hold(r *run) error {
+	if err := r.prolong(); err != nil {
+		return err
+	}
 	c := r.c
 	if left := c.Event.Until.Sub(r.now); left > 0 {
 		return r.wait(min(left, reviewEvery))
@@ -89,6 +97,39 @@ func hold(r *run) error {
 		r.finish(casefile.Resolved, fmt.Sprintf("the load has outlasted the event by %s, so %s stays as a fix, at up to %s a month, until it can be stepped down",
 			resource.Span(tailPatience), c.Progress.Set, monthly.Cents()))
 	}
+	return nil
+}
+
+// EventTopic is the topic of an event that the settings name.
+func EventTopic(s *settings.Settings, event settings.Event) string {
+	return fmt.Sprintf("%s of %s in %s", settings.PreWarm, event, s.Mode)
+}
+
+// prolong carries a pre-warm on into an event that continues its own, since putting it back and making it again would
+// be a dip in the middle of the peak. One that the budget has no room for is left to a case of its own to refuse.
+func (r *run) prolong() error {
+	c := r.c
+	i := slices.IndexFunc(r.Settings.Prewarm, func(next settings.Event) bool { return plan.Continues(*c.Event, next) })
+	if i < 0 || r.now.Before(c.Event.Until) || !c.ModeUnder(r.Settings.TermsFor(c.Tags)).Changes() {
+		return nil
+	}
+	fleet, err := r.Ledger.Fleet(r.ctx)
+	if err != nil {
+		return err
+	}
+	next, longer, limits := r.Settings.Prewarm[i], *c.Event, r.Settings.Limits
+	longer.Until = next.Until
+	cost := plan.EventUSD(c.Plan, longer)
+	if hold, _ := fleet.BudgetHold(r.now); hold != nil || cost > resource.USD(limits.PerChangeUSD) || fleet.MonthlyUSD+cost-c.Plan.EventUSD > resource.USD(limits.MonthlyUSD) {
+		return nil
+	}
+	c.Event, c.Plan.EventUSD = &longer, cost
+	c.Move(r.now, casefile.Verifying, fmt.Sprintf("the settings carry the event on until %s, which comes to at most %s", next.Until.UTC().Format(time.RFC3339), cost))
+	r.announce()
+	r.book(func(record *casefile.Record, fleet *casefile.Fleet) {
+		fleet.Reserve(record, c.ID, cost)
+		record.Hush(EventTopic(r.Settings, next), r.now, next.Until.Sub(r.now))
+	})
 	return nil
 }
 

@@ -16,14 +16,15 @@ import (
 func Withdraw(ctx context.Context, a *observe.Account) error {
 	open, err := a.Ledger.DueCases(ctx, a.Now().Add(365*resource.Day))
 	for _, id := range open {
-		if failed := withdraw(ctx, a, id); !errors.Is(failed, ledger.ErrFormat) {
+		if failed := Expire(ctx, a, id, "burstguard is being uninstalled"); !errors.Is(failed, ledger.ErrFormat) {
 			err = errors.Join(err, failed)
 		}
 	}
 	return err
 }
 
-func withdraw(ctx context.Context, a *observe.Account, id casefile.ID) error {
+// Expire ends a case, unless it has begun.
+func Expire(ctx context.Context, a *observe.Account, id casefile.ID, reason string) error {
 	var ended *casefile.Case
 	err := a.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		ended = nil
@@ -32,7 +33,7 @@ func withdraw(ctx context.Context, a *observe.Account, id casefile.ID) error {
 		if err != nil || !Parked(c) || c.Intent != nil || a.Now().Before(c.LeaseUntil) || (!c.Progress.BegunAt.IsZero() && c.Action != settings.Delete) {
 			return err
 		}
-		c.Move(a.Now(), casefile.Expired, "burstguard is being uninstalled")
+		c.Move(a.Now(), casefile.Expired, reason)
 		c.Step, c.Outbox, ended = "", append(c.Outbox, notify.OfCase(c)), c
 		Summon(c, a.Now())
 		return Close(tx, c, a.Now())

@@ -14,6 +14,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/quota"
+	"github.com/burstguard/burstguard/shared/internal/remedy"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/trigger"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -28,10 +29,18 @@ func (t Triage) Prewarm(ctx context.Context, event settings.Event) error {
 	if event.RaiseAt().Sub(now) > prewarmNotice || !now.Before(event.Until) {
 		return nil
 	}
-	topic := fmt.Sprintf("%s of %s in %s", settings.PreWarm, event, t.Settings.Mode)
+	if slices.ContainsFunc(t.Settings.Prewarm, func(earlier settings.Event) bool {
+		return earlier.Resource == event.Resource && now.Before(earlier.Until) && !earlier.Until.After(event.RaiseAt())
+	}) {
+		return nil
+	}
+	topic := remedy.EventTopic(t.Settings, event)
 	record, err := t.Ledger.Record(ctx, id)
-	if err != nil || record.Open[settings.PreWarm] != "" || now.Before(record.Quiet[topic]) {
+	if err != nil || now.Before(record.Quiet[topic]) {
 		return err
+	}
+	if record.Open[settings.PreWarm] != "" {
+		return t.makeWay(ctx, record, event)
 	}
 	c, nothing, err := t.prewarmCase(ctx, event, casefile.FromSettings, false)
 	if errors.Is(err, observe.ErrGone) {
@@ -50,16 +59,37 @@ func (t Triage) Prewarm(ctx context.Context, event settings.Event) error {
 	if now.Before(event.RaiseAt()) {
 		again = event.RaiseAt()
 	}
-	if err := t.Tell(ctx, notify.About(id, "is not pre-warmed", fmt.Sprintf("nothing is done for the event at %s: %s", event.From.UTC().Format(time.RFC3339), nothing))); err != nil {
+	return t.notPrewarmed(ctx, event, nothing, topic, again)
+}
+
+func (t Triage) notPrewarmed(ctx context.Context, event settings.Event, why, topic string, quietUntil time.Time) error {
+	now, id := t.Now(), resource.ID(event.Resource)
+	if err := t.Tell(ctx, notify.About(id, "is not pre-warmed", fmt.Sprintf("nothing is done for the event at %s: %s", event.From.UTC().Format(time.RFC3339), why))); err != nil {
 		return err
 	}
 	return t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		record, err := tx.Record(id)
 		if err == nil {
-			record.Hush(topic, now, again.Sub(now))
+			record.Hush(topic, now, quietUntil.Sub(now))
 		}
 		return err
 	})
+}
+
+// makeWay is for an event whose resource already has a pre-warm open. One that waits for a later event of the settings
+// steps aside, and opens again in its turn. Of any other, people hear once the event is due.
+func (t Triage) makeWay(ctx context.Context, record *casefile.Record, event settings.Event) error {
+	now, topic := t.Now(), "the way to "+event.String()
+	other, err := t.Ledger.Case(ctx, record.Open[settings.PreWarm])
+	switch {
+	case err != nil || other.Event == nil || other.Topic == remedy.EventTopic(t.Settings, event):
+		return err
+	case other.Origin == casefile.FromSettings && remedy.Parked(other) && other.Event.RaiseAt().After(event.RaiseAt()):
+		return remedy.Expire(ctx, t.Account, other.ID, "an earlier event comes first, and this one will be opened again after it")
+	case now.Before(event.RaiseAt()) || now.Before(record.Quiet[topic]) || other.Event.String() == event.String() || plan.Continues(*other.Event, event):
+		return nil
+	}
+	return t.notPrewarmed(ctx, event, fmt.Sprintf("it has to wait for case %s, since a resource has one pre-warm at a time", other.ID), topic, event.Until)
 }
 
 func (t Triage) requestedPrewarm(ctx context.Context, event trigger.Trigger) (*casefile.Case, string, error) {
