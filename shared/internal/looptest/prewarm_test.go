@@ -188,9 +188,9 @@ func TestALaterEventDoesNotHideAnEarlierOne(t *testing.T) {
 	}
 }
 
-func TestAnEventThatOverlapsAnotherIsToldOfOnce(t *testing.T) {
+func TestAnEventThatMustWaitForOneInPlaceIsToldOfOnce(t *testing.T) {
 	t.Parallel()
-	o := simtest.Run(t, "duration: 17h\nsettings: {mode: auto, prewarm: [{resource: asg/web, minimum: 3, "+sale+"}, "+
-		"{resource: asg/web, minimum: 5, from: 2026-03-02T14:00:00Z, until: 2026-03-02T16:00:00Z}]}"+webGroup)
+	o := simtest.Run(t, "duration: 17h\n"+prewarming("resource: asg/web, minimum: 3")+
+		"timeline: [{at: 13h, "+prewarming("resource: asg/web, minimum: 5")+"  }]"+webGroup)
 	want(t, "notices", countNotices(o, "one pre-warm at a time"), 1)
 }

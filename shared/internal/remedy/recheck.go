@@ -79,7 +79,7 @@ func (r *run) stillIdle(found observe.Judged) casefile.Verdict {
 		return ruled(ruleIdle, casefile.AdviseOnly, "%s", found.Hold)
 	case found.Unused:
 		r.spare("it was found " + string(found.Standing) + " in case " + string(r.c.ID))
-		return ruled(casefile.Rule(found.Standing), casefile.Refuse, "%s", found.Reason)
+		return ruled(casefile.Rule(found.Standing), casefile.Refuse, "%s", found.Protection)
 	}
 	r.setClock(found.ID, restartClock)
 	return ruled(ruleIdle, casefile.Lapse, "not deleted: %s", found.Reason)

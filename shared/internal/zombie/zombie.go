@@ -41,6 +41,8 @@ type Judgement struct {
 	Reason   string
 	// Unused means that it is proved idle and worth reporting, whatever protects it.
 	Unused bool
+	// Protection is the part of Reason that shields an unused resource.
+	Protection string
 	// Hold says why the settings only report a resource that is Idle.
 	Hold string
 	// Needs is the source to read before judging again.
@@ -200,7 +202,7 @@ func Judge(e *Evidence) Judgement {
 	case Idle:
 		j.Reason = idle.Reason
 	default:
-		j.Reason = idle.Reason + ", but " + j.Reason
+		j.Protection, j.Reason = j.Reason, idle.Reason+", but "+j.Reason
 	}
 	j.Unused = true
 	return j
