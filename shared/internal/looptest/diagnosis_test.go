@@ -55,9 +55,10 @@ func alarmedLimits(t *testing.T, w simtest.World, id resource.ID) (all, firing s
 	return strings.TrimSpace(all), strings.TrimSpace(firing)
 }
 
+// firstCaseOn passes over right-sizing advice, which the same look may give and which answers no finding.
 func firstCaseOn(t *testing.T, o simtest.Outcome, id resource.ID, limit settings.Limit) *casefile.Case {
 	t.Helper()
-	i := slices.IndexFunc(o.Casefiles, func(c *casefile.Case) bool { return c.Resource == id })
+	i := slices.IndexFunc(o.Casefiles, func(c *casefile.Case) bool { return c.Resource == id && c.Action != settings.RightSize })
 	if i < 0 {
 		t.Fatalf("%s has no case", id)
 	}
