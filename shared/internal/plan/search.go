@@ -108,9 +108,9 @@ func (s search) sensible(t *resource.InstanceType) bool {
 	family := t.Name.Family()
 	if t.Burstable {
 		_, rated := bucket.CPUFor(string(t.Name))
-		unlimited := s.terms.ModeFor(settings.Unlimited)
-		mayBorrow := s.instance.CreditMode == resource.Unlimited || unlimited.Changes() ||
-			(unlimited != settings.Off && !s.terms.ModeFor(settings.Resize).Changes())
+		onlyAdvice := !s.terms.ModeFor(settings.Resize).Changes() // as in a scan of what nobody has enrolled
+		mayBorrow := s.instance.CreditMode == resource.Unlimited || s.terms.ModeFor(settings.Unlimited).Changes() ||
+			(onlyAdvice && !s.terms.Withholds(settings.Unlimited))
 		if !rated || !mayBorrow {
 			return false
 		}
