@@ -28,7 +28,7 @@ func (b *Burstguard) addQueues() {
 func (b *Burstguard) newTriageQueue(id, name string) awssqs.Queue {
 	return awssqs.NewQueue(b.Construct, &id, &awssqs.QueueProps{
 		QueueName:         &name,
-		VisibilityTimeout: seconds(visibilityTimeouts*settings.TriageFunction.TimeoutSeconds() + batchWindowSeconds),
+		VisibilityTimeout: seconds(visibilityTimeouts*settings.TriageFunction.TimeoutSeconds() + settings.EventFeed().WindowSeconds),
 		DeadLetterQueue:   &awssqs.DeadLetterQueue{Queue: b.DeadLetterQueue, MaxReceiveCount: new(float64(maxReceives))},
 		Encryption:        awssqs.QueueEncryption_SQS_MANAGED,
 		EnforceSSL:        new(true),

@@ -14,20 +14,15 @@ import (
 )
 
 const (
-	batchSize = 10
-	// batchWindowSeconds lets the alarms of one instance and its volumes arrive together.
-	batchWindowSeconds = 5
-	// triageConcurrency, for each queue, is the least that Lambda allows. A new account has 10 for all its functions.
-	triageConcurrency = 2
-	patrolSeconds     = 300
-	scheduleRule      = "Schedule"
+	patrolSeconds = 300
+	scheduleRule  = "Schedule"
 )
 
 func (b *Burstguard) feedTriage() {
 	triage := b.Functions[settings.TriageFunction]
 	b.fillEventQueue()
-	triage.AddEventSourceMapping(new("Events"), drain(b.EventQueue.QueueArn(), batchWindowSeconds))
-	triage.AddEventSourceMapping(new("Commands"), drain(b.CommandQueue.QueueArn(), 0))
+	triage.AddEventSourceMapping(new("Events"), drain(b.EventQueue.QueueArn(), settings.EventFeed()))
+	triage.AddEventSourceMapping(new("Commands"), drain(b.CommandQueue.QueueArn(), settings.CommandFeed()))
 	triage.AddPermission(new("AlarmActions"), &awslambda.Permission{
 		Principal:     awsiam.NewServicePrincipal(new("lambda.alarms.cloudwatch.amazonaws.com"), nil),
 		SourceAccount: &b.stack.Account,
@@ -38,12 +33,12 @@ func (b *Burstguard) feedTriage() {
 	}
 }
 
-func drain(queue *string, windowSeconds int) *awslambda.EventSourceMappingOptions {
+func drain(queue *string, feed settings.Feed) *awslambda.EventSourceMappingOptions {
 	return &awslambda.EventSourceMappingOptions{
 		EventSourceArn:          queue,
-		BatchSize:               new(float64(batchSize)),
-		MaxBatchingWindow:       seconds(windowSeconds),
-		MaxConcurrency:          new(float64(triageConcurrency)),
+		BatchSize:               new(float64(feed.BatchSize)),
+		MaxBatchingWindow:       seconds(feed.WindowSeconds),
+		MaxConcurrency:          new(float64(feed.Concurrency)),
 		ReportBatchItemFailures: new(true),
 	}
 }

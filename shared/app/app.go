@@ -86,11 +86,19 @@ func dependencies(log *slog.Logger) (handler.Deps, error) {
 		Clients:  connect.Clients(cfg),
 		Store:    connect.Store(cfg, stack),
 		Now:      func() time.Time { return time.Now().UTC() },
+		Sleep:    sleep,
 		Log:      log,
 		Version:  version.String(),
 
 		Installation: os.Getenv(settings.EnvInstallation),
 	}, nil
+}
+
+func sleep(ctx context.Context, d time.Duration) {
+	select {
+	case <-ctx.Done():
+	case <-time.After(d):
+	}
 }
 
 func stackFromEnvironment() (settings.Stack, error) {

@@ -175,4 +175,19 @@ type Watch struct {
 	Volumes []resource.ID `json:"volumes,omitempty"`
 	// Retired marks a subject that is gone or no longer enrolled.
 	Retired bool `json:"retired,omitempty"`
+	// ClaimedUntil keeps other invocations away while one is looking.
+	ClaimedUntil time.Time `json:"claimed_until,omitzero"`
+	// Found is what the last look found in need of a fix, each as resource/limit, and Muted whether it passed any
+	// resource over. They tell whether an alarm brings news.
+	Found []string `json:"found,omitempty"`
+	Muted bool     `json:"muted,omitempty"`
+	// Agent is what the CloudWatch agent was reporting at AgentAt.
+	Agent   []AgentSeries `json:"agent,omitempty"`
+	AgentAt time.Time     `json:"agent_at,omitzero"`
+}
+
+// AgentSeries names one of the CloudWatch agent's series.
+type AgentSeries struct {
+	Name       string            `json:"name"`
+	Dimensions map[string]string `json:"dimensions"`
 }

@@ -15,9 +15,16 @@ import (
 
 // Instances reads the instances that exist among ids.
 func (c Clients) Instances(ctx context.Context, ids ...resource.ID) ([]resource.Instance, error) {
-	return byFilter("instance-id", ids, func(filters ...types.Filter) ([]resource.Instance, error) {
-		return c.instances(ctx, filters...)
-	})
+	return c.instancesBy(ctx, "instance-id", ids)
+}
+
+// InstancesWith reads the instances that the volumes are attached to.
+func (c Clients) InstancesWith(ctx context.Context, volumes ...resource.ID) ([]resource.Instance, error) {
+	return c.instancesBy(ctx, "block-device-mapping.volume-id", volumes)
+}
+
+func (c Clients) instancesBy(ctx context.Context, name string, ids []resource.ID) ([]resource.Instance, error) {
+	return byFilter(name, ids, func(filters ...types.Filter) ([]resource.Instance, error) { return c.instances(ctx, filters...) })
 }
 
 // InstancesTagged lists the instances that have any of the tag keys, or all instances if none is given.
@@ -39,7 +46,7 @@ func tagKeyFilter(keys []string) []types.Filter {
 
 func (c Clients) instances(ctx context.Context, filters ...types.Filter) ([]resource.Instance, error) {
 	var all []resource.Instance
-	pages := ec2.NewDescribeInstancesPaginator(c.EC2, &ec2.DescribeInstancesInput{Filters: filters, MaxResults: aws.Int32(1000)})
+	pages := ec2.NewDescribeInstancesPaginator(c.EC2, &ec2.DescribeInstancesInput{Filters: filters, MaxResults: pageSize(filters, 1000)})
 	err := eachPage(ctx, pages, func(page *ec2.DescribeInstancesOutput) {
 		for _, reservation := range page.Reservations {
 			for i := range reservation.Instances {
@@ -131,20 +138,6 @@ func operator(response *types.OperatorResponse) string {
 		return ""
 	}
 	return cmp.Or(aws.ToString(response.Principal), "an AWS service")
-}
-
-// CreditMode reads a burstable instance's mode. For any other type EC2's answer means nothing.
-func (c Clients) CreditMode(ctx context.Context, id resource.ID) (resource.CreditMode, error) {
-	reply, err := c.EC2.DescribeInstanceCreditSpecifications(ctx, &ec2.DescribeInstanceCreditSpecificationsInput{InstanceIds: []string{string(id)}})
-	if err != nil {
-		return "", fmt.Errorf("reading the credit mode of %s: %w", id, err)
-	}
-	for _, spec := range reply.InstanceCreditSpecifications {
-		if aws.ToString(spec.InstanceId) == string(id) {
-			return resource.CreditMode(aws.ToString(spec.CpuCredits)), nil
-		}
-	}
-	return "", fmt.Errorf("EC2 gave no credit mode for %s", id)
 }
 
 // PlacementStrategy reads a placement group's strategy, which is empty if there is no such group.

@@ -47,6 +47,16 @@ func byFilter[T any](name string, ids []resource.ID, list func(...types.Filter) 
 	return all, nil
 }
 
+// pageSize leaves a read by ids unpaged. Its answer is small, and EC2 may cut pages before it filters, which would
+// take a call for each page of the whole account.
+func pageSize(filters []types.Filter, size int32) *int32 {
+	byID := []string{"instance-id", "volume-id", "attachment.instance-id", "block-device-mapping.volume-id"}
+	if len(filters) > 0 && slices.Contains(byID, aws.ToString(filters[0].Name)) {
+		return nil
+	}
+	return &size
+}
+
 func texts[T ~string](values []T) []string { return convert[string](values) }
 
 func convert[To, From ~string](values []From) []To {

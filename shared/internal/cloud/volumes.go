@@ -34,7 +34,7 @@ func (c Clients) volumesBy(ctx context.Context, name string, ids []resource.ID) 
 
 func (c Clients) volumes(ctx context.Context, filters ...types.Filter) ([]resource.Volume, error) {
 	var all []resource.Volume
-	pages := ec2.NewDescribeVolumesPaginator(c.EC2, &ec2.DescribeVolumesInput{Filters: filters, MaxResults: aws.Int32(500)})
+	pages := ec2.NewDescribeVolumesPaginator(c.EC2, &ec2.DescribeVolumesInput{Filters: filters, MaxResults: pageSize(filters, 500)})
 	err := eachPage(ctx, pages, func(page *ec2.DescribeVolumesOutput) {
 		for i := range page.Volumes {
 			all = append(all, volume(&page.Volumes[i]))

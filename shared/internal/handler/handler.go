@@ -27,8 +27,10 @@ type Deps struct {
 	Clients  cloud.Clients
 	Store    ledger.Store
 	Now      func() time.Time
-	Log      *slog.Logger
-	Version  string
+	// Sleep is nil where no time passes during an invocation.
+	Sleep   func(context.Context, time.Duration)
+	Log     *slog.Logger
+	Version string
 	// Installation is the id of the CloudFormation stack.
 	Installation string
 }
@@ -47,6 +49,7 @@ type Handler func(ctx context.Context, payload []byte) ([]byte, error)
 // New returns a function's handler.
 func New(function settings.Function, deps Deps) Handler {
 	account := deps.Account()
+	account.Sleep, account.Paces = deps.Sleep, observe.PacesOf(function)
 	switch function {
 	case settings.TriageFunction:
 		return func(ctx context.Context, payload []byte) ([]byte, error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -31,9 +32,10 @@ func (p Patrol) keepAlarms(ctx context.Context, subjects fleet, own []resource.A
 		if exists && alarm.Description == rule.Description && alarm.Threshold == rule.Threshold {
 			continue
 		}
-		if outOfTime(ctx) {
+		if observe.OutOfTime(ctx) {
 			return nil
 		}
+		p.Spend(ctx, &p.Paces.Alarms, 1)
 		if failed := p.Cloud.PutAlarm(ctx, rule, alarm.Disabled); failed != nil && cloud.Classify(failed) == cloud.Throttled {
 			return err
 		} else if failed != nil {

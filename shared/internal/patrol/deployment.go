@@ -9,6 +9,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 )
 
@@ -36,7 +37,7 @@ func (p Patrol) uninstalling(ctx context.Context) (bool, error) {
 // takeNotes records what the command line cannot learn otherwise. It looks once an hour and after a cold start, and
 // writes only what is new.
 func (p Patrol) takeNotes(ctx context.Context) error {
-	if p.Now().Before(p.NoteAt) || outOfTime(ctx) {
+	if p.Now().Before(p.NoteAt) || observe.OutOfTime(ctx) {
 		return nil
 	}
 	deployed, err := p.Settings.Marshal()

@@ -7,6 +7,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
+	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 )
 
@@ -37,7 +38,7 @@ func (p Patrol) noteEndings(ctx context.Context) error {
 		return err
 	}
 	for _, listed := range records {
-		if !markEndings(listed, present[listed.Resource], now) || outOfTime(ctx) {
+		if !markEndings(listed, present[listed.Resource], now) || observe.OutOfTime(ctx) {
 			continue
 		}
 		err := p.Ledger.Update(ctx, func(tx *ledger.Tx) error {

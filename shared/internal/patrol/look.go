@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
@@ -16,6 +17,13 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/triage"
 )
 
+const (
+	// firingShare is the most of a round that goes to subjects in ALARM before the alarms have been kept.
+	firingShare = time.Minute
+	// lookBatch subjects are read from EC2 together.
+	lookBatch = 10
+)
+
 // visitDue is a subject that is due a look.
 type visitDue struct {
 	diagnose.Observation
@@ -23,15 +31,26 @@ type visitDue struct {
 	watch                casefile.Watch
 }
 
-// lookAround looks at each subject that is due, those in ALARM first, and retires the ones that have left the fleet.
-func (p Patrol) lookAround(ctx context.Context, subjects fleet, own []resource.Alarm) error {
+// looks are what a round has yet to look at.
+type looks struct {
+	Patrol
+	// due has those in ALARM first, and then those that have waited longest.
+	due   []visitDue
+	left  []*casefile.Watch
+	mutes muting
+}
+
+// planLooks finds the subjects that are due a look and the ones that have left the fleet. It returns what it could
+// plan beside any error.
+func (p Patrol) planLooks(ctx context.Context, subjects fleet, own []resource.Alarm) (*looks, error) {
+	l := &looks{Patrol: p}
 	firing, err := p.Cloud.FiringAlarms(ctx)
 	if err != nil {
-		return err
+		return l, err
 	}
 	listed, err := p.Ledger.Watches(ctx)
 	if err != nil {
-		return err
+		return l, err
 	}
 	watches := make(map[resource.ID]*casefile.Watch, len(listed))
 	for _, watch := range listed {
@@ -39,7 +58,6 @@ func (p Patrol) lookAround(ctx context.Context, subjects fleet, own []resource.A
 	}
 	alarmed, looker := byResource(firing), triage.Triage{Account: p.Account}
 	var due []visitDue
-	var errs []error
 	inAlarm := 0
 	for _, o := range subjects {
 		v := visitDue{Observation: o, watch: *cmp.Or(watches[o.Subject], &casefile.Watch{})}
@@ -53,7 +71,6 @@ func (p Patrol) lookAround(ctx context.Context, subjects fleet, own []resource.A
 			due = append(due, v)
 		}
 	}
-	errs = append(errs, p.keepHalts(ctx, inAlarm, len(subjects)), p.checkSurplus(ctx, listed))
 	slices.SortStableFunc(due, func(a, b visitDue) int {
 		if a.firing != b.firing && a.firing {
 			return -1
@@ -62,17 +79,30 @@ func (p Patrol) lookAround(ctx context.Context, subjects fleet, own []resource.A
 		}
 		return a.watch.LookedAt.Compare(b.watch.LookedAt)
 	})
-	mutes := muting{Patrol: p, alarms: byResource(slices.Concat(own, firing))}
-	for _, v := range due {
-		if outOfTime(ctx) {
-			break
-		}
-		errs = append(errs, p.look(ctx, v, &mutes))
-	}
+	l.due, l.mutes = due, muting{Patrol: p, alarms: byResource(slices.Concat(own, firing))}
 	for _, id := range slices.Sorted(maps.Keys(watches)) {
-		errs = append(errs, p.retire(ctx, watches[id]))
+		l.left = append(l.left, watches[id])
 	}
-	return errors.Join(errs...)
+	return l, errors.Join(p.keepHalts(ctx, inAlarm, len(subjects)), p.checkSurplus(ctx, listed))
+}
+
+func (l *looks) atFiring(ctx context.Context) (err error) {
+	for began := l.Now(); len(l.due) > 0 && l.due[0].firing && l.Now().Sub(began) < firingShare && !observe.OutOfTime(ctx); {
+		err = errors.Join(err, l.next(ctx, func(v visitDue) bool { return v.firing }))
+	}
+	return err
+}
+
+func (l *looks) atRest(ctx context.Context) (err error) {
+	for len(l.due) > 0 && !observe.OutOfTime(ctx) {
+		err = errors.Join(err, l.next(ctx, func(visitDue) bool { return true }))
+	}
+	for _, watch := range l.left {
+		if !observe.OutOfTime(ctx) {
+			err = errors.Join(err, l.retire(ctx, watch))
+		}
+	}
+	return err
 }
 
 // alarmedLately leaves out subjects whose alarm is old news, such as an unlimited instance with no credits.
@@ -88,24 +118,36 @@ func byResource(alarms []resource.Alarm) map[resource.ID][]resource.Alarm {
 	return grouped
 }
 
-func (p Patrol) look(ctx context.Context, v visitDue, mutes *muting) error {
-	muted, err := mutes.among(ctx, v.Resources())
-	if err != nil || len(muted) == len(v.Resources()) {
-		return err
-	}
-	o, err := p.Locate(ctx, v.Subject)
-	if errors.Is(err, observe.ErrGone) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	if v.termsChanged && v.watch.Terms != "" {
-		if err := p.wakeParked(ctx, o); err != nil {
-			return err
+// next looks at a batch from the head of those that are due.
+func (l *looks) next(ctx context.Context, wanted func(visitDue) bool) (err error) {
+	var ids []resource.ID
+	batch, muted := map[resource.ID]visitDue{}, map[resource.ID][]resource.ID{}
+	for ; len(l.due) > 0 && len(ids) < lookBatch && wanted(l.due[0]) && !observe.OutOfTime(ctx); l.due = l.due[1:] {
+		v := l.due[0]
+		found, failed := l.mutes.among(ctx, v.Resources())
+		if err = errors.Join(err, failed); failed == nil && len(found) < len(v.Resources()) {
+			ids, batch[v.Subject], muted[v.Subject] = append(ids, v.Subject), v, found
 		}
 	}
-	return triage.Triage{Account: p.Account}.Look(ctx, o, casefile.FromPatrol, muted)
+	var visits []*triage.Visit
+	located := l.LocateAll(ctx, ids...)
+	for _, id := range ids {
+		s, v := located[id], batch[id]
+		if s.Subject != id && batch[s.Subject].Subject != "" { // a volume that has just been attached
+			continue
+		}
+		if s.Err == nil && v.termsChanged && v.watch.Terms != "" {
+			s.Err = l.wakeParked(ctx, s.Observation)
+		}
+		visits = append(visits, &triage.Visit{Subject: s, Muted: muted[id], Last: v.watch.LookedAt})
+	}
+	triage.Triage{Account: l.Account}.LookAll(ctx, visits, casefile.FromPatrol)
+	for _, v := range visits {
+		if !errors.Is(v.Err, observe.ErrGone) && !errors.Is(v.Err, triage.ErrOutOfTime) {
+			err = errors.Join(err, v.Err)
+		}
+	}
+	return err
 }
 
 // wakeParked has a subject's waiting cases guarded again, since a new mode or new settings may decide them.
@@ -116,6 +158,7 @@ func (p Patrol) wakeParked(ctx context.Context, o diagnose.Observation) error {
 			return err
 		}
 		for _, open := range slices.Sorted(maps.Values(record.Open)) {
+			p.Spend(ctx, &p.Paces.Calls, 1)
 			if err := remedy.Wake(ctx, p.Account, open, remedy.Parked); err != nil {
 				return err
 			}
@@ -131,9 +174,10 @@ func (p Patrol) retire(ctx context.Context, watch *casefile.Watch) error {
 		return nil
 	}
 	ids := append([]resource.ID{watch.Subject}, watch.Volumes...)
-	gone := map[resource.ID]bool{}
+	p.Spend(ctx, &p.Paces.Calls, 3) // an instance that is gone is asked for by volume, and twice by id
+	gone, located := map[resource.ID]bool{}, p.LocateAll(ctx, ids...)
 	for _, id := range ids {
-		_, err := p.Locate(ctx, id)
+		err := located[id].Err
 		if gone[id] = errors.Is(err, observe.ErrGone); err != nil && !gone[id] {
 			return err
 		}

@@ -6,10 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
-	"github.com/burstguard/burstguard/shared/internal/casefile"
-	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/remedy"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -17,9 +14,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/trigger"
 	"github.com/burstguard/burstguard/shared/settings"
 )
-
-// deadlineMargin is kept back from the Lambda timeout. What is left undone is still undone at the next patrol.
-const deadlineMargin = 30 * time.Second
 
 // Patrol makes the rounds.
 type Patrol struct {
@@ -72,20 +66,10 @@ func (p Patrol) round(ctx context.Context) error {
 	if leaving {
 		return errors.Join(append(errs, remedy.Withdraw(ctx, p.Account), p.keepAlarms(ctx, nil, own, ""))...)
 	}
-	return errors.Join(append(errs, p.lookAround(ctx, fleet, own), p.keepAlarms(ctx, fleet, own, ""), p.auditQuotas(ctx))...)
-}
-
-func (p Patrol) wake(ctx context.Context) error {
-	due, err := p.Ledger.DueCases(ctx, p.Now())
-	for _, id := range due {
-		woke := remedy.Wake(ctx, p.Account, id, func(c *casefile.Case) bool { return !c.DueAt.After(p.Now()) })
-		if errors.Is(woke, ledger.ErrFormat) {
-			p.Log.WarnContext(ctx, "leaving a case of a later version", "case", id)
-		} else {
-			err = errors.Join(err, woke)
-		}
-	}
-	return err
+	// What a deadline cuts short is taken up by the next round. Alarms come before forecasts, so that a large fleet is
+	// guarded before it has all been looked at.
+	looks, err := p.planLooks(ctx, fleet, own)
+	return errors.Join(append(errs, err, looks.atFiring(ctx), p.auditQuotas(ctx), p.keepAlarms(ctx, fleet, own, ""), looks.atRest(ctx))...)
 }
 
 // visit sets one subject's alarms right at once. Everything else waits for the next round.
@@ -117,9 +101,4 @@ func (p Patrol) visit(ctx context.Context, id resource.ID) error {
 		own = append(own, found...)
 	}
 	return p.keepAlarms(ctx, subjects, own, o.Subject)
-}
-
-func outOfTime(ctx context.Context) bool {
-	deadline, set := ctx.Deadline()
-	return set && time.Until(deadline) < deadlineMargin
 }

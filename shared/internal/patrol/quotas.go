@@ -11,6 +11,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/cloud"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/quota"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/triage"
@@ -27,7 +28,7 @@ const (
 
 // auditQuotas forecasts every watched quota, if that is due, and opens a case for each that is pressed.
 func (p Patrol) auditQuotas(ctx context.Context) error {
-	if p.Now().Before(p.AuditAt) || p.Settings.QuotaMode() == settings.Off || outOfTime(ctx) {
+	if p.Now().Before(p.AuditAt) || p.Settings.QuotaMode() == settings.Off || observe.OutOfTime(ctx) {
 		return nil
 	}
 	log, err := p.claimAudit(ctx)

@@ -65,20 +65,27 @@ func (p Patrol) survey(ctx context.Context) (subjects fleet, recovering []resour
 	return subjects, recovering, nil
 }
 
-func (p Patrol) attached(ctx context.Context, instances []resource.Instance, all []resource.Volume) (map[resource.ID][]resource.Volume, error) {
-	if p.Settings.Scope != settings.ScopeAll {
-		ids := make([]resource.ID, len(instances))
-		for i, instance := range instances {
-			ids[i] = instance.ID
-		}
-		var err error
-		if all, err = p.Cloud.VolumesOf(ctx, ids...); err != nil {
-			return nil, err
-		}
-	}
+// attached reads the volumes of each instance that has one which is not among those listed.
+func (p Patrol) attached(ctx context.Context, instances []resource.Instance, listed []resource.Volume) (map[resource.ID][]resource.Volume, error) {
 	byInstance := map[resource.ID][]resource.Volume{}
-	for _, volume := range all {
+	for _, volume := range listed {
 		byInstance[volume.AttachedTo] = append(byInstance[volume.AttachedTo], volume)
 	}
-	return byInstance, nil
+	var ids []resource.ID
+	for _, instance := range instances {
+		unlisted := slices.ContainsFunc(instance.Volumes, func(id resource.ID) bool {
+			return !slices.ContainsFunc(byInstance[instance.ID], func(v resource.Volume) bool { return v.ID == id })
+		})
+		if unlisted && p.Settings.Scope != settings.ScopeAll {
+			ids = append(ids, instance.ID)
+			delete(byInstance, instance.ID)
+		}
+	}
+	volumes, err := p.Cloud.VolumesOf(ctx, ids...)
+	for _, volume := range volumes {
+		if !slices.ContainsFunc(byInstance[volume.AttachedTo], func(v resource.Volume) bool { return v.ID == volume.ID }) {
+			byInstance[volume.AttachedTo] = append(byInstance[volume.AttachedTo], volume)
+		}
+	}
+	return byInstance, err
 }

@@ -138,6 +138,9 @@ func (r *run) obey(v casefile.Verdict) error {
 		if news && v.Until.Sub(r.now) >= notableWait {
 			r.announce()
 		}
+		// Any number of cases can be waiting for these, and would call EC2 all at once. Patrol wakes them in turn.
+		storm := r.facts.Fleet != nil && r.facts.Fleet.Storm != nil
+		r.parked = v.Rule == "changes-per-hour" || v.Rule == "concurrent-stops" || (storm && v.Rule != "lock")
 		return r.wait(min(v.Until.Sub(r.now), reviewEvery))
 	}
 	return nil

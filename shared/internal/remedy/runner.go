@@ -126,7 +126,7 @@ func (r *run) turn(step func(*run) error, function settings.Function, handOver b
 	if !c.State.Open() {
 		r.delay = longestWait // only an unsent notice brings it back
 	}
-	r.parked = !c.State.Open() || r.delay > longestWait || handOver
+	r.parked = r.parked || !c.State.Open() || r.delay > longestWait || handOver
 	c.LeaseUntil, c.DueAt = time.Time{}, r.now.Add(r.delay)
 	switch {
 	case !c.State.Open() && !c.Unsent():

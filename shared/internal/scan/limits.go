@@ -10,6 +10,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/survey"
@@ -18,17 +19,12 @@ import (
 // waveSize is how many instances' metrics are in memory at once.
 const waveSize = 50
 
-// subject is an instance with its volumes, and the metrics to read of them.
-type subject struct {
-	diagnose.Observation
-	history, recent []resource.Probe
-}
-
 // limits diagnoses every running instance with its volumes.
 func (s *scanner) limits(ctx context.Context) {
 	subjects, metrics := s.subjects(ctx), 0
 	for _, one := range subjects {
-		metrics += len(one.history) + len(one.recent)
+		history, recent := diagnose.Probes(one.Observation, one.Agent)
+		metrics += len(history) + len(recent)
 	}
 	if len(subjects) > 0 {
 		s.Progress(fmt.Sprintf("%d metrics, which cost about %s", metrics, metricsCost(metrics)))
@@ -53,43 +49,24 @@ func (s *scanner) unexamined(id resource.ID, err error) {
 	s.report.unread("the limits of "+string(id), err)
 }
 
-// subjects is what observe.Account.Locate finds, but from a few listings instead of three calls an instance.
-func (s *scanner) subjects(ctx context.Context) []subject {
+// subjects are the running instances that could be read.
+func (s *scanner) subjects(ctx context.Context) []*observe.Subject {
 	running := slices.DeleteFunc(slices.Clone(s.instances), func(in resource.Instance) bool { return in.State != resource.Running })
 	if len(running) == 0 {
 		return nil
 	}
-	specs, burstable := map[resource.TypeName]resource.InstanceType{}, []resource.ID(nil)
-	for _, instance := range running {
-		spec, err := s.Type(ctx, instance.Type)
-		if err != nil {
-			s.report.unread("the limits of every instance", err)
-			return nil
-		}
-		if specs[instance.Type] = spec; spec.Burstable {
-			burstable = append(burstable, instance.ID)
+	all, err := s.Assemble(ctx, running, s.volumes)
+	if err != nil {
+		s.report.unread("the limits of every instance", err)
+		return nil
+	}
+	agent := s.agentProbes(ctx)
+	for _, one := range all {
+		if one.Agent = agent[one.Subject]; one.Err != nil {
+			s.unexamined(one.Subject, one.Err)
 		}
 	}
-	modes, modesErr := survey.CreditModes(ctx, s.Cloud, burstable)
-	attached, agent, strategies := map[resource.ID][]resource.Volume{}, s.agentProbes(ctx), s.placementStrategies(ctx, running)
-	for _, volume := range s.volumes {
-		attached[volume.AttachedTo] = append(attached[volume.AttachedTo], volume)
-	}
-	var all []subject
-	for _, instance := range running {
-		instance.CreditMode, instance.PlacementStrategy = modes[instance.ID], strategies[instance.PlacementGroup]
-		if specs[instance.Type].Burstable && instance.CreditMode == "" {
-			s.unexamined(instance.ID, cmp.Or(modesErr, errors.New("EC2 gave no credit mode")))
-			continue
-		}
-		one := subject{Observation: diagnose.Observation{
-			Subject: instance.ID, Instance: &instance, Type: specs[instance.Type], Volumes: attached[instance.ID],
-			WorkloadStated: s.Settings.TermsFor(instance.Tags).WorkloadStated,
-		}}
-		one.history, one.recent = diagnose.Probes(one.Observation, agent[instance.ID])
-		all = append(all, one)
-	}
-	return all
+	return slices.DeleteFunc(all, func(one *observe.Subject) bool { return one.Err != nil })
 }
 
 // agentProbes asks by name, because the agent's other metrics can outnumber these a hundredfold.
@@ -108,43 +85,19 @@ func (s *scanner) agentProbes(ctx context.Context) map[resource.ID][]resource.Pr
 	return byInstance
 }
 
-func (s *scanner) placementStrategies(ctx context.Context, instances []resource.Instance) map[string]resource.PlacementStrategy {
-	strategies := map[string]resource.PlacementStrategy{"": ""}
-	for _, instance := range instances {
-		if _, asked := strategies[instance.PlacementGroup]; asked {
-			continue
-		}
-		var err error
-		if strategies[instance.PlacementGroup], err = s.Cloud.PlacementStrategy(ctx, instance.PlacementGroup); err != nil {
-			s.report.unread("the placement group "+instance.PlacementGroup, err)
-		}
-	}
-	return strategies
-}
-
 // examine measures and judges one wave. It returns a denial, which every later wave would meet too.
-func (s *scanner) examine(ctx context.Context, wave []subject) (denied error) {
-	var historyProbes, recentProbes []resource.Probe
+func (s *scanner) examine(ctx context.Context, wave []*observe.Subject) (denied error) {
+	s.Measure(ctx, wave, s.Readers)
 	for _, one := range wave {
-		historyProbes, recentProbes = append(historyProbes, one.history...), append(recentProbes, one.recent...)
-	}
-	now := s.Now()
-	history, historyErrs := s.read(ctx, historyProbes, now, diagnose.HistorySpan, resource.BasicPeriod)
-	recent, recentErrs := s.read(ctx, recentProbes, now, diagnose.RecentSpan, resource.DetailedPeriod)
-	for _, one := range wave {
-		h, r, o := len(one.history), len(one.recent), one.Observation
-		err := cmp.Or(slices.Concat(historyErrs[:h], recentErrs[:r])...)
+		err := one.Err
 		if err == nil {
-			o.Now = now
-			o.Signals = diagnose.Signals(diagnose.Samples{Probes: one.history, Series: history[:h]}, diagnose.Samples{Probes: one.recent, Series: recent[:r]})
-			err = s.judge(ctx, plan.Input{Observation: o, Diagnosis: diagnose.Diagnose(o), Settings: s.Settings})
+			err = s.judge(ctx, s.Judge(one))
 		} else if survey.MissingRight(err) != "" {
 			denied = err
 		}
-		if err != nil {
+		if one.Signals = nil; err != nil {
 			s.unexamined(one.Subject, err)
 		}
-		history, historyErrs, recent, recentErrs = history[h:], historyErrs[h:], recent[r:], recentErrs[r:]
 	}
 	return denied
 }

@@ -82,11 +82,13 @@ func (w *World) scheduleSweep() {
 }
 
 func (w *World) invokeAsync(function settings.Function, payload []byte, retries int) {
-	switch _, err := w.Invoke(w.ctx, function, payload); {
-	case err == nil:
-	case retries < asyncRetries:
-		w.After(time.Duration(retries+1)*time.Minute, func() { w.invokeAsync(function, payload, retries+1) })
-	default:
-		w.DeadLetter(string(payload))
-	}
+	w.spawn(func() {
+		switch _, err := w.Invoke(w.ctx, function, payload); {
+		case err == nil:
+		case retries < asyncRetries:
+			w.After(time.Duration(retries+1)*time.Minute, func() { w.invokeAsync(function, payload, retries+1) })
+		default:
+			w.DeadLetter(string(payload))
+		}
+	})
 }

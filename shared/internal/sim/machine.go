@@ -37,7 +37,9 @@ func (w *World) execute(name, input string) {
 	w.After(deliveryTakes, (&execution{world: w, name: name, input: []byte(input)}).step)
 }
 
-func (e *execution) step() {
+func (e *execution) step() { e.world.spawn(e.invoke) }
+
+func (e *execution) invoke() {
 	w := e.world
 	var in, out turn
 	if json.Unmarshal(e.input, &in) != nil || !slices.Contains(settings.StepFunctions(), in.Function) {

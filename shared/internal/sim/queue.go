@@ -14,22 +14,23 @@ import (
 )
 
 const (
-	batchSize        = 10
-	maxReceives      = 5
-	eventBatchWindow = 5 * time.Second
+	maxReceives = 5
 
 	// Operator is the SenderId of commands, in the form that SQS gives an assumed role.
 	Operator    = "AROASIMULATEDOPERATOR:operator"
 	eventBridge = "AIDASIMULATEDEVENTBUS"
 )
 
-var visibilityTimeout = 6*time.Duration(settings.TriageFunction.TimeoutSeconds())*time.Second + eventBatchWindow
+var visibilityTimeout = time.Duration(6*settings.TriageFunction.TimeoutSeconds()+settings.EventFeed().WindowSeconds) * time.Second
 
 // queue is an SQS queue with the event source mapping that feeds it to triage.
 type queue struct {
-	name    string
-	window  time.Duration
+	name string
+	settings.Feed
 	visible []*message
+	// gathering holds while the window is open, and running counts the batches that triage has.
+	gathering bool
+	running   int
 }
 
 type message struct {
@@ -59,13 +60,27 @@ func (w *World) show(q *queue, m *message) {
 	if q.visible = append(q.visible, m); len(q.visible) > 1 {
 		return
 	}
-	w.After(q.window, func() {
-		waiting := q.visible
-		q.visible = nil
-		for batch := range slices.Chunk(waiting, batchSize) {
-			w.deliver(q, batch)
-		}
+	q.gathering = true
+	w.After(time.Duration(q.WindowSeconds)*time.Second, func() {
+		q.gathering = false
+		w.drain(q)
 	})
+}
+
+// drain hands out batches while the queue's concurrency allows. Unless calls take time, each ends before the next.
+func (w *World) drain(q *queue) {
+	for len(q.visible) > 0 && !q.gathering && q.running < q.Concurrency {
+		size := min(len(q.visible), q.BatchSize)
+		batch := q.visible[:size:size]
+		q.visible = q.visible[size:]
+		q.running++
+		w.spawn(func() {
+			w.deliver(q, batch)
+			if q.running--; q.running == q.Concurrency-1 {
+				w.After(0, func() { w.drain(q) })
+			}
+		})
+	}
 }
 
 func (w *World) deliver(q *queue, batch []*message) {

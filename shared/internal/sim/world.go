@@ -40,7 +40,10 @@ type World struct {
 	options  Options
 	// ctx is that of the AdvanceTo under way, for the work that it runs.
 	ctx      context.Context
+	deployed *settings.Settings
 	handlers map[settings.Function]handler.Handler
+	// overlap is nil until TakeTime.
+	overlap *overlap
 
 	events, commands queue
 	failures         []Failure
@@ -74,8 +77,8 @@ func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
 	w := &World{
 		Account: account.New(s, options.Seed), scenario: s, options: options,
 		ctx: context.Background(), invocations: map[settings.Function]int{}, setups: map[resource.ID][]Setup{},
-		events:   queue{name: account.Stack.EventQueue(), window: eventBatchWindow},
-		commands: queue{name: account.Stack.CommandQueue()},
+		events:   queue{name: account.Stack.EventQueue(), Feed: settings.EventFeed()},
+		commands: queue{name: account.Stack.CommandQueue(), Feed: settings.CommandFeed()},
 	}
 	for i := range s.Timeline {
 		entry := &s.Timeline[i]
@@ -95,10 +98,19 @@ func (w *World) Deploy(s *settings.Settings) {
 	w.Grant(s)
 	w.DeployRecycleRules(s.Sweep)
 	w.DeployUsageAlarms(s.UsageAlarms(account.Stack))
+	w.deployed = s
+	w.coldStart()
+}
+
+func (w *World) coldStart() {
+	newHandler := w.options.NewHandler
+	if w.overlap != nil {
+		newHandler = w.overlapping
+	}
 	w.handlers = map[settings.Function]handler.Handler{}
 	for _, function := range settings.Functions() {
-		w.handlers[function] = w.options.NewHandler(function, handler.Deps{
-			Settings: s, Stack: account.Stack, Clients: w.Clients(function), Store: w.Store(function),
+		w.handlers[function] = newHandler(function, handler.Deps{
+			Settings: w.deployed, Stack: account.Stack, Clients: w.Clients(function), Store: w.Store(function),
 			Now: w.Now, Log: w.options.Log, Version: "simulated", Installation: w.Installation,
 		})
 	}

@@ -51,30 +51,6 @@ func Regions(ctx context.Context, cfg aws.Config) ([]string, error) {
 	return names, nil
 }
 
-// creditBatch is well under EC2's limit of 1,000, because one id that has gone fails its whole call.
-const creditBatch = 200
-
-// CreditModes reads the modes of burstable instances. On an error it also returns those that it could read.
-func CreditModes(ctx context.Context, clients cloud.Clients, ids []resource.ID) (map[resource.ID]resource.CreditMode, error) {
-	modes := map[resource.ID]resource.CreditMode{}
-	var failure error
-	for batch := range slices.Chunk(ids, creditBatch) {
-		input := &ec2.DescribeInstanceCreditSpecificationsInput{}
-		for _, id := range batch {
-			input.InstanceIds = append(input.InstanceIds, string(id))
-		}
-		reply, err := clients.EC2.DescribeInstanceCreditSpecifications(ctx, input)
-		if err != nil {
-			failure = fmt.Errorf("reading credit modes: %w", err)
-			continue
-		}
-		for _, spec := range reply.InstanceCreditSpecifications {
-			modes[resource.ID(aws.ToString(spec.InstanceId))] = resource.CreditMode(aws.ToString(spec.CpuCredits))
-		}
-	}
-	return modes, failure
-}
-
 // Reservation is a number of Reserved Instances.
 type Reservation struct {
 	Type     resource.TypeName

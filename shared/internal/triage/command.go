@@ -14,6 +14,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/command"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/notify"
+	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/remedy"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -86,11 +87,19 @@ func (t Triage) command(ctx context.Context, message trigger.Message) error {
 		t.Tell(ctx, notify.About("", string(o.Verb), text)))
 }
 
-// wakeWaiting spares held cases the rest of their wait. If it fails, they wake when they are due.
+// wakeWaiting spares held cases the rest of their wait. Those that it does not reach wake when they are due.
 func (t Triage) wakeWaiting(ctx context.Context) {
 	ids, err := t.Ledger.DueCases(ctx, t.Now().Add(time.Hour))
 	for _, id := range ids {
-		err = errors.Join(err, remedy.Wake(ctx, t.Account, id, func(c *casefile.Case) bool { return c.State == casefile.Waiting }))
+		if observe.OutOfTime(ctx) {
+			break
+		}
+		calls := 0
+		err = errors.Join(err, remedy.Wake(ctx, t.Account, id, func(c *casefile.Case) bool {
+			calls = Calls(c)
+			return c.State == casefile.Waiting
+		}))
+		t.Spend(ctx, &t.Paces.Calls, calls)
 	}
 	if err != nil {
 		t.Log.WarnContext(ctx, "could not wake every waiting case", "error", err)

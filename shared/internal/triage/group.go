@@ -16,21 +16,19 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-const (
-	// poolEvery keeps each of a group's members from reading the metrics of all the others.
-	poolEvery = 30 * time.Minute
-	// maxHinted is how many members an alarm on their group gets looked at.
-	maxHinted = 5
-)
+// poolEvery keeps each of a group's members from reading the metrics of all the others.
+const poolEvery = 30 * time.Minute
 
-func (t Triage) hintGroup(ctx context.Context, id resource.ID, seen looks) error {
-	groups, err := t.Cloud.Groups(ctx, id)
-	for _, group := range groups {
-		for _, member := range group.Members[:min(len(group.Members), maxHinted)] {
-			err = errors.Join(err, t.hint(ctx, member.ID, seen))
-		}
+// groupOf reads a member's group, once in a run of looks.
+func (t Triage) groupOf(ctx context.Context, member *resource.Instance) (group resource.Group, err error) {
+	group, read := t.groups[member.Group()]
+	if read {
+		return group, nil
 	}
-	return err
+	if group, err = t.Group(ctx, member.Group()); err == nil {
+		t.groups[member.Group()] = group
+	}
+	return group, err
 }
 
 // cureGroup opens the group's case for a member's finding, so that new members are launched without the trouble.
@@ -39,7 +37,7 @@ func (t Triage) cureGroup(ctx context.Context, in plan.Input, reading diagnose.R
 	if !needsStop && (!own.Ready || own.Plan.Action == casefile.Advise) {
 		return nil
 	}
-	group, err := t.Group(ctx, in.Instance.Group())
+	group, err := t.groupOf(ctx, in.Instance)
 	if errors.Is(err, observe.ErrGone) || group.Tags[settings.TagMode] == string(settings.Off) {
 		return nil
 	}

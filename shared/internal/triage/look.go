@@ -3,7 +3,6 @@ package triage
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/ledger"
-	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/plan"
 	"github.com/burstguard/burstguard/shared/internal/remedy"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -28,48 +26,21 @@ const (
 	patrolSlack = time.Minute
 )
 
-func (t Triage) hint(ctx context.Context, id resource.ID, seen looks) error {
-	if err, done := seen[id]; done {
-		return err
-	}
-	if id.Kind() == resource.KindQuota {
-		seen[id] = t.hintQuota(ctx, id)
-		return seen[id]
-	}
-	if id.Kind() == resource.KindGroup {
-		return t.hintGroup(ctx, id, seen)
-	}
-	o, err := t.Locate(ctx, id)
-	switch {
-	case errors.Is(err, observe.ErrGone) || (err == nil && !t.WatchesAny(o)):
-		t.Log.InfoContext(ctx, "dropping an event", "resource", id, "reason", "the resource is gone or not enrolled")
-		err = nil
-	case err == nil:
-		err = t.Look(ctx, o, casefile.FromAlarm, nil)
-	}
-	for _, examined := range append(o.Resources(), id) {
-		seen[examined] = err
-	}
-	return err
-}
-
-// Look diagnoses a subject, opens a case for whatever calls for one, and sets when it is next looked at. Nothing is
-// opened on the resources in muted.
-func (t Triage) Look(ctx context.Context, o diagnose.Observation, origin casefile.Origin, muted []resource.ID) error {
-	in, err := t.Diagnose(ctx, o)
-	if err != nil {
-		return err
-	}
+// look diagnoses a measured subject, opens a case for whatever calls for one, and sets when it is next looked at.
+func (t Triage) look(ctx context.Context, v *Visit, origin casefile.Origin) (err error) {
+	in, muted := t.Judge(v.Subject), v.Muted
 	t.Log.InfoContext(ctx, "diagnosed", "resource", in.Subject, "diagnosis", in.Diagnosis.Summary())
 	if err := t.review(ctx, in.Observation); err != nil {
 		return err
 	}
 	var again, againInAlarm time.Duration
+	var found []string
 	for _, reading := range in.Diagnosis {
 		if !t.Watched(in.Observation, reading.Resource) || slices.Contains(muted, reading.Resource) {
 			continue
 		}
 		if reading.Actionable() {
+			found = append(found, fmt.Sprintf("%s/%s", reading.Resource, reading.Limit))
 			if reading.Again, err = t.answer(ctx, &in, reading, origin); err != nil {
 				return err
 			}
@@ -92,6 +63,7 @@ func (t Triage) Look(ctx context.Context, o diagnose.Observation, origin casefil
 		}
 		backoff := min(firstBackoff<<min(watch.Idle, 10), lastBackoff)
 		watch.LookedAt, watch.Terms, watch.Volumes, watch.Retired = in.Now, t.Terms(in.Observation), in.Resources()[1:], false
+		watch.ClaimedUntil, watch.Found, watch.Muted, watch.Agent, watch.AgentAt = time.Time{}, found, len(muted) > 0, v.watch.Agent, v.watch.AgentAt
 		watch.LookAt = in.Now.Add(diagnose.Sooner(again, forecastEvery) - patrolSlack)
 		watch.AlarmLookAt = in.Now.Add(diagnose.Sooner(againInAlarm, backoff) - patrolSlack)
 		return nil
@@ -146,7 +118,8 @@ func (t Triage) open(ctx context.Context, c *casefile.Case, tags resource.Tags) 
 	return err
 }
 
-// file opens and starts a case that has its topic, and reports whether nothing stood in the way.
+// file opens a case that has its topic, and reports whether nothing stood in the way. It starts the case unless so many
+// have been started that EC2's rate limits are at stake, and then patrol does.
 func (t Triage) file(ctx context.Context, c *casefile.Case) (bool, error) {
 	var obstacle string
 	err := t.Ledger.Update(ctx, func(tx *ledger.Tx) (err error) {
@@ -154,10 +127,19 @@ func (t Triage) file(ctx context.Context, c *casefile.Case) (bool, error) {
 		return err
 	})
 	opened := err == nil && obstacle == ""
-	if opened {
+	if opened && t.Afford(ctx, &t.Paces.Calls, Calls(c)) {
 		t.launch(ctx, c)
 	}
 	return opened, err
+}
+
+// Calls is the most calls of one EC2 action that guarding a case takes. A stop also lists the running instances, and
+// those that are recovering.
+func Calls(c *casefile.Case) int {
+	if c.Stops() {
+		return 3
+	}
+	return 1
 }
 
 func newCase(in plan.Input, id resource.ID, finding casefile.Finding, p casefile.Plan, origin casefile.Origin) *casefile.Case {

@@ -5,8 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/quota"
@@ -18,6 +16,8 @@ import (
 // Triage handles events.
 type Triage struct {
 	*observe.Account
+	// groups holds those read during a run of looks, whose members often alarm together.
+	groups map[resource.ID]resource.Group
 }
 
 // Reply tells SQS which messages of a batch to deliver again.
@@ -30,39 +30,57 @@ type Failure struct {
 	MessageID string `json:"itemIdentifier"`
 }
 
-// Handle takes one payload, which may be a batch. Each message succeeds or fails by itself.
+// Handle takes one payload, which may be a batch. Each message succeeds or fails by itself. Alarms come last, and are
+// answered together.
 func (t Triage) Handle(ctx context.Context, payload []byte) (Reply, error) {
-	reply, seen := Reply{Failures: []Failure{}}, looks{}
-	for _, message := range trigger.Split(payload) {
-		err := t.message(ctx, message, seen)
-		if err == nil {
+	messages := trigger.Split(payload)
+	errs := make([]error, len(messages))
+	var alarms []*alarm
+	for i, message := range messages {
+		var firing []trigger.Trigger
+		firing, errs[i] = t.message(ctx, message)
+		for _, event := range firing {
+			if event.Namespace == settings.UsageNamespace && len(event.Resources) == 0 {
+				event.Resources = quota.Named(t.Settings.Quotas.Watch) // only Service Quotas knows whose metric it is
+			}
+			alarms = append(alarms, &alarm{Trigger: event, message: i})
+		}
+	}
+	t.answerAlarms(ctx, alarms)
+	for _, a := range alarms {
+		errs[a.message] = errors.Join(errs[a.message], a.err)
+	}
+	reply := Reply{Failures: []Failure{}}
+	for i, message := range messages {
+		if errs[i] == nil {
 			continue
 		}
 		if message.ID == "" {
-			return reply, err
+			return reply, errs[i]
 		}
-		t.Log.ErrorContext(ctx, "will try a message again", "message", message.ID, "error", err)
+		t.Log.ErrorContext(ctx, "will try a message again", "message", message.ID, "error", errs[i])
 		reply.Failures = append(reply.Failures, Failure{message.ID})
 	}
 	return reply, nil
 }
 
-// looks holds the result for each resource already examined in this batch, so that an instance is read once.
-type looks map[resource.ID]error
-
-func (t Triage) message(ctx context.Context, message trigger.Message, seen looks) error {
+// message handles all of a message but its firing alarms, which it returns.
+func (t Triage) message(ctx context.Context, message trigger.Message) (firing []trigger.Trigger, err error) {
 	if message.QueueARN == t.Stack.ARN("sqs", t.Stack.CommandQueue()) {
-		return t.command(ctx, message)
+		return nil, t.command(ctx, message)
 	}
 	triggers, err := trigger.Decode(message.Body)
 	if err != nil {
-		return t.deadLetter(ctx, message, err)
+		return nil, t.deadLetter(ctx, message, err)
 	}
-	var errs []error
 	for _, event := range triggers {
-		errs = append(errs, t.trigger(ctx, event, message, seen))
+		if event.Firing() {
+			firing = append(firing, event)
+		} else {
+			err = errors.Join(err, t.trigger(ctx, event, message))
+		}
 	}
-	return errors.Join(errs...)
+	return firing, err
 }
 
 // deadLetter sets a malformed message aside at once, with its cause, since no retry would mend it.
@@ -76,80 +94,28 @@ func (t Triage) deadLetter(ctx context.Context, message trigger.Message, cause e
 	return err
 }
 
-func (t Triage) trigger(ctx context.Context, event trigger.Trigger, message trigger.Message, seen looks) error {
-	drop := func(reason string) error {
-		t.Log.InfoContext(ctx, "dropping an event", "kind", event.Kind, "alarm", event.Name, "reason", reason)
-		return nil
-	}
+func (t Triage) trigger(ctx context.Context, event trigger.Trigger, message trigger.Message) error {
+	reason := "it is for another function"
 	switch event.Kind {
 	case trigger.Alarm:
-		if !event.Firing() {
-			return drop(fmt.Sprintf("the alarm is %s, muted: %t", event.State, event.Muted))
-		}
-		if event.Namespace == settings.UsageNamespace && len(event.Resources) == 0 {
-			event.Resources = quota.Named(t.Settings.Quotas.Watch) // only Service Quotas knows whose metric it is
-		}
-		ids, err := t.alarmed(ctx, event)
-		if err == nil && len(ids) == 0 {
-			return drop("the alarm names no resource, or its actions are disabled")
-		}
-		for _, id := range ids {
-			err = errors.Join(err, t.hint(ctx, id, seen))
-		}
-		return err
+		reason = fmt.Sprintf("the alarm is %s, muted: %t", event.State, event.Muted)
 	case trigger.Sweep:
 		return t.sweep(ctx, event, message)
 	case trigger.Remediate, trigger.RequestQuota, trigger.Prewarm:
 		return t.manual(ctx, event, message)
 	case trigger.Budget:
-		if reason := t.noBudgetAlert(event); reason != "" {
-			return drop(reason)
+		if reason = t.noBudgetAlert(event); reason == "" {
+			return t.budgetAlert(ctx, event)
 		}
-		return t.budgetAlert(ctx, event)
 	case trigger.Refusal:
 		return t.refused(ctx, event)
 	case trigger.Ignored:
-		return drop(event.Reason)
+		reason = event.Reason
 	}
-	return drop("it is for another function")
+	t.drop(ctx, event, reason)
+	return nil
 }
 
-// maxCompositeDepth bounds the walk down a composite alarm.
-const maxCompositeDepth = 5
-
-// alarmed returns the resources behind an alarm. The event does not say whether its actions are disabled, and a
-// composite's names only its children, so the alarms are read too.
-func (t Triage) alarmed(ctx context.Context, event trigger.Trigger) ([]resource.ID, error) {
-	if len(event.Resources) == 0 && len(event.Children) == 0 {
-		return nil, nil
-	}
-	ids, visited := slices.Clone(event.Resources), map[string]bool{}
-	names := map[string]bool{event.Name: true}
-	for _, child := range event.Children {
-		names[child] = true
-	}
-	delete(names, "")
-	for depth := 0; len(names) > 0 && depth < maxCompositeDepth; depth++ {
-		alarms, err := t.Cloud.AlarmsNamed(ctx, slices.Sorted(maps.Keys(names))...)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(visited, names)
-		clear(names)
-		for _, alarm := range alarms {
-			if alarm.Name == event.Name {
-				if alarm.Disabled {
-					return nil, nil
-				}
-				continue
-			}
-			ids = append(ids, alarm.Resources...)
-			for _, child := range trigger.RuleChildren(alarm.Rule) {
-				if !visited[child] {
-					names[child] = true
-				}
-			}
-		}
-	}
-	return ids, nil
+func (t Triage) drop(ctx context.Context, event trigger.Trigger, reason string) {
+	t.Log.InfoContext(ctx, "dropping an event", "kind", event.Kind, "alarm", event.Name, "reason", reason)
 }

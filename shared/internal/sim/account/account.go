@@ -77,6 +77,7 @@ type Account struct {
 
 	policies map[settings.Function]policy
 	faults   []fault
+	traffic  *traffic
 	counts   map[string]int
 	changes  []Call
 	denials  []Call

@@ -83,7 +83,7 @@ func checkQueries(queries []types.MetricDataQuery, most int) error {
 }
 
 func (c *client) GetMetricData(ctx context.Context, in *cloudwatch.GetMetricDataInput, _ ...func(*cloudwatch.Options)) (*cloudwatch.GetMetricDataOutput, error) {
-	r := &request{action: "cloudwatch:GetMetricData"}
+	r := &request{action: "cloudwatch:GetMetricData", datapoints: datapointsOf(in), since: aws.ToTime(in.StartTime)}
 	if len(c.faults) > 0 || c.Hooks.Before != nil || c.Hooks.After != nil {
 		r.ids = resourcesIn(in.MetricDataQueries)
 	}

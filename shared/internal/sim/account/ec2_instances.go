@@ -17,6 +17,13 @@ import (
 func instanceID(in *instance) string    { return string(in.id) }
 func instanceState(in *instance) string { return string(in.state) }
 
+func instanceVolumes(in *instance) (ids []string) {
+	for _, v := range in.volumes {
+		ids = append(ids, string(v.id))
+	}
+	return ids
+}
+
 var (
 	instanceListing = listing[*instance]{
 		pager: ec2Pager("instances", 1000, everything),
@@ -25,7 +32,8 @@ var (
 			"instance-type":        func(in *instance) string { return string(in.kind.Name) },
 			"placement-group-name": func(in *instance) string { return in.placement },
 		},
-		tags: func(in *instance) resource.Tags { return in.tags },
+		lists: map[string]func(*instance) []string{"block-device-mapping.volume-id": instanceVolumes},
+		tags:  func(in *instance) resource.Tags { return in.tags },
 	}
 	statusListing = listing[*instance]{
 		pager: ec2Pager("statuses", 1000, everything), fields: map[string]func(*instance) string{"instance-state-name": instanceState},

@@ -58,6 +58,9 @@ type request struct {
 	tagKeys   []string
 	attribute string
 	newType   resource.TypeName
+	// datapoints is how many a read of metrics would get from series with no gaps, and since is its start.
+	datapoints int
+	since      time.Time
 
 	// late holds the code of an accepted fault for each resource that has one, and failed the codes of failures
 	// that are reported inside a success.
@@ -80,7 +83,10 @@ func call[T any](ctx context.Context, c *client, r *request, do func() (T, error
 		}
 	}
 	c.counts[r.action]++
-	err := c.admit(r)
+	err := c.travel(r)
+	if err == nil {
+		err = c.admit(r)
+	}
 	if err == nil {
 		reply, err = do()
 	}
