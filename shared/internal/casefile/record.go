@@ -177,7 +177,7 @@ type Watch struct {
 	Retired bool `json:"retired,omitempty"`
 	// ClaimedUntil keeps other invocations away while one is looking.
 	ClaimedUntil time.Time `json:"claimed_until,omitzero"`
-	// Found is what the last look found in need of a fix, each as resource/limit, and Muted whether it passed any
+	// Found is what the last look found in trouble, each as resource/limit, and Muted whether it passed any
 	// resource over. They tell whether an alarm brings news.
 	Found []string `json:"found,omitempty"`
 	Muted bool     `json:"muted,omitempty"`

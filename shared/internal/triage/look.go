@@ -39,8 +39,10 @@ func (t Triage) look(ctx context.Context, v *Visit, origin casefile.Origin) (err
 		if !t.Watched(in.Observation, reading.Resource) || slices.Contains(muted, reading.Resource) {
 			continue
 		}
-		if reading.Actionable() {
+		if reading.Actionable() || reading.Status == casefile.Draining {
 			found = append(found, fmt.Sprintf("%s/%s", reading.Resource, reading.Limit))
+		}
+		if reading.Actionable() {
 			if reading.Again, err = t.answer(ctx, &in, reading, origin); err != nil {
 				return err
 			}

@@ -21,6 +21,8 @@ const (
 	claimPoll = time.Second
 	// lookLife is how long a look stands in for the alarms that it has seen the cause of.
 	lookLife = 10 * time.Minute
+	// alarmLag is how long an alarm can trail the metrics, as CloudWatch evaluates each at its own moment in a minute.
+	alarmLag = 2 * time.Minute
 )
 
 // ErrOutOfTime is a visit that the invocation had no time left for.
@@ -120,13 +122,17 @@ func (t Triage) claim(ctx context.Context, v *Visit, origin casefile.Origin, ove
 }
 
 // bringsNews reports whether any of a visit's alarms may tell of something that the last look did not see. An alarm
-// does not if it fired before that look, or if it is patrol's own and the look found its limit in need of a fix.
+// does not if it fired before that look, or if it is patrol's own and just trails a look that found its limit in trouble.
 func (t Triage) bringsNews(v *Visit, last *casefile.Watch) bool {
 	if last.Muted || t.Now().Sub(last.LookedAt) >= lookLife || last.Terms != t.Terms(v.Observation) || !slices.Equal(last.Volumes, v.Resources()[1:]) {
 		return true
 	}
 	return slices.ContainsFunc(v.alarms, func(a *alarm) bool {
 		name, own := strings.CutPrefix(a.Name, t.Stack.AlarmPrefix())
-		return (a.Time.IsZero() || a.Time.After(last.LookedAt)) && (!own || !slices.Contains(last.Found, name))
+		seenUntil := last.LookedAt
+		if own && slices.Contains(last.Found, name) {
+			seenUntil = seenUntil.Add(alarmLag)
+		}
+		return a.Time.IsZero() || a.Time.After(seenUntil)
 	})
 }
