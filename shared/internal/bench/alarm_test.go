@@ -39,7 +39,7 @@ func troubled(tb testing.TB, size int, fields string) (*watchedStack, []account.
 	}
 	var instances, volumes strings.Builder
 	for n := range size {
-		fmt.Fprintf(&instances, "\n  - {id: %s, type: t3.large, credit_mode: standard, credit_balance: 100, network_bucket: 5m, age: 30d, tags: $AUTO, %s"+
+		fmt.Fprintf(&instances, "\n  - {id: %s, type: t3.large, credit_mode: standard, credit_balance: 100, age: 30d, tags: $AUTO, %s"+
 			"load: {cpu_pct: %s, network_in_gbps: %s, network_out_gbps: %[4]s}}", instanceID(n), fields, rising(25, 90), rising(0.01, 1))
 		for v := range 2 {
 			fmt.Fprintf(&volumes, "\n  - {id: vol-%017x, type: gp2, size_gib: 100, attached_to: %s, tags: $AUTO, load: {iops: %s}}", 2*n+v, instanceID(n), rising(20, 1500))

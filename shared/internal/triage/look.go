@@ -39,7 +39,7 @@ func (t Triage) look(ctx context.Context, v *Visit, origin casefile.Origin) (err
 		if !t.Watched(in.Observation, reading.Resource) || slices.Contains(muted, reading.Resource) {
 			continue
 		}
-		if reading.Actionable() || reading.Status == casefile.Draining {
+		if reading.Actionable() || reading.Status == casefile.Draining || reading.Pressed {
 			found = append(found, fmt.Sprintf("%s/%s", reading.Resource, reading.Limit))
 		}
 		if reading.Actionable() {
