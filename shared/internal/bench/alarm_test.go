@@ -18,6 +18,8 @@ import (
 
 const (
 	readsTarget = 6
+	// How many invocations may run at once in an established account, and in a new one.
+	usualLambdas, fewestLambdas = 1000, 10
 
 	stormInstances, alarmsEach = 1000, 5
 	stormTarget                = 5 * time.Minute
@@ -146,12 +148,12 @@ func TestOnlyAnAlarmWithNewsIsLookedIntoAgain(t *testing.T) {
 
 // storm delivers a troubled fleet's alarms in a random order, and returns when the last instance was diagnosed and the
 // largest share of an EC2 rate limit that was ever taken.
-func storm(tb testing.TB, size int, followed time.Duration) (took time.Duration, share float64) {
+func storm(tb testing.TB, size, lambdas int, followed time.Duration) (took time.Duration, share float64) {
 	w, events := troubled(tb, size, "")
 	if len(events) != size*alarmsEach {
 		tb.Fatalf("%d alarms fired, want %d", len(events), size*alarmsEach)
 	}
-	w.TakeTime()
+	w.TakeTime(lambdas)
 	dice, began := rand.New(rand.NewPCG(1, 1)), w.Now()
 	for _, event := range events {
 		w.After(time.Duration(dice.Int64N(int64(stormSpread))), func() { w.fire(event) })
@@ -177,7 +179,7 @@ func storm(tb testing.TB, size int, followed time.Duration) (took time.Duration,
 			share = max(share, use.Share)
 		}
 	}
-	if tb.Logf("at most %d invocations at once", w.PeakInvocations()); share > rateTarget {
+	if share > rateTarget {
 		tb.Errorf("the calls took %.2f of an EC2 rate limit, and the target is %.2f", share, rateTarget)
 	}
 	return took, share
@@ -208,12 +210,18 @@ func checkCases(tb testing.TB, cases []*casefile.Case, instances int, began time
 	}
 }
 
-func TestASmallStormIsDiagnosedOnceWithinTheRateLimits(t *testing.T) { storm(t, 40, 20*time.Minute) }
+func TestASmallStormIsDiagnosedOnceWithinTheRateLimits(t *testing.T) {
+	storm(t, 40, usualLambdas, 20*time.Minute)
+}
 
 // BenchmarkStorm delivers 5,000 alarms on 1,000 instances within a minute, with latency and rate limits.
 func BenchmarkStorm(b *testing.B) {
-	took, share := storm(b, stormInstances, aftermath)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(took.Seconds(), "simulated-s")
-	b.ReportMetric(share, "ec2-share")
+	for _, lambdas := range []int{usualLambdas, fewestLambdas} {
+		b.Run(fmt.Sprint(lambdas, "-lambdas"), func(b *testing.B) {
+			took, share := storm(b, stormInstances, lambdas, aftermath)
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(took.Seconds(), "simulated-s")
+			b.ReportMetric(share, "ec2-share")
+		})
+	}
 }

@@ -31,7 +31,7 @@ func patrolled(tb testing.TB, size int) (enrolled time.Duration) {
 		}
 	}
 	w := deployWatched(tb, "duration: 1d\nhistory: 1h\nsettings: {mode: auto, actions: {request-quota: off}}\ninstances:"+instances.String()+"\nvolumes:"+volumes.String())
-	w.TakeTime()
+	w.TakeTime(fewestLambdas)
 	written, looks, calls := map[string]bool{}, map[resource.ID]int{}, map[string]int{}
 	var forecast, lastCall time.Duration
 	w.Hooks.After = func(call account.Call) error {

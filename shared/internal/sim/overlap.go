@@ -9,13 +9,17 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
+// throttledFor is the wait of an invocation that finds the account's concurrency used up.
+const throttledFor = firstRetryWait
+
 // overlap runs invocations side by side. Each is a coroutine that gives way whenever it calls AWS or sleeps, so only
 // one runs at any moment and a run can be repeated.
 type overlap struct {
 	current *task
 	// idle holds each function's warm copies. An invocation that finds none starts a cold one.
-	idle          map[settings.Function][]handler.Handler
-	running, peak int
+	idle map[settings.Function][]handler.Handler
+	// running invocations never exceed the account's limit.
+	running, limit int
 }
 
 type task struct {
@@ -26,15 +30,12 @@ type task struct {
 }
 
 // TakeTime makes calls take time and meet AWS's rate limits from now on, and so lets invocations overlap and time out.
-// The invocations that are under way when a run ends are never finished.
-func (w *World) TakeTime() {
-	w.overlap = &overlap{idle: map[settings.Function][]handler.Handler{}}
+// At most concurrency run at once. Those that are under way when a run ends are never finished.
+func (w *World) TakeTime(concurrency int) {
+	w.overlap = &overlap{limit: concurrency, idle: map[settings.Function][]handler.Handler{}}
 	w.LimitTraffic(w.pause)
 	w.coldStart()
 }
-
-// PeakInvocations is the most that have run at once since TakeTime.
-func (w *World) PeakInvocations() int { return w.overlap.peak }
 
 // spawn begins work that invokes a function.
 func (w *World) spawn(work func()) {
@@ -75,6 +76,10 @@ func (w *World) overlapping(function settings.Function, deps handler.Deps) handl
 	o.idle[function] = nil
 	deps.Sleep = func(_ context.Context, d time.Duration) { w.pause(d) }
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		for o.running >= o.limit && o.current != nil { // whatever invoked it is throttled, and tries again
+			w.After(throttledFor, o.current.resume)
+			o.current.yield(struct{}{})
+		}
 		var handle handler.Handler
 		if last := len(o.idle[function]) - 1; last >= 0 {
 			handle, o.idle[function] = o.idle[function][last], o.idle[function][:last]
@@ -86,7 +91,6 @@ func (w *World) overlapping(function settings.Function, deps handler.Deps) handl
 			o.current.deadline = deadline
 		}
 		o.running++
-		o.peak = max(o.peak, o.running)
 		defer func() { o.running-- }()
 		reply, err := handle(timed{ctx, w, deadline}, payload)
 		o.idle[function] = append(o.idle[function], handle)
