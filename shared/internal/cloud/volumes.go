@@ -34,7 +34,7 @@ func (c Clients) volumesBy(ctx context.Context, name string, ids []resource.ID) 
 
 func (c Clients) volumes(ctx context.Context, filters ...types.Filter) ([]resource.Volume, error) {
 	var all []resource.Volume
-	input := &ec2.DescribeVolumesInput{Filters: filters, MaxResults: aws.Int32(500)}
+	input := &ec2.DescribeVolumesInput{Filters: filters, MaxResults: pageSize(filters, 500)}
 	if len(filters) == 0 { // the managed volumes that an account can hide still count against its quotas
 		input.IncludeManagedResources = aws.Bool(true)
 	}
