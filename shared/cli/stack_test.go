@@ -147,3 +147,14 @@ timeline: [{at: 10m, budget_alert: forecasted}]`, time.Hour)
 		t.Errorf("last month's alert is still shown: %+v", hold)
 	}
 }
+
+func TestAStopForMoneyIsShownAndReportedForAsLongAsItLasts(t *testing.T) {
+	o := newOperator(t, `
+duration: 3d
+region_types: [m5.large]
+settings: {mode: auto, windows: [always], budget: {non_production: {env: [dev]}}}
+instances: [{id: $I1, type: m5.large, tags: {"burstguard:mode": auto, env: dev}}]
+timeline: [{at: 1h, budget_alert: actual}, {at: 23h, start: $I1}]`, 3*resource.Day)
+	o.run(exitOK, "show $I1", "Downtime until it is started again")
+	o.run(exitOK, "report --month", "budget-stop: m5.large to m5.large stopped", "until 2026-03-0")
+}

@@ -70,6 +70,8 @@ func (p *Printer) Case(c *casefile.Case) {
 // Downtime words what a case has cost, or will cost, in time stopped.
 func Downtime(c *casefile.Case) string {
 	switch {
+	case c.Plan.After.Config.Stopped && (c.State.Open() || !c.Progress.StoppedAt.IsZero()):
+		return "until it is started again"
 	case c.Progress.DowntimeSeconds > 0:
 		return resource.Span(time.Duration(c.Progress.DowntimeSeconds)*time.Second) + ", from the stop until the status checks passed"
 	case !c.Progress.DownAt.IsZero():
@@ -172,7 +174,7 @@ func (p *Printer) Edits(plan casefile.Plan) {
 func (p *Printer) Options(plan casefile.Plan) {
 	table := NewTable("OPTION", ">A MONTH", ">RUN", ">A RUN", "VERDICT")
 	add := func(style Style, o casefile.Option, verdict string) {
-		if o.Config == (resource.Config{}) || plan.Action == settings.RequestQuota { // a quota has no price
+		if o.Config == (resource.Config{}) || plan.Action == settings.RequestQuota || plan.Action == settings.Evacuate { // neither is priced
 			return
 		}
 		perRun := ""
