@@ -139,7 +139,7 @@ func (l *looks) next(ctx context.Context, wanted func(visitDue) bool) (err error
 		if s.Err == nil && v.termsChanged && v.watch.Terms != "" {
 			s.Err = l.wakeParked(ctx, s.Observation)
 		}
-		visits = append(visits, &triage.Visit{Subject: s, Muted: muted[id], Last: v.watch.LookedAt})
+		visits = append(visits, &triage.Visit{Subject: s, Muted: muted[id], Last: v.watch.LookedAt, Routine: !v.firing})
 	}
 	triage.Triage{Account: l.Account}.LookAll(ctx, visits, casefile.FromPatrol)
 	for _, v := range visits {

@@ -35,6 +35,8 @@ type Visit struct {
 	Muted []resource.ID
 	// Last is the latest look that patrol knew of. A later one makes its visit needless.
 	Last time.Time
+	// Routine is a look at a subject with no alarm firing. Nobody else will want it, so it is not worth a claim's write.
+	Routine bool
 
 	alarms []*alarm
 	// watch is the subject's as it was claimed.
@@ -107,8 +109,9 @@ func (t Triage) claim(ctx context.Context, v *Visit, origin casefile.Origin, ove
 		case t.Now().Before(watch.ClaimedUntil) && !overrule:
 			result = claimedByAnother
 		default:
-			result, watch.ClaimedUntil = claimed, t.Now().Add(claimLife)
-			v.watch = *watch
+			if result, v.watch = claimed, *watch; !v.Routine {
+				watch.ClaimedUntil = t.Now().Add(claimLife)
+			}
 		}
 		return err
 	})
