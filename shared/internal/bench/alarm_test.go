@@ -12,6 +12,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -144,6 +145,28 @@ func TestOnlyAnAlarmWithNewsIsLookedIntoAgain(t *testing.T) {
 		}
 	}
 	w.finish()
+}
+
+func TestAnAlarmOutlivesTheLookThatItWaitedFor(t *testing.T) {
+	w, events := troubled(t, 1, "")
+	w.held = true // past the next patrol
+	w.until(troubleAt + time.Minute)
+	w.held = false
+	w.TakeTime(usualLambdas)
+	diagnoses := 0
+	w.onDiagnosis = func(resource.ID) { diagnoses++ }
+	w.Hooks.Before = func(call account.Call) error {
+		if call.Action == "cloudwatch:GetMetricData" {
+			w.Hooks.Before = nil
+			w.fire(named(t, events, "volume-burst"))
+			panic(sim.Crash{})
+		}
+		return nil
+	}
+	w.fire(named(t, events, "cpu-credits"))
+	if w.until(troubleAt + 2*time.Minute); diagnoses != 1 {
+		t.Errorf("%d diagnoses within a minute of a crash in the middle of a look, want 1", diagnoses)
+	}
 }
 
 // storm delivers a troubled fleet's alarms in a random order, and returns when the last instance was diagnosed and the
