@@ -3,14 +3,12 @@ package cli
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/burstguard/burstguard/shared/internal/audit"
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/resource"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 func (a *app) audit() *cobra.Command {
@@ -21,14 +19,13 @@ func (a *app) audit() *cobra.Command {
   burstguard audit --since 365d --json > audit.json`,
 		Args: cobra.NoArgs,
 	}
-	asJSON, since := jsonFlag(cmd), settings.Duration(30*resource.Day)
-	cmd.Flags().Var(duration{&since}, "since", "how far back to go")
+	asJSON, since := jsonFlag(cmd), durationFlag(cmd, "since", 30*resource.Day, "how far back to go")
 	about := cmd.Flags().String("resource", "", "only the entries of this resource")
 	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
 		if _, err := resource.ParseID(*about); err != nil && *about != "" {
 			return badInput("--resource: %v", err)
 		}
-		entries, err := audit.Read(ctx, conn.clients, conn.stack, conn.now().Add(-time.Duration(since)))
+		entries, err := audit.Read(ctx, conn.clients, conn.stack, conn.now().Add(-*since))
 		if err != nil {
 			return err
 		}

@@ -33,7 +33,7 @@ type backtestFlags struct {
 
 	typeName, column, settingsFile string
 	startBalance                   float64
-	runTime                        settings.Duration
+	runTime                        *time.Duration
 	series                         []*seriesFlag
 }
 
@@ -98,8 +98,7 @@ func (f *backtestFlags) register(cmd *cobra.Command) {
 	choiceFlag(cmd, throughput, "throughput-unit", "unit", backtest.MiBps, backtest.BytesPerSecond, backtest.BytesPerPeriod)
 	flags.Float64Var(&f.IOKiB, "io-kib", 0, "size of an I/O; 16 with --iops, 256 with --throughput, 1024 on HDD")
 	flags.BoolVar(&f.Queued, "queued", false, "unmet demand waits, as a batch job's does")
-	f.runTime = settings.Duration(settings.Default().TermsFor(nil).RunTime)
-	flags.Var(duration{&f.runTime}, "run-time", "with --queued, how long a run may take")
+	f.runTime = durationFlag(cmd, "run-time", settings.Default().TermsFor(nil).RunTime, "with --queued, how long a run may take")
 	flags.StringVar(&f.settingsFile, "settings", "", "settings `file` whose instance_types, volumes and limits apply")
 }
 
@@ -126,7 +125,7 @@ func (f *backtestFlags) checkCombination(*app) error {
 		return badInput("--volume-type %s needs --volume-iops", kind)
 	case f.given("io-kib") && !(f.IOKiB >= 0.5 && f.IOKiB <= 16_384):
 		return badInput("--io-kib is %g; give the size of one I/O, from 0.5 to 16384 KiB", f.IOKiB)
-	case f.runTime == 0:
+	case *f.runTime == 0:
 		return badInput("--run-time must be more than zero, as in 3h")
 	}
 	return nil
@@ -147,7 +146,7 @@ func (f *backtestFlags) setUp(a *app) (err error) {
 	if f.Volume.Type == resource.GP3 {
 		f.Volume.IOPS, f.Volume.Throughput = cmp.Or(f.Volume.IOPS, catalog.GP3FreeIOPS), cmp.Or(f.Volume.Throughput, catalog.GP3FreeThroughput)
 	}
-	f.RunTime = time.Duration(f.runTime)
+	f.RunTime = *f.runTime
 	f.Settings, err = loadSettings(f.settingsFile)
 	return err
 }

@@ -13,10 +13,8 @@ import (
 
 // stackCases is one stack's part of a list that spans several.
 type stackCases struct {
-	Stack   string           `json:"stack"`
-	Account string           `json:"account"`
-	Region  string           `json:"region"`
-	Cases   []*casefile.Case `json:"cases"`
+	stackID
+	Cases []*casefile.Case `json:"cases"`
 }
 
 func (a *app) cases() *cobra.Command {
@@ -52,7 +50,7 @@ func (a *app) cases() *cobra.Command {
 		if err == nil && *drift {
 			cases, err = conn.inPlace(ctx, cases)
 		}
-		return stackCases{conn.stack.Name, conn.stack.Account, conn.stack.Region, cases}, err
+		return stackCases{conn.stackID(), cases}, err
 	}
 	list := func(p *report.Printer, cases []*casefile.Case) {
 		if *drift {
@@ -74,7 +72,7 @@ func (a *app) cases() *cobra.Command {
 	})
 	return a.fanOut(cmd, func(ctx context.Context, f *fan) error {
 		return emitStacks(a, *asJSON, visit(ctx, f, stacksAtOnce, read), func(s stackCases, p *report.Printer) {
-			p.Heading("Stack %s in account %s, %s: %s", s.Stack, s.Account, s.Region, report.Count(len(s.Cases), "case"))
+			p.Heading("%s: %s", s.title(), report.Count(len(s.Cases), "case"))
 			list(p, s.Cases)
 		})
 	})
@@ -86,17 +84,4 @@ func printDrift(p *report.Printer, cases []*casefile.Case) {
 		p.Field("Changed", "from %s to %s at %s", c.Plan.Before.Config, c.Progress.Set, p.Clock(c.Progress.LandedAt))
 		p.Edits(c.Plan)
 	}
-}
-
-// inPlace keeps the cases whose change has been neither taken back nor followed by another that stands.
-func (conn *connection) inPlace(ctx context.Context, cases []*casefile.Case) ([]*casefile.Case, error) {
-	records, err := conn.ledger.Records(ctx)
-	if err != nil {
-		return nil, err
-	}
-	standing := map[casefile.ID]bool{}
-	for _, record := range records {
-		standing[record.LastChangeInPlace().Case] = true
-	}
-	return slices.DeleteFunc(cases, func(c *casefile.Case) bool { return !c.Undoable() || !standing[c.ID] }), nil
 }

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -96,4 +97,9 @@ func emit[T any](a *app, asJSON bool, value T, text func(*report.Printer)) error
 	}
 	text(a.out)
 	return nil
+}
+
+// keep is a copy of the items that are wanted.
+func keep[T any](items []T, wanted func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !wanted(item) })
 }

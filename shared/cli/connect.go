@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/aws/arn"
 	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
 	"github.com/aws/aws-sdk-go-v2/service/sts"
-	"github.com/aws/smithy-go"
 	"github.com/spf13/cobra"
 
 	"github.com/burstguard/burstguard/shared/internal/admin"
@@ -46,6 +43,21 @@ type connection struct {
 	admin  admin.Clients
 	// readers is how many calls the clients may be given at once. Zero is for clients that are not safe for that.
 	readers int
+}
+
+// stackID names a stack in a command's result.
+type stackID struct {
+	Stack   string `json:"stack"`
+	Account string `json:"account"`
+	Region  string `json:"region"`
+}
+
+func (conn *connection) stackID() stackID {
+	return stackID{conn.stack.Name, conn.stack.Account, conn.stack.Region}
+}
+
+func (s stackID) title() string {
+	return fmt.Sprintf("Stack %s in account %s, %s", s.Stack, s.Account, s.Region)
 }
 
 // metricReaders keeps a scan's rate of datapoints near what CloudWatch allows a region.
@@ -158,39 +170,4 @@ func sleep(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 		return nil
 	}
-}
-
-var (
-	noStackCodes       = []string{"ResourceNotFoundException", "QueueDoesNotExist", "AWS.SimpleQueueService.NonExistentQueue"}
-	badCredentialCodes = []string{
-		"ExpiredToken", "ExpiredTokenException", "RequestExpired", "InvalidClientTokenId", "UnrecognizedClientException",
-		"SignatureDoesNotMatch", "InvalidSignatureException", "AuthFailure",
-	}
-)
-
-func hasCode(err error, codes []string) bool {
-	refusal, refused := errors.AsType[smithy.APIError](err)
-	return refused && slices.Contains(codes, refusal.ErrorCode())
-}
-
-// nameCause puts a line on the cause and the remedy above the errors that people can do something about.
-func nameCause(err error, stack settings.Stack) error {
-	_, unreachable := errors.AsType[*net.OpError](err)
-	switch {
-	case err == nil:
-		return nil
-	case hasCode(err, noStackCodes):
-		return fmt.Errorf("account %s has no stack %q in %s: deploy it, or check --stack, --region and --profile\n%w",
-			stack.Account, stack.Name, stack.Region, err)
-	case hasCode(err, badCredentialCodes):
-		return fmt.Errorf("AWS does not accept these credentials, which are wrong or have expired: log in again, or check --profile, "+
-			"and that the account has enabled the region\n%w", err)
-	case survey.MissingRight(err) != "":
-		return fmt.Errorf("these credentials lack a right that the command needs, %s; docs/cli.md and docs/scan.md list them\n%w", survey.MissingRight(err), err)
-	case cloud.Classify(err) == cloud.Denied:
-		return fmt.Errorf("these credentials lack a right that the command needs; docs/cli.md lists them\n%w", err)
-	case unreachable:
-		return fmt.Errorf("AWS could not be reached: check the network, --region and AWS_ENDPOINT_URL\n%w", err)
-	}
-	return err
 }

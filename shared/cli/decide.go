@@ -9,7 +9,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/command"
 	"github.com/burstguard/burstguard/shared/internal/plan"
-	"github.com/burstguard/burstguard/shared/internal/remedy"
 	"github.com/burstguard/burstguard/shared/internal/report"
 )
 
@@ -23,7 +22,7 @@ func (a *app) approve() *cobra.Command {
   burstguard approve i-0123456789abcdef0 --yes --reason "agreed with the database team"`,
 		Args: caseArg,
 	}
-	return a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
+	a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
 		c, err := conn.findUndecided(ctx, args[0], command.Approve)
 		if err != nil {
 			return command.Command{}, err
@@ -38,6 +37,7 @@ func (a *app) approve() *cobra.Command {
 		p.Field("Downtime", "%s", report.Downtime(c))
 		return command.Command{Verb: command.Approve, Case: c.ID, Plan: c.PlanHash()}, nil
 	})
+	return cmd
 }
 
 func (a *app) reject() *cobra.Command {
@@ -47,7 +47,7 @@ func (a *app) reject() *cobra.Command {
 		Example: `  burstguard reject 20260302-1a2b3c4d5e --reason "it is being retired"`,
 		Args:    caseArg,
 	}
-	return a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
+	a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
 		c, err := conn.findUndecided(ctx, args[0], command.Reject)
 		if err != nil {
 			return command.Command{}, err
@@ -56,20 +56,7 @@ func (a *app) reject() *cobra.Command {
 		p.Field("Plan", "%s", c.Plan.Summary)
 		return command.Command{Verb: command.Reject, Case: c.ID}, nil
 	})
-}
-
-// findUndecided prefers a resource's cases that await approval to those that wait for something else.
-func (conn *connection) findUndecided(ctx context.Context, id string, verb command.Verb) (*casefile.Case, error) {
-	c, err := conn.findCase(ctx, id, " to "+string(verb), func(cases []*casefile.Case) ([]*casefile.Case, error) {
-		if awaiting := keep(cases, func(c *casefile.Case) bool { return c.State == casefile.AwaitingApproval }); len(awaiting) > 0 {
-			return awaiting, nil
-		}
-		return keep(cases, remedy.Parked), nil
-	})
-	if err == nil && !remedy.Parked(c) {
-		return nil, fmt.Errorf("case %s is %s, so there is nothing to %s", c.ID, c.State, verb)
-	}
-	return c, err
+	return cmd
 }
 
 func (a *app) undo() *cobra.Command {
@@ -81,7 +68,7 @@ func (a *app) undo() *cobra.Command {
   burstguard undo vol-0123456789abcdef0 --yes`,
 		Args: caseArg,
 	}
-	return a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
+	a.sending(cmd, func(ctx context.Context, conn *connection, args []string, p *report.Printer) (command.Command, error) {
 		c, err := conn.findCase(ctx, args[0], " to undo", func(cases []*casefile.Case) ([]*casefile.Case, error) { return conn.inPlace(ctx, cases) })
 		if err != nil {
 			return command.Command{}, err
@@ -98,4 +85,5 @@ func (a *app) undo() *cobra.Command {
 		}
 		return command.Command{Verb: command.Undo, Case: c.ID}, nil
 	})
+	return cmd
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,14 +13,11 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/trigger"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // checkup is doctor's result. It is healthy only if every check was made and none found a problem.
 type checkup struct {
-	Stack   string         `json:"stack"`
-	Account string         `json:"account"`
-	Region  string         `json:"region"`
+	stackID
 	Healthy bool           `json:"healthy"`
 	Checks  []doctor.Check `json:"checks"`
 }
@@ -35,16 +31,15 @@ func (a *app) doctor() *cobra.Command {
   burstguard doctor --send-event --settings burstguard.yaml --json`,
 		Args: cobra.NoArgs,
 	}
-	asJSON, timeout := jsonFlag(cmd), settings.Duration(eventTimeout)
+	asJSON, timeout := jsonFlag(cmd), durationFlag(cmd, "timeout", eventTimeout, "how long to wait for that event's result")
 	loaded := settingsFlag(cmd, "settings `file` that should be the deployed one")
 	send := cmd.Flags().Bool("send-event", false, "also send a dry-run event through the whole stack")
-	cmd.Flags().Var(duration{&timeout}, "timeout", "how long to wait for that event's result")
 	return a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
 		d := &doctor.Doctor{Account: a.reader(conn, nil), Admin: conn.admin, Ledger: conn.ledger}
 		if cmd.Flags().Changed("settings") {
 			d.Expected = *loaded
 		}
-		result := checkup{Stack: conn.stack.Name, Account: conn.stack.Account, Region: conn.stack.Region}
+		result := checkup{stackID: conn.stackID()}
 		starting := func(name string) {
 			if a.interactive {
 				a.tell("Checking %s…", name)
@@ -53,7 +48,7 @@ func (a *app) doctor() *cobra.Command {
 		result.Checks = d.Examine(ctx, starting)
 		if *send {
 			starting("event")
-			check := conn.probe(ctx, time.Duration(timeout))
+			check := conn.probe(ctx, *timeout)
 			check.Name = "event"
 			result.Checks = append(result.Checks, check)
 		}
@@ -100,12 +95,12 @@ func (conn *connection) probe(ctx context.Context, timeout time.Duration) doctor
 }
 
 func (c checkup) count(status doctor.Status) int {
-	return len(slices.DeleteFunc(slices.Clone(c.Checks), func(check doctor.Check) bool { return check.Status != status }))
+	return len(keep(c.Checks, func(check doctor.Check) bool { return check.Status == status }))
 }
 
 func (c checkup) print(p *report.Printer) {
 	styles := map[doctor.Status]report.Style{doctor.Warning: report.Wary, doctor.Unknown: report.Wary, doctor.Problem: report.Bad}
-	p.Heading("Stack %s in account %s, %s", c.Stack, c.Account, c.Region)
+	p.Heading("%s", c.title())
 	table := report.NewTable("CHECK", "STATUS", "FOUND")
 	for _, check := range c.Checks {
 		table.Add(styles[check.Status], check.Name, string(check.Status), check.Summary)

@@ -55,7 +55,7 @@ func (a *app) enroll() *cobra.Command {
 			return err
 		}
 		printEnrolment(report.New(a.stderr, false), conn.stack, items)
-		changes := len(slices.DeleteFunc(slices.Clone(items), func(item enroll.Item) bool { return !item.Changes() }))
+		changes := len(keep(items, enroll.Item.Changes))
 		if changes > 0 && !*yes {
 			if err := a.confirm("tag them"); err != nil {
 				return err

@@ -18,7 +18,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/textfile"
 	"github.com/burstguard/burstguard/shared/internal/trigger"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 const (
@@ -53,8 +52,8 @@ func (a *app) eventSend() *cobra.Command {
   echo '{"detail-type": "Sweep", "source": "burstguard.manual"}' | burstguard event send -`,
 		Args: oneArg("an event file, or - for standard input"),
 	}
-	asJSON, yes, timeout := jsonFlag(cmd), yesFlag(cmd), settings.Duration(eventTimeout)
-	cmd.Flags().Var(duration{&timeout}, "timeout", "how long to wait for each event's result")
+	asJSON, yes := jsonFlag(cmd), yesFlag(cmd)
+	timeout := durationFlag(cmd, "timeout", eventTimeout, "how long to wait for each event's result")
 	var events []outgoing
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		name, payload, err := a.readEvent(args[0])
@@ -84,7 +83,7 @@ func (a *app) eventSend() *cobra.Command {
 		var failed error
 		for _, event := range events {
 			var d delivery
-			if d, failed = conn.deliver(ctx, event.ManualEvent, event.decoded.DryRun, time.Duration(timeout)); failed != nil {
+			if d, failed = conn.deliver(ctx, event.ManualEvent, event.decoded.DryRun, *timeout); failed != nil {
 				break
 			}
 			deliveries = append(deliveries, d)

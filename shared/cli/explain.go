@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
-	"github.com/burstguard/burstguard/shared/internal/ledger"
 	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/plan"
@@ -72,36 +70,6 @@ func (a *app) explain() *cobra.Command {
 	})
 }
 
-// settingsFlag loads --settings before the command connects, so that a bad file is reported first.
-func settingsFlag(cmd *cobra.Command, usage string) **settings.Settings {
-	path, loaded := cmd.Flags().String("settings", "", usage), new(*settings.Settings)
-	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
-		*loaded, err = loadSettings(*path)
-		return err
-	}
-	return loaded
-}
-
-// reader is the account for a command that only reads. It writes its caches to its ledger, so it gets one in memory.
-func (a *app) reader(conn *connection, s *settings.Settings) *observe.Account {
-	return &observe.Account{
-		Settings: s, Stack: conn.stack, Cloud: conn.clients, Ledger: ledger.New(&ledger.Memory{}),
-		Now: func() time.Time { return conn.now().UTC() }, Log: slog.New(warnings{a}),
-	}
-}
-
-// measure diagnoses a resource in the light of the stack's record of it, if there is a stack.
-func (a *app) measure(ctx context.Context, conn *connection, account *observe.Account, id resource.ID) (plan.Input, error) {
-	located, err := account.Locate(ctx, id)
-	if err != nil {
-		return plan.Input{}, err
-	}
-	if err := copyRecords(ctx, conn.ledger, account.Ledger, located.Resources()); err != nil && !hasCode(err, noStackCodes) {
-		a.warn("going on without the stack's record of earlier changes: %v", err)
-	}
-	return account.Diagnose(ctx, located)
-}
-
 func (a *app) examine(ctx context.Context, conn *connection, s *settings.Settings, id resource.ID) (*explanation, error) {
 	account := a.reader(conn, s)
 	in, err := a.measure(ctx, conn, account, id)
@@ -127,26 +95,6 @@ func (a *app) examine(ctx context.Context, conn *connection, s *settings.Setting
 		e.Plans = append(e.Plans, proposal{reading.Resource, reading.Limit, result.Ready, result.Plan})
 	}
 	return e, nil
-}
-
-func copyRecords(ctx context.Context, from, to *ledger.Ledger, ids []resource.ID) error {
-	for _, id := range ids {
-		record, err := from.Record(ctx, id)
-		if err != nil {
-			return err
-		}
-		err = to.Update(ctx, func(tx *ledger.Tx) error {
-			copied, err := tx.Record(id)
-			if err == nil {
-				*copied = *record
-			}
-			return err
-		})
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (e *explanation) print(p *report.Printer) {
@@ -176,20 +124,4 @@ func (e *explanation) printAnswer(p *report.Printer, f casefile.Finding) {
 			}
 		}
 	}
-}
-
-// warnings shows a workflow's log records as the command's own warnings.
-type warnings struct{ *app }
-
-func (w warnings) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
-func (w warnings) WithAttrs([]slog.Attr) slog.Handler               { return w }
-func (w warnings) WithGroup(string) slog.Handler                    { return w }
-
-func (w warnings) Handle(_ context.Context, record slog.Record) error {
-	text := record.Message
-	for attr := range record.Attrs {
-		text += ": " + attr.Value.String()
-	}
-	w.warn("%s", text)
-	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -36,8 +35,4 @@ func (e *explanation) page() picture.Page {
 		Title: "Limits, the most pressing first", Buckets: quiet, Body: func(p *report.Printer) { p.Findings(e.Findings) },
 	})
 	return page
-}
-
-func priceFigure(plan casefile.Plan) picture.Figure {
-	return picture.Figure{Value: plan.After.Config.String(), Label: fmt.Sprintf("%s a month, against %s before", plan.After.MonthlyUSD, plan.Before.MonthlyUSD)}
 }

@@ -9,8 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/burstguard/burstguard/shared/internal/casefile"
 	"github.com/burstguard/burstguard/shared/internal/picture"
 	"github.com/burstguard/burstguard/shared/internal/report"
+	"github.com/burstguard/burstguard/shared/internal/resource"
 )
 
 // pageFile is the --html flag. It is checked as it is parsed, so that a slip costs neither a long run nor a file.
@@ -58,4 +60,19 @@ func emitDrawn[T any](a *app, asJSON bool, value T, text func(*report.Printer), 
 	}
 	defer a.tell("Wrote %s", file)
 	return emit(a, asJSON, value, text)
+}
+
+// mostCharted keeps the page of a large fleet quick to open.
+const mostCharted = 25
+
+// titled is a resource's id, after its name if it has one.
+func titled(id resource.ID, tags resource.Tags) string {
+	if name := tags["Name"]; name != "" {
+		return fmt.Sprintf("%s (%s)", name, id)
+	}
+	return string(id)
+}
+
+func priceFigure(plan casefile.Plan) picture.Figure {
+	return picture.Figure{Value: plan.After.Config.String(), Label: fmt.Sprintf("%s a month, against %s before", plan.After.MonthlyUSD, plan.Before.MonthlyUSD)}
 }

@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -26,17 +24,15 @@ func (a *app) pause() *cobra.Command {
   burstguard pause --profiles prod,staging --regions all --reason "incident 4711"`,
 		Args: cobra.NoArgs,
 	}
-	a.sending(cmd, func(_ context.Context, _ *connection, _ []string, p *report.Printer) (command.Command, error) {
+	sender := a.sending(cmd, func(_ context.Context, _ *connection, _ []string, p *report.Printer) (command.Command, error) {
 		p.Say(pausing)
 		return command.Command{Verb: command.Pause}, nil
 	})
 	return a.fanOut(cmd, func(ctx context.Context, f *fan) error {
-		b, err := newBroadcast(cmd, command.Pause)
-		if err != nil {
-			return err
-		}
 		a.tell(pausing)
-		return a.printAnswers(visit(ctx, f, stacksAtOnce, b.send))
+		return a.printAnswers(visit(ctx, f, stacksAtOnce, func(ctx context.Context, conn *connection) (string, error) {
+			return sender.send(ctx, conn, command.Command{Verb: command.Pause})
+		}))
 	})
 }
 
@@ -48,7 +44,7 @@ func (a *app) resume() *cobra.Command {
   burstguard resume --profiles prod,staging --regions all`,
 		Args: cobra.NoArgs,
 	}
-	a.sending(cmd, func(ctx context.Context, conn *connection, _ []string, p *report.Printer) (command.Command, error) {
+	sender := a.sending(cmd, func(ctx context.Context, conn *connection, _ []string, p *report.Printer) (command.Command, error) {
 		s, err := conn.status(ctx)
 		if err != nil {
 			return command.Command{}, err
@@ -58,11 +54,7 @@ func (a *app) resume() *cobra.Command {
 		return command.Command{Verb: command.Resume}, nil
 	})
 	return a.fanOut(cmd, func(ctx context.Context, f *fan) error {
-		b, err := newBroadcast(cmd, command.Resume)
-		if err != nil {
-			return err
-		}
-		return a.resumeAll(ctx, f, b)
+		return a.resumeAll(ctx, f, sender)
 	})
 }
 
@@ -74,7 +66,7 @@ func (s *stackStatus) printHeld(p *report.Printer) {
 }
 
 // resumeAll shows every stack, asks once, and sends only to the stacks that it showed.
-func (a *app) resumeAll(ctx context.Context, f *fan, b broadcast) error {
+func (a *app) resumeAll(ctx context.Context, f *fan, s sender) error {
 	held := visit(ctx, f, stacksAtOnce, func(ctx context.Context, conn *connection) (*stackStatus, error) { return conn.status(ctx) })
 	preview, answers := report.New(a.stderr, false), make(outcomes[string], len(held))
 	preview.Heading(resuming)
@@ -86,8 +78,8 @@ func (a *app) resumeAll(ctx context.Context, f *fan, b broadcast) error {
 			stack.value.printHeld(preview)
 		}
 	}
-	if !b.confirmed && len(held.values()) > 0 {
-		if err := a.confirm(command.Resume); err != nil {
+	if !*s.yes && len(held.values()) > 0 {
+		if err := a.confirm("resume"); err != nil {
 			return err
 		}
 	}
@@ -96,38 +88,13 @@ func (a *app) resumeAll(ctx context.Context, f *fan, b broadcast) error {
 	for i, stack := range held {
 		if stack.err == nil {
 			senders.Go(func() error {
-				answer, err := b.send(ctx, stack.conn)
+				answer, err := s.send(ctx, stack.conn, command.Command{Verb: command.Resume})
 				answers[i].value, answers[i].err = answer, nameCause(err, stack.conn.stack)
 				return nil
 			})
 		}
 	}
 	return errors.Join(senders.Wait(), a.printAnswers(answers))
-}
-
-// broadcast is one command for many stacks.
-type broadcast struct {
-	command   command.Command
-	timeout   time.Duration
-	confirmed bool
-}
-
-// newBroadcast reads the flags that sending gave the command.
-func newBroadcast(cmd *cobra.Command, verb command.Verb) (broadcast, error) {
-	reason := flagText(cmd, "reason")
-	if len(reason) > maxReason {
-		return broadcast{}, badInput("--reason has %d bytes; keep it to %d", len(reason), maxReason)
-	}
-	timeout := cmd.Flags().Lookup("timeout").Value.(duration)
-	return broadcast{command.Command{Verb: verb, Reason: reason}, time.Duration(*timeout.Duration), flagText(cmd, "yes") == "true"}, nil
-}
-
-func (b broadcast) send(ctx context.Context, conn *connection) (string, error) {
-	answer, err := conn.send(ctx, b.command, b.timeout)
-	if strings.HasPrefix(answer, command.Declined) {
-		return "", errors.New(answer)
-	}
-	return answer, err
 }
 
 func (a *app) printAnswers(answers outcomes[string]) error {

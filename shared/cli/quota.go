@@ -94,7 +94,7 @@ func planLaunch(ctx context.Context, account *observe.Account, demand quota.Amou
 }
 
 func (l launchPlan) print(p *report.Printer) {
-	hit := slices.DeleteFunc(slices.Clone(l.Quotas), func(fit quota.Fit) bool { return fit.Fits })
+	hit := keep(l.Quotas, func(fit quota.Fit) bool { return !fit.Fits })
 	switch {
 	case len(hit) > 0:
 		p.Heading("The launch would hit %s", report.Count(len(hit), "quota"))

@@ -185,3 +185,12 @@ func (r monthlyReport) print(p *report.Printer) {
 		p.Say("To sum by a tag, pass --tag KEY or set cost_tags.")
 	}
 }
+
+func (conn *connection) fixes(ctx context.Context) ([]*casefile.Case, []*savings.Fix, error) {
+	cases, err := conn.ledger.Cases(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	records, err := conn.ledger.Records(ctx)
+	return cases, savings.Fixes(cases, records), err
+}

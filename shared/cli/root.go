@@ -1,14 +1,9 @@
 package cli
 
 import (
-	"fmt"
-	"strings"
-
 	"github.com/spf13/cobra"
 
-	"github.com/burstguard/burstguard/shared/internal/report"
 	"github.com/burstguard/burstguard/shared/internal/version"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 func (a *app) root() *cobra.Command {
@@ -49,68 +44,4 @@ func (a *app) root() *cobra.Command {
 		}
 	}
 	return root
-}
-
-// oneArg is cobra.ExactArgs(1), with errors that say what the argument is.
-func oneArg(what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) == 0:
-			return fmt.Errorf("%s needs %s", cmd.Name(), what)
-		case len(args) > 1:
-			return fmt.Errorf("%s takes one argument, %s, and was also given %s", cmd.Name(), what, strings.Join(args[1:], " "))
-		}
-		return nil
-	}
-}
-
-func jsonFlag(cmd *cobra.Command) *bool { return cmd.Flags().Bool("json", false, "print JSON") }
-
-func yesFlag(cmd *cobra.Command) *bool { return cmd.Flags().BoolP("yes", "y", false, "do not ask") }
-
-// choice is a flag that takes one of a few words.
-type choice[T ~string] struct {
-	value   *T
-	allowed []T
-}
-
-func choiceFlag[T ~string](cmd *cobra.Command, value *T, name, usage string, allowed ...T) {
-	cmd.Flags().Var(choice[T]{value, allowed}, name, usage+": "+report.Join(allowed))
-	completeFlag(cmd, name, allowed)
-}
-
-func (c choice[T]) String() string { return string(*c.value) }
-func (c choice[T]) Type() string   { return "word" }
-
-func (c choice[T]) Set(text string) error {
-	for _, word := range c.allowed {
-		if strings.EqualFold(text, string(word)) {
-			*c.value = word
-			return nil
-		}
-	}
-	return fmt.Errorf("use one of %s", report.Join(c.allowed))
-}
-
-func completeFlag[T ~string](cmd *cobra.Command, name string, words []T) {
-	completions := make([]string, len(words))
-	for i, word := range words {
-		completions[i] = string(word)
-	}
-	// This fails only for a flag that does not exist or already has completions.
-	_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(completions, cobra.ShellCompDirectiveNoFileComp))
-}
-
-// duration is a flag that takes the units of the settings, days included.
-type duration struct{ *settings.Duration }
-
-func (d duration) Set(text string) error { return d.UnmarshalText([]byte(text)) }
-func (d duration) Type() string          { return "duration" }
-
-// loadSettings reads a settings file, or gives the defaults if none is named.
-func loadSettings(path string) (*settings.Settings, error) {
-	if path == "" {
-		return settings.Default(), nil
-	}
-	return settings.Load(path)
 }

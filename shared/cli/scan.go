@@ -57,30 +57,6 @@ func (a *app) scan() *cobra.Command {
 	return a.withScanPolicy(cmd)
 }
 
-// iamPolicy is a policy document.
-type iamPolicy struct {
-	Version   string
-	Statement []iamStatement
-}
-
-type iamStatement struct {
-	Effect   string
-	Action   []string
-	Resource string
-}
-
-// withScanPolicy adds --policy, which needs no credentials, since it is how one gets them.
-func (a *app) withScanPolicy(cmd *cobra.Command) *cobra.Command {
-	wanted, run := cmd.Flags().Bool("policy", false, "print the read-only IAM policy that a scan needs, and scan nothing"), cmd.RunE
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if !*wanted {
-			return run(cmd, args)
-		}
-		return report.JSON(a.out, iamPolicy{"2012-10-17", []iamStatement{{"Allow", settings.ScanRights(), "*"}}})
-	}
-	return cmd
-}
-
 func (a *app) scanPlace(ctx context.Context, conn *connection, s *settings.Settings, options scan.Options, progress func(string)) (*scan.Report, error) {
 	options.Survey, options.Readers, options.Progress = conn.survey, conn.readers, progress
 	return scan.Run(ctx, a.reader(conn, s), options)

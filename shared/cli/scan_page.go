@@ -56,7 +56,7 @@ func (g *gallery) add(f scan.Finding, in plan.Input, limit casefile.Finding, fix
 }
 
 func (g *gallery) page(found *scan.Report) picture.Page {
-	runOut := slices.DeleteFunc(slices.Clone(found.Findings), func(f scan.Finding) bool { return f.Tier() != scan.RunsOut })
+	runOut := keep(found.Findings, func(f scan.Finding) bool { return f.Tier() == scan.RunsOut })
 	page := picture.Page{
 		Subject:  fmt.Sprintf("scan of %s at %s", report.Count(len(found.Scanned), "region"), picture.Clock(found.Time)),
 		Headline: scanHeadline(found, runOut),
@@ -106,7 +106,7 @@ func scanHeadline(found *scan.Report, runOut []scan.Finding) string {
 
 func printSavings(p *report.Printer, found *scan.Report) {
 	const most = 10
-	savings := slices.DeleteFunc(slices.Clone(found.Findings), func(f scan.Finding) bool { return f.MonthlyUSD <= 0 })
+	savings := keep(found.Findings, func(f scan.Finding) bool { return f.MonthlyUSD > 0 })
 	slices.SortStableFunc(savings, func(a, b scan.Finding) int { return cmp.Compare(b.MonthlyUSD, a.MonthlyUSD) })
 	table := report.NewTable("RESOURCE", "NAME", "KIND", ">A MONTH", "NEXT")
 	for _, f := range savings[:min(len(savings), most)] {

@@ -21,7 +21,7 @@ type scanText struct {
 func printScan(p *report.Printer, found *scan.Report, top int) {
 	t := scanText{p, found}
 	for tier, title := range tierTitles {
-		findings := slices.DeleteFunc(slices.Clone(found.Findings), func(f scan.Finding) bool { return f.Tier() != scan.Tier(tier) })
+		findings := keep(found.Findings, func(f scan.Finding) bool { return f.Tier() == scan.Tier(tier) })
 		if len(findings) == 0 {
 			continue
 		}

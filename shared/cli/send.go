@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
@@ -13,7 +12,6 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/command"
 	"github.com/burstguard/burstguard/shared/internal/report"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 const (
@@ -26,59 +24,52 @@ const (
 // draft makes a command and says what it will do.
 type draft func(ctx context.Context, conn *connection, args []string, preview *report.Printer) (command.Command, error)
 
-// sending makes a command that previews, confirms, sends and awaits the answer. Only the stack writes its ledger,
-// and it learns who asked from SQS.
-func (a *app) sending(cmd *cobra.Command, compose draft) *cobra.Command {
-	yes := yesFlag(cmd)
-	reason := cmd.Flags().String("reason", "", "why, for the record")
-	timeout := settings.Duration(answerTimeout)
-	cmd.Flags().Var(duration{&timeout}, "timeout", "how long to wait for the stack's answer")
-	return a.online(cmd, func(ctx context.Context, conn *connection, args []string) error {
-		if len(*reason) > maxReason {
-			return badInput("--reason has %d bytes; keep it to %d", len(*reason), maxReason)
+// sender is the flags of a command that goes to the stack's queue.
+type sender struct {
+	yes     *bool
+	reason  *string
+	timeout *time.Duration
+}
+
+// sending makes cmd preview, confirm, send and await the answer. Only the stack writes its ledger, and it learns who
+// asked from SQS.
+func (a *app) sending(cmd *cobra.Command, compose draft) sender {
+	s := sender{
+		yes: yesFlag(cmd), reason: cmd.Flags().String("reason", "", "why, for the record"),
+		timeout: durationFlag(cmd, "timeout", answerTimeout, "how long to wait for the stack's answer"),
+	}
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if len(*s.reason) > maxReason {
+			return badInput("--reason has %d bytes; keep it to %d", len(*s.reason), maxReason)
 		}
+		return nil
+	}
+	a.online(cmd, func(ctx context.Context, conn *connection, args []string) error {
 		c, err := compose(ctx, conn, args, a.preview(conn))
 		if err != nil {
 			return err
 		}
 		// A pause is what people reach for in a hurry, and it does no harm.
-		if !*yes && c.Verb != command.Pause {
-			if err := a.confirm(c.Verb); err != nil {
+		if !*s.yes && c.Verb != command.Pause {
+			if err := a.confirm(string(c.Verb)); err != nil {
 				return err
 			}
 		}
-		c.Reason = *reason
-		answer, err := conn.send(ctx, c, time.Duration(timeout))
-		if err != nil {
-			return err
+		answer, err := s.send(ctx, conn, c)
+		if err == nil {
+			a.out.Say("%s", answer)
 		}
-		if strings.HasPrefix(answer, command.Declined) {
-			return errors.New(answer)
-		}
-		a.out.Say("%s", answer)
-		return nil
+		return err
 	})
+	return s
 }
 
-// preview starts, on stderr, the account of what a command is about to do.
-func (a *app) preview(conn *connection) *report.Printer {
-	p := report.New(a.stderr, false)
-	p.Say("Stack %s in account %s, %s", conn.stack.Name, conn.stack.Account, conn.stack.Region)
-	return p
+func (s sender) send(ctx context.Context, conn *connection, c command.Command) (string, error) {
+	c.Reason = *s.reason
+	return conn.send(ctx, c, *s.timeout)
 }
 
-func (a *app) confirm(verb command.Verb) error {
-	if !a.interactive {
-		return badInput("there is no terminal to ask on, so nothing was sent; pass --yes to %s", verb)
-	}
-	fmt.Fprintf(a.stderr, "Go ahead and %s? [y/N] ", verb)
-	reply, _ := bufio.NewReader(a.stdin).ReadString('\n') // a reply that cannot be read is a no
-	if reply = strings.ToLower(strings.TrimSpace(reply)); reply != "y" && reply != "yes" {
-		return errors.New("nothing was sent")
-	}
-	return nil
-}
-
+// send returns the stack's answer, which is an error if the stack declines.
 func (conn *connection) send(ctx context.Context, c command.Command, timeout time.Duration) (string, error) {
 	body, err := json.Marshal(c)
 	if err != nil {
@@ -99,6 +90,9 @@ func (conn *connection) send(ctx context.Context, c command.Command, timeout tim
 	if err != nil {
 		return "", fmt.Errorf("the command is queued as %s and may still be carried out; check `burstguard status`\n"+
 			"waiting for the stack's answer: %w", id, err)
+	}
+	if strings.HasPrefix(answer, command.Declined) {
+		return "", errors.New(answer)
 	}
 	return answer, nil
 }

@@ -14,9 +14,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/sim"
 )
 
-// mostCharted keeps the page of a large fleet quick to open.
-const mostCharted = 25
-
 func simulationPage(name string, result *sim.Result, deployed bool) picture.Page {
 	casesOf := map[resource.ID][]*casefile.Case{}
 	for _, c := range result.Casefiles {
@@ -110,12 +107,4 @@ func simulatedTags(result *sim.Result, id resource.ID) resource.Tags {
 		}
 	}
 	return nil
-}
-
-// titled is a resource's id, after its name if it has one.
-func titled(id resource.ID, tags resource.Tags) string {
-	if name := tags["Name"]; name != "" {
-		return fmt.Sprintf("%s (%s)", name, id)
-	}
-	return string(id)
 }

@@ -16,9 +16,7 @@ import (
 
 // stackStatus is what holds a stack back and what it has under way.
 type stackStatus struct {
-	Stack   string `json:"stack"`
-	Account string `json:"account"`
-	Region  string `json:"region"`
+	stackID
 	// The halts are null unless they are in force.
 	Paused      *casefile.Halt `json:"paused"`
 	Breaker     *casefile.Halt `json:"breaker"`
@@ -85,8 +83,8 @@ func (conn *connection) status(ctx context.Context) (*stackStatus, error) {
 		return nil, err
 	}
 	s := &stackStatus{
-		Stack: conn.stack.Name, Account: conn.stack.Account, Region: conn.stack.Region,
-		Paused: fleet.Paused, Breaker: fleet.Tripped, Storm: fleet.Storm, SweepHalted: fleet.SweepHalted, BudgetUsedUSD: fleet.MonthlyUSD,
+		stackID: conn.stackID(),
+		Paused:  fleet.Paused, Breaker: fleet.Tripped, Storm: fleet.Storm, SweepHalted: fleet.SweepHalted, BudgetUsedUSD: fleet.MonthlyUSD,
 		ChangesLastHour: len(casefile.Within(fleet.Begun, conn.now(), time.Hour)), Open: []openCase{},
 	}
 	s.BudgetAlert, _ = fleet.BudgetHold(conn.now())
@@ -115,7 +113,7 @@ func newOpenCase(c *casefile.Case) openCase {
 }
 
 func (s *stackStatus) print(p *report.Printer) {
-	p.Heading("Stack %s in account %s, %s", s.Stack, s.Account, s.Region)
+	p.Heading("%s", s.title())
 	s.printHalts(p)
 	limit := ""
 	if s.BudgetUSD != nil {

@@ -118,7 +118,7 @@ func ioGates(volume resource.VolumeSpec, instance catalog.InstanceLimits) []*gat
 	}
 }
 
-func ssdOperations(ioBytes float64) float64 { return math.Ceil(ioBytes / ssdIOBytes / slack) }
+func ssdOperations(ioBytes float64) float64 { return math.Ceil(ioBytes / catalog.SSDIOBytes / slack) }
 
 // longestRun takes a run to last until the work that it queued is done.
 func longestRun(runs, backlogged []interval) time.Duration {

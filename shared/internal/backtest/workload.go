@@ -10,8 +10,6 @@ import (
 )
 
 const (
-	// ssdIOBytes is the size at which an SSD volume splits a request.
-	ssdIOBytes   = 256 << 10
 	smallIOBytes = 16 << 10
 
 	// A batch job is running while it asks for busyShare of its peak, and through pauses shorter than runGap.
@@ -81,7 +79,7 @@ func (in Input) ioBytes() float64 {
 	case in.Volume.Type.HDD():
 		return catalog.HDDIOBytes
 	case in.Throughput.known():
-		return ssdIOBytes
+		return catalog.SSDIOBytes
 	}
 	return smallIOBytes
 }

@@ -19,7 +19,8 @@ const (
 	// XenMaxIOPS is the most that a volume delivers to an instance that is not on Nitro.
 	XenMaxIOPS resource.IOPS = 32_000
 
-	ssdIOBytes = 256 << 10
+	// SSDIOBytes is the size at which an SSD volume splits a request.
+	SSDIOBytes = 256 << 10
 	// HDDIOBytes is what one I/O costs an st1 or sc1 bucket.
 	HDDIOBytes = 1 << 20
 )
@@ -83,10 +84,10 @@ func LimitsOfVolume(v resource.VolumeSpec) VolumeLimits {
 	case resource.GP3:
 		return VolumeLimits{iops, bucket.Ceiling(v.Throughput.BytesPerSecond())}
 	case resource.IO1:
-		bytes := min(float64(v.IOPS)*ssdIOBytes, resource.MiBps(500).BytesPerSecond())
+		bytes := min(float64(v.IOPS)*SSDIOBytes, resource.MiBps(500).BytesPerSecond())
 		return VolumeLimits{iops, bucket.Ceiling(max(bytes, min(float64(v.IOPS)*(16<<10), resource.MiBps(1_000).BytesPerSecond())))}
 	case resource.IO2:
-		return VolumeLimits{iops, bucket.Ceiling(min(float64(v.IOPS)*ssdIOBytes, resource.MiBps(4_000).BytesPerSecond()))}
+		return VolumeLimits{iops, bucket.Ceiling(min(float64(v.IOPS)*SSDIOBytes, resource.MiBps(4_000).BytesPerSecond()))}
 	case resource.ST1:
 		return VolumeLimits{Bytes: bucket.ST1(int(v.Size))}
 	case resource.SC1:

@@ -32,6 +32,9 @@ func tagOnCreation(byKey resource.Tags, kinds ...types.ResourceType) []types.Tag
 	return specifications
 }
 
+// TagBatch is how many resources to give one call of TagAll or UntagAll.
+const TagBatch = 200
+
 // TagAll writes tags to resources. One bad id fails them all.
 func (c Clients) TagAll(ctx context.Context, ids []resource.ID, byKey resource.Tags) error {
 	_, err := c.EC2.CreateTags(ctx, &ec2.CreateTagsInput{Resources: texts(ids), Tags: tagList(byKey)})

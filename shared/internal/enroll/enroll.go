@@ -18,9 +18,6 @@ import (
 // ErrNotFound means that a named resource does not exist.
 var ErrNotFound = errors.New("not found in this account and region")
 
-// tagBatch is how many resources one call tags.
-const tagBatch = 200
-
 // Request is what to enrol.
 type Request struct {
 	IDs  []resource.ID
@@ -144,7 +141,7 @@ func Apply(ctx context.Context, clients cloud.Clients, groups admin.Clients, ite
 			ids = append(ids, item.Resource)
 		}
 	}
-	for batch := range slices.Chunk(ids, tagBatch) {
+	for batch := range slices.Chunk(ids, cloud.TagBatch) {
 		if err := clients.TagAll(ctx, batch, resource.Tags{settings.TagMode: string(mode)}); err != nil {
 			return fmt.Errorf("tagging %s: %w", report.Count(len(batch), "resource"), err)
 		}

@@ -6,15 +6,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/catalog"
 	"github.com/burstguard/burstguard/shared/internal/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/settings"
 )
-
-// ssdIOBytes is the size at which EBS splits a request.
-const ssdIOBytes = 256 << 10
 
 var gauges = [meterCount]struct{ level, demand, served account.Gauge }{
 	CPU:           {account.CPUCreditLevel, account.CPUDemand, account.CPUServed},
@@ -155,7 +153,7 @@ func (m Meter) perRequest(bytes float64) float64 {
 	if m == InstanceBytes || m == VolumeBytes {
 		return bytes
 	}
-	return math.Ceil(bytes / ssdIOBytes)
+	return math.Ceil(bytes / catalog.SSDIOBytes)
 }
 
 func setupAt(setups []sim.Setup, t time.Time) sim.Setup {

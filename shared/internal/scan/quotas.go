@@ -6,25 +6,24 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/burstguard/burstguard/shared/internal/observe"
 	"github.com/burstguard/burstguard/shared/internal/quota"
 )
 
 // quotas lists those that are pressed or will run out within a year. Of those with no date, the fullest is first.
-func quotas(ctx context.Context, account *observe.Account, report *Report) {
-	standings := account.Quotas(ctx, quota.Watched(account.Settings.Quotas), nil)
+func (s *scanner) quotas(ctx context.Context) {
+	standings := s.Quotas(ctx, quota.Watched(s.Settings.Quotas), nil)
 	slices.SortStableFunc(standings, func(a, b quota.Standing) int { return cmp.Compare(b.Peak/b.Value, a.Peak/a.Value) })
 	for _, standing := range standings {
 		finding := Finding{Resource: standing.ID, Kind: Quota, Reason: standing.Summary(), BitesAt: standing.ExhaustedAt}
 		switch {
 		case standing.Err != nil:
-			report.unread(string(standing.ID), standing.Err)
+			s.report.unread(string(standing.ID), standing.Err)
 		case standing.Pressed:
-			p := standing.Plan(account.Settings.Quotas)
+			p := standing.Plan(s.Settings.Quotas)
 			finding.Next = strings.Join(append([]string{p.Summary}, p.Notes...), "; ")
 			fallthrough
 		case !standing.ExhaustedAt.IsZero():
-			report.Findings = append(report.Findings, finding)
+			s.report.add(finding)
 		}
 	}
 }

@@ -85,8 +85,8 @@ func (s *scanner) sections(ctx context.Context) {
 		scan   func()
 	}{
 		{"", s.wants(Limit, Oversized, Advice), func() { s.limits(ctx) }},
-		{"quotas", s.wants(Quota), func() { quotas(ctx, s.Account, s.report) }},
-		{"zombies", s.wants(Zombie), func() { zombies(ctx, s.Account, s.report) }},
+		{"quotas", s.wants(Quota), func() { s.quotas(ctx) }},
+		{"zombies", s.wants(Zombie), func() { s.zombies(ctx) }},
 		{"groups, GPUs and reservations", s.wants(Advice), func() { s.advise(ctx) }},
 		{"", s.wants(Advice), func() { s.costTags(ctx) }},
 		{"", s.wants(Limit, Oversized), func() { s.secondOpinions(ctx) }},

@@ -12,32 +12,32 @@ import (
 )
 
 // zombies lists what a sweep would report or mark.
-func zombies(ctx context.Context, account *observe.Account, report *Report) {
-	census := account.NewCensus()
+func (s *scanner) zombies(ctx context.Context) {
+	census := s.NewCensus()
 	for _, kind := range zombie.Kinds() {
 		for token, more := "", true; more; more = token != "" {
 			assets, next, err := census.Page(ctx, kind, token)
 			if err != nil {
-				report.unread("zombies of the kind "+string(kind), err)
+				s.report.unread("zombies of the kind "+string(kind), err)
 			}
 			for _, found := range census.Judge(ctx, assets, nil) {
 				switch {
 				case found.Unused:
-					report.Findings = append(report.Findings, zombieFinding(ctx, account, found))
+					s.report.add(s.zombieFinding(ctx, found))
 				case found.Standing == zombie.Unknown:
-					report.Unknown = append(report.Unknown, Unknown{What: "whether " + string(found.ID) + " is a zombie", Cause: found.Reason})
+					s.report.Unknown = append(s.report.Unknown, Unknown{What: "whether " + string(found.ID) + " is a zombie", Cause: found.Reason})
 				}
 			}
 			token = next
 		}
 	}
 	for _, source := range slices.Sorted(maps.Keys(census.Unread)) {
-		report.unread(string(source), census.Unread[source])
+		s.report.unread(string(source), census.Unread[source])
 	}
 }
 
-func zombieFinding(ctx context.Context, account *observe.Account, found observe.Judged) Finding {
-	cost := account.CostOf(ctx, found)
+func (s *scanner) zombieFinding(ctx context.Context, found observe.Judged) Finding {
+	cost := s.CostOf(ctx, found)
 	finding := Finding{
 		Resource: found.ID, Kind: Zombie, Name: found.Tags["Name"], MonthlyUSD: cost,
 		Reason: fmt.Sprintf("%s; it costs %s", found.Reason, zombie.Cost(found.ID, cost)),

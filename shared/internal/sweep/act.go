@@ -17,8 +17,6 @@ import (
 )
 
 const (
-	// tagBatch is how many resources one call marks.
-	tagBatch = 200
 	// maxSplits keeps a refusal of every id, as by an organization's policy, from costing a call for each.
 	maxSplits = 200
 )
@@ -115,7 +113,7 @@ func (s *sweep) watchForJump() (*casefile.Fleet, error) {
 }
 
 func (s *sweep) unmark() (bool, error) {
-	for batch := range slices.Chunk(s.where(func(c *casefile.Suspect) bool { return c.Tagged && !c.Deletable }), tagBatch) {
+	for batch := range slices.Chunk(s.where(func(c *casefile.Suspect) bool { return c.Tagged && !c.Deletable }), cloud.TagBatch) {
 		if s.outOfTime() {
 			return false, nil
 		}
@@ -144,7 +142,7 @@ func (s *sweep) mark(now time.Time) (marked []*casefile.Suspect, finished bool, 
 			return marked, false, nil
 		}
 		first, n := wanted[0], 1
-		for n < min(len(wanted), tagBatch) && wanted[n].Resource.Kind() == first.Resource.Kind() && wanted[n].DeleteAfter.Equal(first.DeleteAfter) {
+		for n < min(len(wanted), cloud.TagBatch) && wanted[n].Resource.Kind() == first.Resource.Kind() && wanted[n].DeleteAfter.Equal(first.DeleteAfter) {
 			n++
 		}
 		for _, clock := range wanted[:n] {

@@ -18,9 +18,6 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// tagBatch is how many resources one call unmarks.
-const tagBatch = 200
-
 // Site is a stack and its account.
 type Site struct {
 	Stack  settings.Stack
@@ -141,7 +138,7 @@ func (s Site) Remove(ctx context.Context, traces Traces) error {
 	if err := s.Cloud.DeleteAlarms(ctx, traces.Alarms); err != nil {
 		return err
 	}
-	for batch := range slices.Chunk(traces.Marks, tagBatch) {
+	for batch := range slices.Chunk(traces.Marks, cloud.TagBatch) {
 		if err := s.Cloud.UntagAll(ctx, batch, zombie.MarkKeys()); err != nil {
 			return fmt.Errorf("removing marks: %w", err)
 		}

@@ -1,0 +1,43 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+
+	"github.com/aws/smithy-go"
+
+	"github.com/burstguard/burstguard/shared/internal/admin"
+	"github.com/burstguard/burstguard/shared/internal/cloud"
+	"github.com/burstguard/burstguard/shared/internal/survey"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+var badCredentialCodes = []string{
+	"ExpiredToken", "ExpiredTokenException", "RequestExpired", "InvalidClientTokenId", "UnrecognizedClientException",
+	"SignatureDoesNotMatch", "InvalidSignatureException", "AuthFailure",
+}
+
+// nameCause puts a line on the cause and the remedy above the errors that people can do something about.
+func nameCause(err error, stack settings.Stack) error {
+	refusal, refused := errors.AsType[smithy.APIError](err)
+	_, unreachable := errors.AsType[*net.OpError](err)
+	switch {
+	case err == nil:
+		return nil
+	case admin.Missing(err):
+		return fmt.Errorf("account %s has no stack %q in %s: deploy it, or check --stack, --region and --profile\n%w",
+			stack.Account, stack.Name, stack.Region, err)
+	case refused && slices.Contains(badCredentialCodes, refusal.ErrorCode()):
+		return fmt.Errorf("AWS does not accept these credentials, which are wrong or have expired: log in again, or check --profile, "+
+			"and that the account has enabled the region\n%w", err)
+	case survey.MissingRight(err) != "":
+		return fmt.Errorf("these credentials lack a right that the command needs, %s; docs/cli.md and docs/scan.md list them\n%w", survey.MissingRight(err), err)
+	case cloud.Classify(err) == cloud.Denied:
+		return fmt.Errorf("these credentials lack a right that the command needs; docs/cli.md lists them\n%w", err)
+	case unreachable:
+		return fmt.Errorf("AWS could not be reached: check the network, --region and AWS_ENDPOINT_URL\n%w", err)
+	}
+	return err
+}

@@ -1,0 +1,29 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/report"
+)
+
+// preview starts, on stderr, the account of what a command is about to do.
+func (a *app) preview(conn *connection) *report.Printer {
+	p := report.New(a.stderr, false)
+	p.Say("%s", conn.stackID().title())
+	return p
+}
+
+func (a *app) confirm(deed string) error {
+	if !a.interactive {
+		return badInput("there is no terminal to ask on, so nothing was sent; pass --yes to %s", deed)
+	}
+	fmt.Fprintf(a.stderr, "Go ahead and %s? [y/N] ", deed)
+	reply, _ := bufio.NewReader(a.stdin).ReadString('\n') // a reply that cannot be read is a no
+	if reply = strings.ToLower(strings.TrimSpace(reply)); reply != "y" && reply != "yes" {
+		return errors.New("nothing was sent")
+	}
+	return nil
+}
