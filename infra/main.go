@@ -37,8 +37,7 @@ func addStack(app awscdk.App) (awscdk.Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	awscdk.NewCfnOutput(stack, new("NoticesTopic"), &awscdk.CfnOutputProps{Value: deployment.Topic.TopicArn()})
-	awscdk.NewCfnOutput(stack, new("UrgentTopic"), &awscdk.CfnOutputProps{Value: deployment.UrgentTopic.TopicArn()})
+	run.AddOutputs(stack, deployment)
 	awscdk.Aspects_Of(stack).Add(cdknag.NewAwsSolutionsChecks(nil), nil)
 	return stack, nil
 }

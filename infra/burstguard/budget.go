@@ -2,10 +2,8 @@ package burstguard
 
 import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssnssubscriptions"
-	"github.com/aws/jsii-runtime-go"
 
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -17,13 +15,8 @@ func (b *Burstguard) addBudget() {
 		return
 	}
 	topic := awssns.NewTopic(b.Construct, new("BudgetAlerts"), &awssns.TopicProps{TopicName: new(b.stack.BudgetTopic()), EnforceSSL: new(true)})
-	topic.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
-		Sid:        new("BudgetsOfThisAccount"),
-		Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(new("budgets.amazonaws.com"), nil)},
-		Actions:    jsii.Strings("sns:Publish"),
-		Resources:  jsii.Strings(*topic.TopicArn()),
-		Conditions: conditions(settings.Condition{Operator: settings.StringEquals, Key: "aws:SourceAccount", Values: []string{b.stack.Account}}),
-	}))
+	topic.AddToResourcePolicy(admit("BudgetsOfThisAccount", "budgets.amazonaws.com", "sns:Publish", topic.TopicArn(),
+		settings.Condition{Operator: settings.StringEquals, Key: "aws:SourceAccount", Values: []string{b.stack.Account}}))
 	topic.AddSubscription(awssnssubscriptions.NewLambdaSubscription(b.Functions[settings.TriageFunction],
 		&awssnssubscriptions.LambdaSubscriptionProps{DeadLetterQueue: b.DeadLetterQueue}))
 	if budget.MonthlyUSD == 0 {

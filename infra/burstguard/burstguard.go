@@ -27,7 +27,7 @@ type Burstguard struct {
 	EventQueue      awssqs.Queue
 	CommandQueue    awssqs.Queue
 	DeadLetterQueue awssqs.Queue
-	Topic           awssns.Topic
+	NoticeTopic     awssns.Topic
 	UrgentTopic     awssns.Topic
 	StateMachine    awsstepfunctions.StateMachine
 	Functions       map[settings.Function]awslambda.Function

@@ -28,14 +28,14 @@ func (b *Burstguard) addChat() {
 		scope := constructs.NewConstruct(b.Construct, new("Slack"))
 		awschatbot.NewCfnSlackChannelConfiguration(scope, new("Channel"), &awschatbot.CfnSlackChannelConfigurationProps{
 			ConfigurationName: new(name + "-slack"), SlackWorkspaceId: &slack.WorkspaceID, SlackChannelId: &slack.ChannelID,
-			IamRoleArn: chatRole(scope), GuardrailPolicies: guardrails, SnsTopicArns: &[]any{b.Topic.TopicArn(), b.UrgentTopic.TopicArn()},
+			IamRoleArn: chatRole(scope), GuardrailPolicies: guardrails, SnsTopicArns: &[]any{b.NoticeTopic.TopicArn(), b.UrgentTopic.TopicArn()},
 		})
 	}
 	if teams := b.props.Teams; teams != nil {
 		scope := constructs.NewConstruct(b.Construct, new("Teams"))
 		awschatbot.NewCfnMicrosoftTeamsChannelConfiguration(scope, new("Channel"), &awschatbot.CfnMicrosoftTeamsChannelConfigurationProps{
 			ConfigurationName: new(name + "-teams"), TeamsTenantId: &teams.TenantID, TeamId: &teams.TeamID, TeamsChannelId: &teams.ChannelID,
-			IamRoleArn: chatRole(scope), GuardrailPolicies: guardrails, SnsTopicArns: &[]*string{b.Topic.TopicArn(), b.UrgentTopic.TopicArn()},
+			IamRoleArn: chatRole(scope), GuardrailPolicies: guardrails, SnsTopicArns: &[]*string{b.NoticeTopic.TopicArn(), b.UrgentTopic.TopicArn()},
 		})
 	}
 }

@@ -2,9 +2,7 @@ package burstguard
 
 import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsevents"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/constructs-go/constructs/v10"
-	"github.com/aws/jsii-runtime-go"
 
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -30,11 +28,6 @@ func (b *Burstguard) forwardOutcomes() {
 			DeadLetterConfig: &awsevents.CfnRule_DeadLetterConfigProperty{Arn: b.DeadLetterQueue.QueueArn()},
 		}},
 	})
-	b.DeadLetterQueue.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
-		Sid:        new("UnforwardedOutcomes"),
-		Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(new("events.amazonaws.com"), nil)},
-		Actions:    jsii.Strings("sqs:SendMessage"),
-		Resources:  jsii.Strings(*b.DeadLetterQueue.QueueArn()),
-		Conditions: conditions(settings.Condition{Operator: "ArnEquals", Key: "aws:SourceArn", Values: []string{b.stack.ARN("events", "rule/"+b.ruleName(id))}}),
-	}))
+	b.DeadLetterQueue.AddToResourcePolicy(admit("UnforwardedOutcomes", "events.amazonaws.com", "sqs:SendMessage", b.DeadLetterQueue.QueueArn(),
+		settings.Condition{Operator: "ArnEquals", Key: "aws:SourceArn", Values: []string{b.stack.ARN("events", "rule/"+b.ruleName(id))}}))
 }

@@ -77,6 +77,14 @@ func statement(s settings.Statement) awsiam.PolicyStatement {
 	})
 }
 
+// admit is the statement of a resource's policy that lets one of AWS's services in.
+func admit(sid, service, action string, resource *string, tests ...settings.Condition) awsiam.PolicyStatement {
+	return awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
+		Sid: &sid, Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(&service, nil)},
+		Actions: jsii.Strings(action), Resources: &[]*string{resource}, Conditions: conditions(tests...),
+	})
+}
+
 // conditions groups tests by operator, as IAM's grammar does.
 func conditions(tests ...settings.Condition) *map[string]any {
 	block := map[string]any{}
@@ -89,17 +97,4 @@ func conditions(tests ...settings.Condition) *map[string]any {
 		keys[test.Key] = test.Values
 	}
 	return &block
-}
-
-// wildcard excuses one shape of resource from cdk-nag's rule against wildcards.
-func wildcard(finding, reason string) *cdknag.NagPackSuppression {
-	return &cdknag.NagPackSuppression{Id: new("AwsSolutions-IAM5"), Reason: &reason, AppliesTo: &[]any{&cdknag.RegexAppliesTo{Regex: &finding}}}
-}
-
-func readsTakeNoResource() *cdknag.NagPackSuppression {
-	return wildcard(`/^Resource::\*$/`, "Describe, list and price calls take no resource, and conditions scope a launch from a template.")
-}
-
-func auditStreams() *cdknag.NagPackSuppression {
-	return wildcard(`/\/audit:\*$/`, "The audit trail has a log stream for each day.")
 }

@@ -3,16 +3,14 @@ package burstguard
 import (
 	"slices"
 
-	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssnssubscriptions"
-	"github.com/aws/jsii-runtime-go"
 
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
 func (b *Burstguard) addTopics() {
-	b.Topic = b.newTopic("Notices", b.stack.Topic(), b.props.NoticeEmails)
+	b.NoticeTopic = b.newTopic("Notices", b.stack.Topic(), b.props.NoticeEmails)
 	b.UrgentTopic = b.newTopic("Urgent", b.stack.UrgentTopic(), b.props.UrgentEmails)
 }
 
@@ -20,15 +18,9 @@ func (b *Burstguard) addTopics() {
 func (b *Burstguard) newTopic(id, name string, emails []string) awssns.Topic {
 	topic := awssns.NewTopic(b.Construct, &id, &awssns.TopicProps{TopicName: &name, EnforceSSL: new(true)})
 	// Enforcing TLS replaces the default topic policy, which is what would have let alarms in.
-	topic.AddToResourcePolicy(awsiam.NewPolicyStatement(&awsiam.PolicyStatementProps{
-		Sid:        new("AlarmsOfThisAccount"),
-		Principals: &[]awsiam.IPrincipal{awsiam.NewServicePrincipal(new("cloudwatch.amazonaws.com"), nil)},
-		Actions:    jsii.Strings("sns:Publish"),
-		Resources:  jsii.Strings(*topic.TopicArn()),
-		Conditions: conditions(
-			settings.Condition{Operator: "ArnLike", Key: "aws:SourceArn", Values: []string{b.anyAlarm()}},
-			settings.Condition{Operator: settings.StringEquals, Key: "aws:SourceAccount", Values: []string{b.stack.Account}}),
-	}))
+	topic.AddToResourcePolicy(admit("AlarmsOfThisAccount", "cloudwatch.amazonaws.com", "sns:Publish", topic.TopicArn(),
+		settings.Condition{Operator: "ArnLike", Key: "aws:SourceArn", Values: []string{b.anyAlarm()}},
+		settings.Condition{Operator: settings.StringEquals, Key: "aws:SourceAccount", Values: []string{b.stack.Account}}))
 	for _, email := range slices.Compact(slices.Sorted(slices.Values(emails))) {
 		topic.AddSubscription(awssnssubscriptions.NewEmailSubscription(&email, nil))
 	}

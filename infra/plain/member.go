@@ -8,6 +8,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2/awssns"
 
 	"github.com/burstguard/burstguard/infra/burstguard"
+	"github.com/burstguard/burstguard/infra/internal/run"
 	"github.com/burstguard/burstguard/infra/internal/shape"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -46,10 +47,9 @@ func addMember(stack awscdk.Stack, props burstguard.Props, out string) error {
 	// StackSets and Terraform cannot import into a stack. The rest refers to these two by name, so it can do without.
 	onlyIf(toggle(stack, "AdoptRetained", "Use the ledger and audit log that an earlier stack left here, and create neither.", "false", "CreatesRecords"),
 		guard.Table, guard.AuditLog)
-	subscribe(stack, "Notice", "Gets notices.", guard.Topic)
+	subscribe(stack, "Notice", "Gets notices.", guard.NoticeTopic)
 	subscribe(stack, "Urgent", "Gets pages.", guard.UrgentTopic)
-	awscdk.NewCfnOutput(stack, new("NoticesTopic"), &awscdk.CfnOutputProps{Value: guard.Topic.TopicArn()})
-	awscdk.NewCfnOutput(stack, new("UrgentTopic"), &awscdk.CfnOutputProps{Value: guard.UrgentTopic.TopicArn()})
+	run.AddOutputs(stack, guard)
 	return nil
 }
 

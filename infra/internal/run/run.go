@@ -1,4 +1,5 @@
-// Package run holds what the CDK app and the writer of plain templates share: settings, synthesis and exit codes.
+// Package run holds what the CDK app and the writer of plain templates share: settings, outputs, synthesis and
+// exit codes.
 package run
 
 import (
@@ -10,6 +11,7 @@ import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/jsii-runtime-go"
 
+	"github.com/burstguard/burstguard/infra/burstguard"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -43,6 +45,12 @@ func Settings(path string) (*settings.Settings, error) {
 		return settings.Default(), nil
 	}
 	return settings.Load(settings.FileName)
+}
+
+// AddOutputs gives the stack the topics' ARNs, to which people subscribe.
+func AddOutputs(stack awscdk.Stack, deployment *burstguard.Burstguard) {
+	awscdk.NewCfnOutput(stack, new("NoticesTopic"), &awscdk.CfnOutputProps{Value: deployment.NoticeTopic.TopicArn()})
+	awscdk.NewCfnOutput(stack, new("UrgentTopic"), &awscdk.CfnOutputProps{Value: deployment.UrgentTopic.TopicArn()})
 }
 
 // Synth returns what the CDK throws, a failed template validation for one, without the stack trace of a panic.

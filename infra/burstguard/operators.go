@@ -1,23 +1,11 @@
 package burstguard
 
 import (
-	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsiam"
-	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 	"github.com/cdklabs/cdk-nag-go/cdknag/v2"
 
 	"github.com/burstguard/burstguard/shared/settings"
 )
-
-// addAuditLog outlives the stack and never expires. The functions can only add to it.
-func (b *Burstguard) addAuditLog() {
-	b.AuditLog = awslogs.NewLogGroup(b.Construct, new("Audit"), &awslogs.LogGroupProps{
-		LogGroupName: new(b.stack.AuditLog()),
-		Retention:    awslogs.RetentionDays_INFINITE,
-		// Like the ledger, so that a first deployment that rolls back leaves both or neither.
-		RemovalPolicy: awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE,
-	})
-}
 
 func (b *Burstguard) addOperatorPolicies() {
 	b.ViewerPolicy = b.newOperatorPolicy("Viewer", "read burstguard's diagnoses, cases and audit trail", settings.ViewerRights(b.stack))

@@ -3,6 +3,7 @@ package burstguard
 import (
 	"github.com/aws/aws-cdk-go/awscdk/v2"
 	"github.com/aws/aws-cdk-go/awscdk/v2/awsdynamodb"
+	"github.com/aws/aws-cdk-go/awscdk/v2/awslogs"
 
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -23,5 +24,15 @@ func (b *Burstguard) addTable() {
 		PartitionKey:   &awsdynamodb.Attribute{Name: new(settings.AttrDue), Type: awsdynamodb.AttributeType_STRING},
 		SortKey:        &awsdynamodb.Attribute{Name: new(settings.AttrDueAt), Type: awsdynamodb.AttributeType_NUMBER},
 		ProjectionType: awsdynamodb.ProjectionType_KEYS_ONLY,
+	})
+}
+
+// addAuditLog outlives the stack and never expires. The functions can only add to it.
+func (b *Burstguard) addAuditLog() {
+	b.AuditLog = awslogs.NewLogGroup(b.Construct, new("Audit"), &awslogs.LogGroupProps{
+		LogGroupName: new(b.stack.AuditLog()),
+		Retention:    awslogs.RetentionDays_INFINITE,
+		// Like the ledger, so that a first deployment that rolls back leaves both or neither.
+		RemovalPolicy: awscdk.RemovalPolicy_RETAIN_ON_UPDATE_OR_DELETE,
 	})
 }
