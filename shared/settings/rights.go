@@ -2,7 +2,6 @@ package settings
 
 import (
 	"slices"
-	"strings"
 )
 
 // Rights is all that a function may do under these settings, apart from what Lambda itself needs: its log, the
@@ -118,103 +117,6 @@ func (s *Settings) alarmRights(stack Stack) Statement {
 	return Statement{Sid: "OwnAlarms", Actions: actions, Resources: []string{stack.ARN("cloudwatch", "alarm:"+stack.AlarmPrefix()+"*")}}
 }
 
-// recoveryRights hold in every mode, so that no change of mode can strand an instance. Those on the instance itself
-// follow the recovering tag.
-func (s *Settings) recoveryRights(stack Stack) []Statement {
-	instances := anyInstance(stack)
-	rights := []Statement{
-		{
-			Sid: "Recover", Resources: instances, Conditions: []Condition{recovering()},
-			Actions: []string{"ec2:StartInstances", "ec2:ModifyInstanceCreditSpecification", "ec2:ModifyInstanceNetworkPerformanceOptions"},
-		},
-		{
-			Sid: "SetType", Actions: []string{"ec2:ModifyInstanceAttribute"}, Resources: instances,
-			Conditions: []Condition{recovering(), present("ec2:Attribute/InstanceType")},
-		},
-		{Sid: "StartLicensed", Actions: []string{"ec2:StartInstances"}, Resources: companions(stack)},
-		{Sid: "Unmark", Actions: []string{"ec2:DeleteTags"}, Resources: instances, Conditions: onlyTag(TagRecovering)},
-		s.putBack(),
-		{
-			Sid: "UseKeys", Actions: []string{"kms:CreateGrant"}, Resources: s.OptIns.KMSKeys,
-			Conditions: []Condition{{Bool, "kms:GrantIsForAWSResource", []string{"true"}}},
-		},
-	}
-	if slices.ContainsFunc(s.Policies, func(p Policy) bool { return p.PlacementGroup != "" }) {
-		place := []string{"ec2:ModifyInstancePlacement"}
-		rights = append(rights,
-			Statement{Sid: "Place", Actions: place, Resources: instances, Conditions: []Condition{recovering()}},
-			// Any group, because the way back is to whichever group the instance was in.
-			Statement{Sid: "PlaceInGroup", Actions: place, Resources: []string{stack.ARN("ec2", "placement-group/*")}})
-	}
-	return optedIn(rights)
-}
-
-func (s *Settings) instanceRights(stack Stack) []Statement {
-	instances := anyInstance(stack)
-	var rights []Statement
-	if s.Enables(Unlimited) {
-		rights = append(rights, Statement{
-			Sid: "SetCredits", Actions: []string{"ec2:ModifyInstanceCreditSpecification"}, Resources: instances, Conditions: []Condition{enrolled()},
-		})
-	}
-	if !s.Enables(Resize) {
-		return rights
-	}
-	rights = append(rights,
-		Statement{Sid: "Mark", Actions: []string{"ec2:CreateTags"}, Resources: instances, Conditions: append(onlyTag(TagRecovering), enrolled())},
-		Statement{Sid: "Stop", Actions: []string{"ec2:StopInstances"}, Resources: instances, Conditions: []Condition{enrolled(), recovering()}},
-		s.drain())
-	return optedIn(rights)
-}
-
-func (s *Settings) drain() Statement {
-	return Statement{Sid: "Drain", Actions: []string{"elasticloadbalancing:DeregisterTargets"}, Resources: s.OptIns.TargetGroups}
-}
-
-func (s *Settings) putBack() Statement {
-	return Statement{Sid: "PutBack", Actions: []string{"elasticloadbalancing:RegisterTargets"}, Resources: s.OptIns.TargetGroups}
-}
-
-func (s *Settings) vetoRights(stack Stack) []Statement {
-	if !s.Enables(Resize) && !s.Enables(BudgetStop) {
-		return nil
-	}
-	var documents []string
-	for _, policy := range s.Policies {
-		documents = append(documents, policy.VetoDocument)
-	}
-	return runDocuments(stack, "Veto", documents...)
-}
-
-// documentARN leaves the account out for AWS's own documents, whose prefixes nobody else may use.
-func documentARN(stack Stack, document string) string {
-	begins := func(prefix string) bool { return strings.HasPrefix(strings.ToLower(document), prefix) }
-	if begins("arn:") {
-		return document
-	}
-	if slices.ContainsFunc([]string{"aws", "amazon", "amzn"}, begins) {
-		stack.Account = ""
-	}
-	return stack.ARN("ssm", "document/"+document)
-}
-
-// runDocuments lets the documents, by name or ARN, be run on enrolled instances. It passes over empty names.
-func runDocuments(stack Stack, purpose string, documents ...string) []Statement {
-	var arns []string
-	for _, document := range documents {
-		if arn := documentARN(stack, document); document != "" && !slices.Contains(arns, arn) {
-			arns = append(arns, arn)
-		}
-	}
-	if len(arns) == 0 {
-		return nil
-	}
-	return []Statement{
-		{Sid: purpose + "Documents", Actions: []string{"ssm:SendCommand"}, Resources: arns},
-		{Sid: purpose + "Instances", Actions: []string{"ssm:SendCommand"}, Resources: anyInstance(stack), Conditions: []Condition{enrolled()}},
-	}
-}
-
 func (s *Settings) volumeRights(stack Stack) []Statement {
 	if !s.Enables(ModifyVolume) {
 		return nil
@@ -222,52 +124,4 @@ func (s *Settings) volumeRights(stack Stack) []Statement {
 	return []Statement{{
 		Sid: "ModifyVolume", Actions: []string{"ec2:ModifyVolume"}, Resources: []string{stack.ARN("ec2", "volume/*")}, Conditions: []Condition{enrolled()},
 	}}
-}
-
-// Refreshes reports whether groups may have their members replaced. Unlike other actions, it has to be named.
-func (s *Settings) Refreshes() bool {
-	_, named := s.Actions[RefreshGroup]
-	return named && s.Enables(RefreshGroup) && len(s.OptIns.LaunchTemplates) > 0
-}
-
-func (s *Settings) groupRights(stack Stack) []Statement {
-	if !s.Enables(UpdateTemplate) && !s.Refreshes() {
-		return nil
-	}
-	templateActions, groupActions := []string{"ec2:CreateLaunchTemplateVersion"}, []string(nil)
-	if s.Enables(UpdateTemplate) {
-		templateActions, groupActions = append(templateActions, "ec2:ModifyLaunchTemplate"), []string{"autoscaling:UpdateAutoScalingGroup"}
-	}
-	if s.Refreshes() {
-		groupActions = append(groupActions, "autoscaling:StartInstanceRefresh")
-	}
-	rights := []Statement{{
-		Sid: "EditTemplates", Actions: templateActions, Resources: []string{stack.ARN("ec2", "launch-template/*")}, Conditions: []Condition{enrolled()},
-	}}
-	if len(s.OptIns.LaunchTemplates) == 0 {
-		return rights
-	}
-	return optedIn(append(rights,
-		Statement{
-			Sid: "UpdateGroups", Actions: groupActions, Conditions: []Condition{enrolled()},
-			Resources: anyGroup(stack),
-		},
-		// Auto Scaling tries a launch as the caller before it accepts a template version.
-		Statement{
-			Sid: "LaunchFromTemplates", Actions: []string{"ec2:RunInstances"}, Resources: []string{"*"},
-			Conditions: []Condition{{ArnLike, "ec2:LaunchTemplate", s.OptIns.LaunchTemplates}},
-		},
-		// These take no such condition.
-		Statement{
-			Sid: "LaunchLicensedOrSpot", Actions: []string{"ec2:RunInstances"},
-			Resources: append(companions(stack), stack.ARN("ec2", "spot-instances-request/*")),
-		},
-		Statement{
-			Sid: "TagAtLaunch", Actions: []string{"ec2:CreateTags"}, Resources: []string{"*"},
-			Conditions: []Condition{{StringEquals, "ec2:CreateAction", []string{"RunInstances"}}},
-		},
-		Statement{
-			Sid: "PassRoles", Actions: []string{"iam:PassRole"}, Resources: s.OptIns.PassRoles,
-			Conditions: []Condition{{StringEquals, "iam:PassedToService", []string{"ec2.amazonaws.com", "ec2.amazonaws.com.cn"}}},
-		}))
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/resource"
@@ -28,63 +27,6 @@ func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return fmt.Sprintf("%x", sum[:5])
 }
-
-// State is where a case stands.
-type State string
-
-// The open states.
-const (
-	AwaitingApproval State = "awaiting-approval"
-	Waiting          State = "waiting"
-	Applying         State = "applying"
-	Verifying        State = "verifying"
-	Recovering       State = "recovering"
-)
-
-// The final states.
-const (
-	Advised     State = "advised"
-	Refused     State = "refused"
-	Rejected    State = "rejected"
-	Expired     State = "expired"
-	Resolved    State = "resolved"
-	Ineffective State = "ineffective"
-	RolledBack  State = "rolled-back"
-	Failed      State = "failed"
-)
-
-// Open reports whether the case can still move.
-func (s State) Open() bool {
-	return slices.Contains([]State{AwaitingApproval, Waiting, Applying, Verifying, Recovering}, s)
-}
-
-// Origin is what opened a case.
-type Origin string
-
-// The origins.
-const (
-	FromAlarm  Origin = "alarm"
-	FromPatrol Origin = "patrol"
-	FromManual Origin = "manual"
-	FromUndo   Origin = "undo"
-	FromSweep  Origin = "sweep"
-	// FromLaunch is a launch that AWS refused, and FromFix one of our own changes that needs more quota.
-	FromLaunch Origin = "launch"
-	FromFix    Origin = "fix"
-	// FromSettings is an event that the settings name, and FromEvent one whose pre-warm needs more quota.
-	FromSettings Origin = "settings"
-	FromEvent    Origin = "event"
-	FromBudget   Origin = "budget"
-	FromSpot     Origin = "spot"
-	// FromReturn is burstguard taking back a change of its own: a pre-warm after its event, or a reduction that bit.
-	FromReturn Origin = "return"
-)
-
-// Step names the next thing that a case's runner does.
-type Step string
-
-// FirstStep guards the change and begins it.
-const FirstStep Step = "apply"
 
 // Case is one change to one resource.
 type Case struct {
@@ -143,67 +85,11 @@ type Case struct {
 	Revision int64 `json:"-"`
 }
 
-// Intent is a call that was about to be made and whose result is not on record.
-type Intent struct {
-	Call string    `json:"call"`
-	At   time.Time `json:"at"`
-}
-
 // Approval is a person's consent to one exact plan.
 type Approval struct {
 	By   string    `json:"by"`
 	At   time.Time `json:"at"`
 	Plan string    `json:"plan"`
-}
-
-// Entry is one line of a case's history.
-type Entry struct {
-	// Seq numbers a case's entries from one, so that the audit trail can tell a repeat from a new one.
-	Seq       int       `json:"seq"`
-	At        time.Time `json:"at"`
-	State     State     `json:"state"`
-	Text      string    `json:"text"`
-	RequestID string    `json:"request_id,omitempty"`
-}
-
-// Notice is a message for people.
-type Notice struct {
-	Resource resource.ID `json:"resource"`
-	Urgent   bool        `json:"urgent,omitempty"`
-	Subject  string      `json:"subject"`
-	Text     string      `json:"text"`
-	// Case threads one case's notices together in chat.
-	Case ID `json:"case,omitempty"`
-}
-
-// Progress is how far a change has got.
-type Progress struct {
-	// BegunAt is set while the case holds its lock and its share of the budget, and stays once the change lands.
-	BegunAt  time.Time `json:"begun_at,omitzero"`
-	LandedAt time.Time `json:"landed_at,omitzero"`
-	// Set is the configuration that the resource is known to have been given.
-	Set resource.Config `json:"set,omitzero"`
-
-	// Target indexes Plan.Targets. Past the end it means the way back.
-	Target     int  `json:"target,omitempty"`
-	WasRunning bool `json:"was_running,omitempty"`
-	// DownAt is the first stop; StoppedAt and StartedAt are the latest of each.
-	DownAt    time.Time `json:"down_at,omitzero"`
-	StoppedAt time.Time `json:"stopped_at,omitzero"`
-	StartedAt time.Time `json:"started_at,omitzero"`
-	// DowntimeSeconds runs from the first stop until the status checks pass.
-	DowntimeSeconds int  `json:"downtime_seconds,omitempty"`
-	Paged           bool `json:"paged,omitempty"`
-	// Drained are the load balancer targets that are out of service, and InService those that have been put back.
-	Drained   []resource.Target `json:"drained,omitempty"`
-	InService []resource.Target `json:"in_service,omitempty"`
-	// Token is the SSM command, template version, instance refresh, quota request or backup that the case is waiting on.
-	Token string `json:"token,omitempty"`
-	// WayBack says how a deletion can be undone, and Leftovers are the snapshots of the image that it deletes.
-	WayBack   string        `json:"way_back,omitempty"`
-	Leftovers []resource.ID `json:"leftovers,omitempty"`
-	// Setback is why the change was given up.
-	Setback string `json:"setback,omitempty"`
 }
 
 // PlanHash identifies what an approval covers: the resource and every configuration that it may end in.
@@ -251,76 +137,6 @@ func FunctionFor(id resource.ID) settings.Function {
 		return settings.QuotaFunction
 	}
 	return settings.InstanceFunction
-}
-
-// maxHistory keeps a case that retries for weeks inside DynamoDB's item size.
-const maxHistory = 200
-
-// Note adds a line to the history.
-func (c *Case) Note(now time.Time, text, requestID string) {
-	if len(c.History) == maxHistory {
-		c.History = slices.Delete(c.History, maxHistory/2, maxHistory/2+1)
-	}
-	c.History = append(c.History, Entry{Seq: c.lastSeq() + 1, At: now, State: c.State, Text: text, RequestID: requestID})
-}
-
-func (c *Case) lastSeq() int {
-	if len(c.History) == 0 {
-		return 0
-	}
-	return c.History[len(c.History)-1].Seq
-}
-
-// Unaudited are the entries that are not yet in the audit trail.
-func (c *Case) Unaudited() []Entry {
-	first := slices.IndexFunc(c.History, func(e Entry) bool { return e.Seq > c.Audited })
-	if first < 0 {
-		return nil
-	}
-	return c.History[first:]
-}
-
-// Unsent reports whether notices, audit entries or events have yet to go out.
-func (c *Case) Unsent() bool {
-	return len(c.Outbox) > 0 || c.Audited < c.lastSeq() || len(c.Unreported()) > 0
-}
-
-// Move puts the case in a state and reports whether the state is new.
-func (c *Case) Move(now time.Time, state State, reason string) bool {
-	moved := state != c.State
-	if moved || reason != c.Reason {
-		c.State, c.Reason = state, reason
-		c.Note(now, reason, "")
-	}
-	return moved
-}
-
-// EnteredAt is when the case came into its present state.
-func (c *Case) EnteredAt() time.Time {
-	at := c.OpenedAt
-	for _, entry := range slices.Backward(c.History) {
-		if entry.State != c.State {
-			break
-		}
-		at = entry.At
-	}
-	return at
-}
-
-// Turn is the input and the output of one step: the state of the state machine's execution.
-type Turn struct {
-	Format      int               `json:"format"`
-	Function    settings.Function `json:"function"`
-	Case        ID                `json:"case"`
-	Attempt     int               `json:"attempt"`
-	Done        bool              `json:"done"`
-	WaitSeconds int               `json:"wait_seconds"`
-	// Steps counts turns, so that an execution hands over before it reaches Step Functions' history limit.
-	Steps int `json:"steps,omitempty"`
-	// Recover, in place of a case, is an instance that has the recovering tag and no case to account for it.
-	Recover resource.ID `json:"recover,omitempty"`
-	// Sweep, in place of a case, is how far a sweep has got.
-	Sweep *Checkpoint `json:"sweep,omitempty"`
 }
 
 // Opposite is a case that takes this one back by the plan, and is already approved.

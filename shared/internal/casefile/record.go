@@ -98,6 +98,16 @@ func (r *Record) LastChange() Change {
 	return r.Changes[len(r.Changes)-1]
 }
 
+// LastInEffect is the newest change that bears on how the resource is now, which a stop that has ended does not.
+func (r *Record) LastInEffect() Change {
+	for _, change := range slices.Backward(r.Changes) {
+		if change.Action != settings.BudgetStop || (!change.Undo && change.RevertedAt.IsZero()) {
+			return change
+		}
+	}
+	return Change{}
+}
+
 // LastChangeInPlace is the newest fix that nobody has taken back, or the zero Change.
 func (r *Record) LastChangeInPlace() Change {
 	for _, change := range slices.Backward(r.Changes) {

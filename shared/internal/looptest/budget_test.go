@@ -91,3 +91,12 @@ func TestResumeLetsAHeldFixThroughAtOnce(t *testing.T) {
 		wantWithin(t, o, o.Calls[0].At, 4*time.Hour, 4*time.Hour+time.Minute)
 	}
 }
+
+func TestAFixTakenBackAfterAStopForMoneyFreesItsBudget(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, "duration: 3d\nregion_types: [m5.large, m5.xlarge]\n"+budgeting+`
+instances: [{id: $I1, type: m5.large, tags: {"burstguard:mode": auto, env: dev}}]
+timeline: [`+remediate("10m", "resource: $I1, target: m5.xlarge")+`, {at: 3h, budget_alert: actual}, {at: 5h, undo: $I1}, {at: 7h, set_type: $I1, to: m5.large}]`)
+	w.Finish().WantNotice("somebody has put it back to m5.large")
+	want(t, "the budget held", reserved(t, w), 0)
+}

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	vcpus        resource.ID = "quota/ec2/L-1216C47A"
-	requestQuota             = "servicequotas:RequestServiceQuotaIncrease"
+	vcpus        = resource.ID("quota/ec2/L-1216C47A")
+	requestQuota = "servicequotas:RequestServiceQuotaIncrease"
 )
 
 // nearlyFull is the part of a scenario in which 90 of 100 Standard vCPUs are in use, with any further fields.

@@ -95,7 +95,7 @@ volumes: [{id: $V1, type: %s, size_gib: 100, %sattached_to: $I1, tags: $AUTO, lo
 func itemsOf(t *testing.T, store ledger.Store) []frozenItem {
 	t.Helper()
 	var all []frozenItem
-	for _, partition := range []string{"case", "resource", "watch", "fleet"} {
+	for _, partition := range []string{"case", "resource", "watch", "fleet", "quota", "suspect/volume"} {
 		items, err := store.List(t.Context(), partition)
 		if err != nil {
 			t.Fatal(err)
@@ -117,12 +117,19 @@ func thaw(t *testing.T, name string, edit func([]byte) []byte) (simtest.World, f
 	w := simtest.Start(t, fixture.Scenario)
 	for i, item := range fixture.Items {
 		fixture.Items[i].Body = edit(item.Body)
-		stored := ledger.Item{Key: ledger.Key{Partition: item.Partition, Sort: item.Sort}, DueAt: item.DueAt, Body: fixture.Items[i].Body}
-		if err := w.Ledger().Commit(t.Context(), stored); err != nil {
+	}
+	fixture.load(t, w.Ledger())
+	return w, fixture
+}
+
+func (f frozen) load(t *testing.T, store ledger.Store) {
+	t.Helper()
+	for _, item := range f.Items {
+		stored := ledger.Item{Key: ledger.Key{Partition: item.Partition, Sort: item.Sort}, DueAt: item.DueAt, Body: item.Body}
+		if err := store.Commit(t.Context(), stored); err != nil {
 			t.Fatal(err)
 		}
 	}
-	return w, fixture
 }
 
 func TestACaseFrozenAtAnyStepOpensWholeAndRunsToItsEnd(t *testing.T) {
@@ -160,8 +167,10 @@ func wantOpenedWhole(t *testing.T, l *ledger.Ledger, fixture frozen) {
 				record, err = tx.Record(resource.ID(item.Sort))
 			case "watch":
 				record, err = tx.Watch(resource.ID(item.Sort))
+			case "suspect/volume":
+				record, err = tx.Suspect(resource.ID(item.Sort))
 			default:
-				record, err = tx.Fleet()
+				record, err = singleton(tx, item.Sort)
 			}
 			if err == nil {
 				again, err = json.Marshal(record)
@@ -176,6 +185,18 @@ func wantOpenedWhole(t *testing.T, l *ledger.Ledger, fixture frozen) {
 			t.Errorf("%s/%s (-stored +opened):\n%s", item.Partition, item.Sort, diff)
 		}
 	}
+}
+
+func singleton(tx *ledger.Tx, name string) (any, error) {
+	switch name {
+	case "usage":
+		return tx.UsageLog()
+	case "sweeps":
+		return tx.Sweeps()
+	case "deployment":
+		return tx.Deployment()
+	}
+	return tx.Fleet()
 }
 
 func TestOnALaterFormatAFunctionOnlyRecovers(t *testing.T) {

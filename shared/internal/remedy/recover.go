@@ -63,7 +63,7 @@ func Rescue(ctx context.Context, a *observe.Account, instance resource.Instance)
 		c, err = a.Ledger.Case(ctx, mark.Case)
 	}
 	switch {
-	case err == nil && c.State.Open() && remedies()[c.Means()][c.Step] != nil:
+	case err == nil && c.State.Open() && Runnable(c):
 		return pageIfOverdue(ctx, a, c, instance)
 	case err != nil && !errors.Is(err, ledger.ErrNoCase) && !errors.Is(err, ledger.ErrFormat):
 		return err

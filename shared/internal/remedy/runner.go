@@ -49,6 +49,9 @@ func remedies() map[settings.Action]steps {
 	}
 }
 
+// Runnable reports whether this version has the step at which a case stands.
+func Runnable(c *casefile.Case) bool { return remedies()[c.Means()][c.Step] != nil }
+
 // Runner runs the cases of one function.
 type Runner struct {
 	*observe.Account

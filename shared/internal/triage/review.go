@@ -52,7 +52,7 @@ func (t Triage) reviewTag(ctx context.Context, o diagnose.Observation, id resour
 // reported, and from then on the guards keep burstguard from making it again.
 func (t Triage) reviewChange(ctx context.Context, o diagnose.Observation, id resource.ID) error {
 	record, now := o.Record(id), o.Config(id)
-	last := record.LastChange()
+	last := record.LastInEffect()
 	if last.After.Stopped {
 		now = o.Instance.PowerConfig()
 	}
@@ -69,7 +69,7 @@ func (t Triage) reviewChange(ctx context.Context, o diagnose.Observation, id res
 	}
 	return t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		stored, err := tx.Record(id)
-		if err != nil || stored.LastChange().Case != last.Case {
+		if err != nil || stored.LastInEffect().Case != last.Case {
 			return err
 		}
 		fleet, err := tx.Fleet()

@@ -16,7 +16,7 @@ import (
 
 const (
 	moduleRoot   = "../../.."
-	settingsYAML = "mode: auto\nwindows: [always]\nsweep: {mode: auto, grace: 2s}\n"
+	settingsYAML = "mode: auto\nwindows: [always]\nsweep: {mode: auto, grace: 2s}\nspot: {checkpoint_document: save}\n"
 )
 
 // stack is in the account that moto plays.

@@ -1,0 +1,66 @@
+package casefile
+
+import (
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Step names the next thing that a case's runner does.
+type Step string
+
+// FirstStep guards the change and begins it.
+const FirstStep Step = "apply"
+
+// Intent is a call that was about to be made and whose result is not on record.
+type Intent struct {
+	Call string    `json:"call"`
+	At   time.Time `json:"at"`
+}
+
+// Progress is how far a change has got.
+type Progress struct {
+	// BegunAt is set while the case holds its lock and its share of the budget, and stays once the change lands.
+	BegunAt  time.Time `json:"begun_at,omitzero"`
+	LandedAt time.Time `json:"landed_at,omitzero"`
+	// Set is the configuration that the resource is known to have been given.
+	Set resource.Config `json:"set,omitzero"`
+
+	// Target indexes Plan.Targets. Past the end it means the way back.
+	Target     int  `json:"target,omitempty"`
+	WasRunning bool `json:"was_running,omitempty"`
+	// DownAt is the first stop; StoppedAt and StartedAt are the latest of each.
+	DownAt    time.Time `json:"down_at,omitzero"`
+	StoppedAt time.Time `json:"stopped_at,omitzero"`
+	StartedAt time.Time `json:"started_at,omitzero"`
+	// DowntimeSeconds runs from the first stop until the status checks pass.
+	DowntimeSeconds int  `json:"downtime_seconds,omitempty"`
+	Paged           bool `json:"paged,omitempty"`
+	// Drained are the load balancer targets that are out of service, and InService those that have been put back.
+	Drained   []resource.Target `json:"drained,omitempty"`
+	InService []resource.Target `json:"in_service,omitempty"`
+	// Token is the SSM command, template version, instance refresh, quota request or backup that the case is waiting on.
+	Token string `json:"token,omitempty"`
+	// WayBack says how a deletion can be undone, and Leftovers are the snapshots of the image that it deletes.
+	WayBack   string        `json:"way_back,omitempty"`
+	Leftovers []resource.ID `json:"leftovers,omitempty"`
+	// Setback is why the change was given up.
+	Setback string `json:"setback,omitempty"`
+}
+
+// Turn is the input and the output of one step: the state of the state machine's execution.
+type Turn struct {
+	Format      int               `json:"format"`
+	Function    settings.Function `json:"function"`
+	Case        ID                `json:"case"`
+	Attempt     int               `json:"attempt"`
+	Done        bool              `json:"done"`
+	WaitSeconds int               `json:"wait_seconds"`
+	// Steps counts turns, so that an execution hands over before it reaches Step Functions' history limit.
+	Steps int `json:"steps,omitempty"`
+	// Recover, in place of a case, is an instance that has the recovering tag and no case to account for it.
+	Recover resource.ID `json:"recover,omitempty"`
+	// Sweep, in place of a case, is how far a sweep has got.
+	Sweep *Checkpoint `json:"sweep,omitempty"`
+}
