@@ -149,12 +149,7 @@ func (t *trial) play(b *testing.B, options sim.Options, percent bucket.Load, tex
 		b.Error(err)
 		return fared{}
 	}
-	cpu, elapsed := &s.Instances[0].Load.CPU, time.Duration(0)
-	cpu.Every = scenario.Duration(percent.Duration())
-	for _, span := range percent {
-		cpu.Steps = append(cpu.Steps, scenario.Step{At: scenario.Duration(elapsed), Value: span.Rate})
-		elapsed += span.Duration
-	}
+	s.Instances[0].Load.CPU = repeating(percent)
 	result, err := sim.Run(b.Context(), s, options)
 	if err != nil {
 		b.Error(err)
@@ -165,6 +160,15 @@ func (t *trial) play(b *testing.B, options sim.Options, percent bucket.Load, tex
 	}
 	end := result.Instances[0]
 	return fared{end.Cost, float64(end.ThrottledMinutes), end.Stops, resource.Config{Type: end.Type, CreditMode: end.CreditMode}}
+}
+
+func repeating(load bucket.Load) scenario.Curve {
+	curve, elapsed := scenario.Curve{Every: scenario.Duration(load.Duration())}, time.Duration(0)
+	for _, span := range load {
+		curve.Steps = append(curve.Steps, scenario.Step{At: scenario.Duration(elapsed), Value: span.Rate})
+		elapsed += span.Duration
+	}
+	return curve
 }
 
 // tally is one strategy over all the trials.

@@ -1,0 +1,64 @@
+//go:build unix
+
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+	"github.com/burstguard/burstguard/shared/internal/sim/simtest"
+)
+
+const (
+	simulatedInstances = 100
+	simulatorTarget    = 20 * time.Second
+)
+
+// BenchmarkSimulator times 30 days of a fleet under real CPU traces, with the whole loop running. The default budget
+// fixes only a few of these instances, and the rest stay throttled and are planned for again and again.
+func BenchmarkSimulator(b *testing.B) {
+	b.Run("ample-budget", func(b *testing.B) { timeFleet(b, tracedFleet(b, "{monthly_usd: 20000}")) })
+	b.Run("default-budget", func(b *testing.B) { timeFleet(b, tracedFleet(b, "{}")) })
+}
+
+func timeFleet(b *testing.B, s *scenario.Scenario) {
+	for b.Loop() {
+		began, cpuBefore := time.Now(), cpuTime()
+		result, err := sim.Run(b.Context(), s, sim.Options{})
+		took, cpu := time.Since(began), cpuTime()-cpuBefore
+		if err != nil {
+			b.Fatal(err)
+		}
+		if len(result.Failures) > 0 || len(result.Calls) == 0 {
+			b.Fatalf("burstguard made %d changes and failed with %v, want changes and no failure", len(result.Calls), result.Failures)
+		}
+		b.Logf("%.1f s, %.1f s of CPU, %d cases, %d reads of metrics",
+			took.Seconds(), cpu.Seconds(), len(result.Cases), result.CallCounts["cloudwatch:GetMetricData"])
+		if took > simulatorTarget {
+			b.Errorf("missed the target of under %v", simulatorTarget)
+		}
+	}
+}
+
+// tracedFleet deals the traces and the starting types round, and gives each instance a root volume.
+func tracedFleet(b *testing.B, limits string) *scenario.Scenario {
+	trials := readTrials(b, startingTypes...)
+	var instances, volumes string
+	for i := range simulatedInstances {
+		instances += fmt.Sprintf("\n- {id: i-%08x, type: %s, credit_mode: %s, tags: $AUTO}", i, trials[i%len(trials)].start, resource.Standard)
+		volumes += fmt.Sprintf("\n- {id: vol-%08x, type: gp2, size_gib: 100, root: true, attached_to: i-%08[1]x, load: {iops: 100, noise: 0.1}}", i)
+	}
+	s, err := scenario.Parse("fleet.yaml", []byte(simtest.Expand(
+		"duration: 30d\nsettings: {mode: auto, windows: [always], limits: "+limits+"}\ninstances:"+instances+"\nvolumes:"+volumes)))
+	if err != nil {
+		b.Fatal(err)
+	}
+	for i := range s.Instances {
+		s.Instances[i].Load.CPU = repeating(trials[i%len(trials)].percent)
+	}
+	return s
+}
