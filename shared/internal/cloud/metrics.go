@@ -69,13 +69,17 @@ func (c Clients) metricBatch(ctx context.Context, probes []resource.Probe, from,
 
 func fill(series resource.Series, result types.MetricDataResult, statistic resource.Statistic) {
 	start, seconds := series.Start.Unix(), int64(series.Period.Seconds())
-	for n, at := range result.Timestamps[:min(len(result.Timestamps), len(result.Values))] {
-		value, offset := result.Values[n], at.Unix()-start
+	var slot int64
+	for n := range min(len(result.Timestamps), len(result.Values)) {
+		value, offset := result.Values[n], result.Timestamps[n].Unix()-start
 		if statistic == resource.Sum {
 			value /= float64(seconds)
 		}
-		if offset >= 0 && offset/seconds < int64(len(series.Values)) {
-			series.Values[offset/seconds] = value
+		if slot++; offset != slot*seconds { // nearly every datapoint follows the last, and dividing is slow
+			slot = offset / seconds
+		}
+		if offset >= 0 && slot < int64(len(series.Values)) {
+			series.Values[slot] = value
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"sync"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -17,18 +18,31 @@ type cacheEntry struct {
 	Gzip   []byte    `json:"gzip,omitempty"`
 }
 
-// ReadCache returns a cached value and when it was stored. Whatever cannot be read is a miss.
+// lastUnpacked has the latest unpacked value of each name, so that a process decodes the same bytes only once.
+var lastUnpacked sync.Map
+
+type unpacked[T any] struct {
+	from  []byte
+	value T
+}
+
+// ReadCache returns a cached value, which is shared and must not be changed, and when it was stored. Whatever cannot
+// be read is a miss.
 func ReadCache[T any](ctx context.Context, l *Ledger, name string) (value T, at time.Time, found bool) {
 	entry, _, err := load(l.begin(ctx), Key{caches, name}, cacheEntry{})
 	if err != nil {
 		return value, at, false
 	}
+	known, _ := lastUnpacked.Load(name)
+	if last, ok := known.(unpacked[T]); ok && bytes.Equal(last.from, entry.Gzip) {
+		return last.value, entry.At, true
+	}
 	reader, err := gzip.NewReader(bytes.NewReader(entry.Gzip))
-	if err != nil {
+	if err != nil || json.NewDecoder(reader).Decode(&value) != nil {
 		return value, at, false
 	}
-	err = json.NewDecoder(reader).Decode(&value)
-	return value, entry.At, err == nil
+	lastUnpacked.Store(name, unpacked[T]{entry.Gzip, value})
+	return value, entry.At, true
 }
 
 // WriteCache stores a value that other invocations would otherwise fetch again.

@@ -1,12 +1,14 @@
 package ledger
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -33,10 +35,17 @@ var (
 // Ledger reads and writes burstguard's records.
 type Ledger struct {
 	store Store
+	// listedWatches is the last listing by subject, since few watches change from one patrol to the next.
+	listedWatches atomic.Pointer[map[string]listedWatch]
+}
+
+type listedWatch struct {
+	body  []byte
+	watch *casefile.Watch
 }
 
 // New returns the ledger kept in store.
-func New(store Store) *Ledger { return &Ledger{store} }
+func New(store Store) *Ledger { return &Ledger{store: store} }
 
 // Case reads one case.
 func (l *Ledger) Case(ctx context.Context, id casefile.ID) (*casefile.Case, error) {
@@ -63,9 +72,25 @@ func (l *Ledger) Records(ctx context.Context) ([]*casefile.Record, error) {
 	return list[casefile.Record](ctx, l.store, records)
 }
 
-// Watches lists patrol's schedule.
+// Watches lists patrol's schedule. Listings share the watches, so change one only through a Tx.
 func (l *Ledger) Watches(ctx context.Context) ([]*casefile.Watch, error) {
-	return list[casefile.Watch](ctx, l.store, watches)
+	var earlier map[string]listedWatch
+	if last := l.listedWatches.Load(); last != nil {
+		earlier = *last
+	}
+	listed := make(map[string]listedWatch, len(earlier))
+	defer l.listedWatches.Store(&listed)
+	return listWith(ctx, l.store, watches, func(item Item) (*casefile.Watch, error) {
+		known := earlier[item.Sort]
+		if known.watch == nil || !bytes.Equal(known.body, item.Body) {
+			known = listedWatch{item.Body, &casefile.Watch{}}
+			if err := decode(item, known.watch); err != nil {
+				return nil, err
+			}
+		}
+		listed[item.Sort] = known
+		return known.watch, nil
+	})
 }
 
 // DueCases lists the cases that may need an execution. The index lags, so read each before acting on it.
@@ -84,14 +109,20 @@ func (l *Ledger) DueCases(ctx context.Context, now time.Time) ([]casefile.ID, er
 }
 
 func list[T any](ctx context.Context, store Store, partition string) ([]*T, error) {
+	return listWith(ctx, store, partition, func(item Item) (*T, error) {
+		value := new(T)
+		return value, decode(item, value)
+	})
+}
+
+func listWith[T any](ctx context.Context, store Store, partition string, read func(Item) (*T, error)) ([]*T, error) {
 	items, err := store.List(ctx, partition)
 	if err != nil {
 		return nil, fmt.Errorf("listing the ledger's %s records: %w", partition, err)
 	}
 	values := make([]*T, 0, len(items))
 	for _, item := range items {
-		value := new(T)
-		switch err := decode(item, value); {
+		switch value, err := read(item); {
 		case err == nil:
 			values = append(values, value)
 		case !errors.Is(err, ErrFormat):
@@ -101,14 +132,18 @@ func list[T any](ctx context.Context, store Store, partition string) ([]*T, erro
 	return values, nil
 }
 
+// ownFormat is how this version's records begin, which spares them a pass.
+var ownFormat = fmt.Appendf(nil, `{"format":%d,`, casefile.Format)
+
 // decode checks the version on its own first, because a later format may give a known field another type.
-func decode[T any](item Item, into *T) error {
-	var header struct {
-		Format int `json:"format"`
-	}
-	err := json.Unmarshal(item.Body, &header)
-	if err == nil && header.Format != casefile.Format {
-		err = fmt.Errorf("%w: %d", ErrFormat, header.Format)
+func decode[T any](item Item, into *T) (err error) {
+	if !bytes.HasPrefix(item.Body, ownFormat) {
+		var header struct {
+			Format int `json:"format"`
+		}
+		if err = json.Unmarshal(item.Body, &header); err == nil && header.Format != casefile.Format {
+			err = fmt.Errorf("%w: %d", ErrFormat, header.Format)
+		}
 	}
 	if err == nil {
 		err = json.Unmarshal(item.Body, into)

@@ -39,7 +39,7 @@ type Account struct {
 	Installation string
 	NoteAt       time.Time
 
-	hash       string
+	hash, text string
 	types      cache[[]resource.InstanceType]
 	offerings  cache[[]resource.TypeName]
 	prices     cache[catalog.Prices]
@@ -52,6 +52,15 @@ func (a *Account) SettingsHash() string {
 		a.hash = a.Settings.Hash()
 	}
 	return a.hash
+}
+
+// SettingsText is the settings as YAML.
+func (a *Account) SettingsText() string {
+	if a.text == "" {
+		data, _ := a.Settings.Marshal() // no field has a type that can fail to marshal
+		a.text = string(data)
+	}
+	return a.text
 }
 
 // Tell sends a notice.

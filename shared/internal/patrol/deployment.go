@@ -40,14 +40,10 @@ func (p Patrol) takeNotes(ctx context.Context) error {
 	if p.Now().Before(p.NoteAt) || observe.OutOfTime(ctx) {
 		return nil
 	}
-	deployed, err := p.Settings.Marshal()
-	if err != nil {
-		return err
-	}
-	err = p.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+	err := p.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		d, err := tx.Deployment()
 		if err == nil {
-			d.Settings, d.Build = string(deployed), p.Version
+			d.Settings, d.Build = p.SettingsText(), p.Version
 			d.See(p.Installation, p.Now())
 		}
 		return err

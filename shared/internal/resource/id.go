@@ -3,7 +3,6 @@ package resource
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
 )
 
@@ -31,19 +30,21 @@ const (
 
 const groupPrefix = "asg/"
 
-var (
-	kindByPrefix = map[string]Kind{
-		"i": KindInstance, "vol": KindVolume, "snap": KindSnapshot, "ami": KindImage,
-		"eipalloc": KindAddress, "eni": KindInterface, "nat": KindNATGateway, "vpn": KindVPN,
-	}
-	idSuffix = regexp.MustCompile(`^[0-9a-f]{8,17}$`)
-)
+var kindByPrefix = map[string]Kind{
+	"i": KindInstance, "vol": KindVolume, "snap": KindSnapshot, "ami": KindImage,
+	"eipalloc": KindAddress, "eni": KindInterface, "nat": KindNATGateway, "vpn": KindVPN,
+}
+
+func isIDSuffix(text string) bool {
+	return len(text) >= 8 && len(text) <= 17 &&
+		!strings.ContainsFunc(text, func(r rune) bool { return (r < '0' || r > '9') && (r < 'a' || r > 'f') })
+}
 
 // ParseID checks that text has the shape of a resource id.
 func ParseID(text string) (ID, error) {
 	id := ID(text)
 	_, suffix, _ := strings.Cut(text, "-")
-	if kind := id.Kind(); kind == KindGroup || kind == KindQuota || (kind != KindUnknown && idSuffix.MatchString(suffix)) {
+	if kind := id.Kind(); kind == KindGroup || kind == KindQuota || (kind != KindUnknown && isIDSuffix(suffix)) {
 		return id, nil
 	}
 	return "", fmt.Errorf("%q is not a resource id: expected one like i-0123456789abcdef0, vol-0123456789abcdef0 or asg/NAME", text)

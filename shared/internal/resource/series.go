@@ -2,6 +2,7 @@ package resource
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/bucket"
@@ -22,12 +23,10 @@ type Series struct {
 
 // EmptySeries covers a span with missing datapoints.
 func EmptySeries(from, until time.Time, period time.Duration) Series {
-	values := make([]float64, max(until.Sub(from)/period, 0))
-	for i := range values {
-		values[i] = math.NaN()
-	}
-	return Series{Start: from, Period: period, Values: values}
+	return Series{Start: from, Period: period, Values: gap(int(max(until.Sub(from)/period, 0)))}
 }
+
+func gap(datapoints int) []float64 { return slices.Repeat([]float64{math.NaN()}, datapoints) }
 
 // TimeOf is when datapoint i begins, and so when datapoint i-1 ends.
 func (s Series) TimeOf(i int) time.Time { return s.Start.Add(time.Duration(i) * s.Period) }
@@ -147,18 +146,21 @@ func (s Series) Beside(other Series) []float64 {
 		return s.Map(func(i int, _ float64) float64 { return other.At(s.TimeOf(i)) }).Values
 	}
 	offset := int(s.Start.Sub(other.Start) / s.Period)
-	return s.Map(func(i int, _ float64) float64 {
-		if j := i + offset; j >= 0 && j < len(other.Values) {
-			return other.Values[j]
-		}
-		return math.NaN()
-	}).Values
+	values := gap(len(s.Values))
+	if -offset < len(values) && offset < len(other.Values) {
+		copy(values[max(-offset, 0):], other.Values[max(offset, 0):])
+	}
+	return values
 }
 
 // Plus adds another series. A datapoint missing from either is missing from the sum.
 func (s Series) Plus(other Series) Series {
-	others := s.Beside(other)
-	return s.Map(func(i int, v float64) float64 { return v + others[i] }).Trimmed()
+	sums := s.Beside(other)
+	for i, v := range s.Values {
+		sums[i] += v
+	}
+	s.Values = sums
+	return s.Trimmed()
 }
 
 // Load is the series as demand. Gaps are left out: they are unknown, not idle.

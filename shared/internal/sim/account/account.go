@@ -68,6 +68,7 @@ type Account struct {
 	rolls      int64
 
 	metrics *metrics.Store
+	stamps  timestamps
 	alarms  []*alarm // by name
 	mutes   []mute
 

@@ -62,7 +62,7 @@ func (c *client) DescribeAlarms(ctx context.Context, in *cloudwatch.DescribeAlar
 		case len(in.AlarmNames) > maxAlarmNames || (len(in.AlarmNames) > 0 && in.AlarmNamePrefix != nil):
 			return nil, refuse(codeValidation, "DescribeAlarms takes either a prefix or at most %d names.", maxAlarmNames)
 		}
-		var matching []*alarm
+		matching := make([]*alarm, 0, len(c.alarms))
 		for _, one := range c.alarms {
 			if one.describedBy(in) {
 				matching = append(matching, one)

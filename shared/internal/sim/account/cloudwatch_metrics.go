@@ -2,6 +2,7 @@ package account
 
 import (
 	"context"
+	"math"
 	"regexp"
 	"slices"
 	"time"
@@ -174,11 +175,16 @@ func (a *Account) readMetric(q types.MetricDataQuery, in *cloudwatch.GetMetricDa
 	if end = min(end, last); start >= end {
 		return result, nil
 	}
-	most := (end-start)/period + 1
-	result.Timestamps, result.Values = make([]time.Time, 0, most), make([]float64, 0, most)
-	for at := start; at < end; at += period {
-		if value, ok := series.Read(term.Statistic, max(at, oldest), min(at+period, end), now); ok {
-			result.Timestamps, result.Values = append(result.Timestamps, at.Time()), append(result.Values, value)
+	values := series.ReadEach(term.Statistic, start, end, period, oldest, now)
+	stamps := a.stamps.of(start, period, len(values))
+	if in.ScanBy == types.ScanByTimestampAscending && !slices.ContainsFunc(values, math.IsNaN) {
+		result.Timestamps, result.Values = stamps, values
+		return result, nil
+	}
+	result.Timestamps, result.Values = make([]time.Time, 0, len(values)), values[:0]
+	for i, value := range values {
+		if !math.IsNaN(value) {
+			result.Timestamps, result.Values = append(result.Timestamps, stamps[i]), append(result.Values, value)
 		}
 	}
 	if in.ScanBy != types.ScanByTimestampAscending {
@@ -186,6 +192,30 @@ func (a *Account) readMetric(q types.MetricDataQuery, in *cloudwatch.GetMetricDa
 		slices.Reverse(result.Values)
 	}
 	return result, nil
+}
+
+// timestamps are runs of evenly spaced times. Replies share them, so callers must not change them.
+type timestamps map[stampGrid][]time.Time
+
+type stampGrid struct{ period, phase metrics.Minute }
+
+func (t *timestamps) of(start, period metrics.Minute, count int) []time.Time {
+	if *t == nil {
+		*t = timestamps{}
+	}
+	grid := stampGrid{period, start % period}
+	run, skip := (*t)[grid], 0
+	if len(run) > 0 {
+		skip = int((start - metrics.MinuteOf(run[0])) / period)
+	}
+	if skip < 0 || skip > len(run) {
+		run, skip = nil, 0
+	}
+	for len(run) < skip+count {
+		run = append(run, (start + metrics.Minute(len(run)-skip)*period).Time())
+	}
+	(*t)[grid] = run
+	return slices.Clip(run[skip : skip+count])
 }
 
 // ListMetrics lists only the series that have had data in the last two weeks.

@@ -130,6 +130,24 @@ func (p *product) passes(filters []types.Filter) bool {
 	return true
 }
 
+// searches keeps what each set of filters found, since every page and every account asks the same.
+var searches sync.Map
+
+func productsPassing(filters []types.Filter) []*product {
+	key := string(encode(filters))
+	if found, known := searches.Load(key); known {
+		return found.([]*product)
+	}
+	var found []*product
+	for i, all := 0, priceList(); i < len(all); i++ {
+		if all[i].passes(filters) {
+			found = append(found, &all[i])
+		}
+	}
+	searches.Store(key, found)
+	return found
+}
+
 var productPager = pager{"products", 1, 100, 100, "InvalidParameterException", "InvalidNextTokenException"}
 
 func (c *client) GetProducts(ctx context.Context, in *pricing.GetProductsInput, _ ...func(*pricing.Options)) (*pricing.GetProductsOutput, error) {
@@ -140,11 +158,12 @@ func (c *client) GetProducts(ctx context.Context, in *pricing.GetProductsInput, 
 		if slices.ContainsFunc(in.Filters, func(filter types.Filter) bool { return filter.Type != types.FilterTypeTermMatch }) {
 			return nil, notModelled("any price filter but TERM_MATCH")
 		}
-		var matching []*product
-		for i, all := 0, priceList(); i < len(all); i++ {
-			if name := all[i].attributes["instanceType"]; all[i].passes(in.Filters) && (name == "" || c.inRegion(name)) {
-				matching = append(matching, &all[i])
-			}
+		matching := productsPassing(in.Filters)
+		if len(c.scenario.RegionTypes) > 0 {
+			matching = slices.DeleteFunc(slices.Clone(matching), func(p *product) bool {
+				name := p.attributes["instanceType"]
+				return name != "" && !c.inRegion(name)
+			})
 		}
 		found, next, err := page(productPager, matching, in.MaxResults, in.NextToken)
 		out := &pricing.GetProductsOutput{FormatVersion: new("aws_v1"), NextToken: next}

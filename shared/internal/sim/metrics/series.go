@@ -1,6 +1,9 @@
 package metrics
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 const chunkSamples = 60
 
@@ -121,4 +124,71 @@ func (s *Series) Read(statistic Statistic, from, to, now Minute) (float64, bool)
 	default:
 		return sum / count, true
 	}
+}
+
+// ReadEach is Read for each period from start to end, with nothing before oldest. A period with no value has NaN.
+func (s *Series) ReadEach(statistic Statistic, start, end, period, oldest, now Minute) []float64 {
+	values := make([]float64, (end-start+period-1)/period)
+	begin, published := s.Span(now)
+	// A period made of whole datapoints, none of them lost, is a plain run of samples.
+	plain := s.gaps == 0 && period%s.cadence.Period == 0 && start%s.cadence.Period == 0
+	first, last := max(begin, oldest), min(end, published)
+	each, index := int(period/s.cadence.Sample), int((start-begin)/s.cadence.Sample)
+	for i := 0; i < len(values); {
+		at, done := start+Minute(i)*period, 0
+		if plain && at >= first && at+period <= last {
+			from := index + i*each
+			done = s.chunks[from/chunkSamples].sumUp(statistic, from%chunkSamples, each, values[i:i+int((last-at)/period)])
+		}
+		if done == 0 {
+			value, ok := s.Read(statistic, max(at, oldest), min(at+period, end), now)
+			if values[i], done = value, 1; !ok {
+				values[i] = missing
+			}
+		}
+		i += done
+	}
+	return values
+}
+
+// sumUp fills values from runs of that many samples, until the chunk ends or has a hole, and returns how many it filled.
+func (c *chunk) sumUp(statistic Statistic, from, each int, values []float64) int {
+	if c.values == nil {
+		if from < int(c.from) || from > int(c.to) || statistic == SampleCount {
+			return 0
+		}
+		value := float64(c.same)
+		if statistic == Sum {
+			value *= float64(each)
+		}
+		values = values[:min(len(values), (int(c.to)-from)/each)]
+		for i := range values {
+			values[i] = value
+		}
+		return len(values)
+	}
+	values = values[:min(len(values), (chunkSamples-from)/each)]
+	for i := range values {
+		run, value := c.values[from+i*each:][:each], 0.0
+		switch statistic {
+		case Minimum:
+			value = float64(slices.Min(run))
+		case Maximum:
+			value = float64(slices.Max(run))
+		case Sum, Average:
+			for _, sample := range run {
+				value += float64(sample)
+			}
+			if statistic == Average {
+				value /= float64(each)
+			}
+		default:
+			return i
+		}
+		if math.IsNaN(value) {
+			return i
+		}
+		values[i] = value
+	}
+	return len(values)
 }
