@@ -68,7 +68,7 @@ func (a *app) validate() *cobra.Command {
 }
 
 func writeRights(s *settings.Settings) []writeRight {
-	stack := settings.Stack{Name: settings.DefaultName, Partition: "aws", Region: "REGION", Account: "ACCOUNT"}
+	stack := settings.Stack{Name: settings.DefaultName, Partition: "PARTITION", Region: "REGION", Account: "ACCOUNT"}
 	plumbing := []string{"dynamodb", "events", "logs", "sns", "sqs", "states"}
 	rights := []writeRight{}
 	for _, function := range settings.Functions() {

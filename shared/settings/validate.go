@@ -148,7 +148,7 @@ func checkARNs(c *checker, path string, arns []string, service, kind string) {
 	for i, arn := range arns {
 		parts := strings.SplitN(arn, ":", 6)
 		c.require(len(parts) == 6 && parts[0] == "arn" && parts[2] == service && strings.HasPrefix(parts[5], kind), item(path, i),
-			"%q is not an ARN of the form arn:aws:%s:REGION:ACCOUNT:%s…", arn, service, kind)
+			"%q is not an ARN of the form arn:PARTITION:%s:REGION:ACCOUNT:%s…", arn, service, kind)
 	}
 }
 
