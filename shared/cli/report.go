@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -35,6 +36,8 @@ var reportNotes = []string{
 	"A change counts at the price planned for it, until it is undone or its resource goes.",
 	"burstguard's own cost is an estimate for what is enrolled now, without the free tier.",
 }
+
+const surplusNote = "Surplus credits are estimated from the load before the change. The bill follows the real load, and can be higher."
 
 func (a *app) report() *cobra.Command {
 	var month string
@@ -92,8 +95,15 @@ func (a *app) report() *cobra.Command {
 		}
 		key := cmp.Or(append([]string{*tag}, s.CostTags...)...)
 		r := monthlyReport{period.From.Format(monthLayout), savings.Tally(fixes, period, key, own*resource.USD(monthsInstalled(noted, period))), reportNotes}
+		estimated := slices.ContainsFunc(r.Lines, func(line savings.Line) bool { return line.SurplusEstimated })
+		if estimated {
+			r.Notes = append(slices.Clone(r.Notes), surplusNote)
+		}
 		if *asCSV {
 			a.tell("%s", reportNotes[0])
+			if estimated {
+				a.tell("%s", surplusNote)
+			}
 			return r.WriteCSV(a.stdout)
 		}
 		return emit(a, *asJSON, r, r.print)
@@ -149,6 +159,9 @@ func (r monthlyReport) print(p *report.Printer) {
 		change := fmt.Sprintf("%s: %s", line.Action, line.Change)
 		if line.MonthlyUSD != 0 {
 			change += fmt.Sprintf(", %s a month", signed(line.MonthlyUSD))
+		}
+		if line.SurplusEstimated {
+			change += " (surplus estimated)"
 		}
 		if line.EndedAt.After(line.LandedAt) {
 			change += ", until " + line.EndedAt.Format(time.DateOnly)

@@ -31,7 +31,8 @@ volumes: [{id: $V1, type: gp3, size_gib: 1000, age: 90d, tags: {Team: data}}]`, 
 	}
 	o.Until(120 * time.Hour)
 
-	o.run(exitOK, "report --month 2026-03", "March 2026", "TAG team", "=web", "(no tag)", "back to t3.large standard", "ignore reservations")
+	o.run(exitOK, "report --month 2026-03", "March 2026", "TAG team", "=web", "(no tag)", "back to t3.large standard", "ignore reservations",
+		"(surplus estimated)", "The bill follows the real load")
 	o.run(exitOK, "report --month", "April 2026", "deleted the volume, -$80.00 a month", "data")
 	o.run(exitOK, "report --month=2026-02", "No change landed", "burstguard itself $0.00")
 	o.run(exitBadInput, "report --month 2026-05", "has not begun")
@@ -44,6 +45,9 @@ volumes: [{id: $V1, type: gp3, size_gib: 1000, age: 90d, tags: {Team: data}}]`, 
 		t.Fatalf("want the fix that was not undone, and the deletion: %+v", april.Lines)
 	}
 	fix, deletion := april.Lines[0], april.Lines[1]
+	if !fix.SurplusEstimated || deletion.SurplusEstimated {
+		t.Errorf("only the switch to unlimited rests on an estimate of surplus: %+v", april.Lines)
+	}
 	if late := fix.EndedAt.Sub(terminated); late < 0 || late > time.Hour+5*time.Minute {
 		t.Errorf("the fix ended %s after its instance", late)
 	}

@@ -103,6 +103,11 @@ func (f *Fix) follow(earlier []*Fix) {
 	}
 }
 
+func (f *Fix) estimatesSurplus() bool {
+	c := f.Case
+	return !f.TakesBack && (c.Plan.Before.Config.CreditMode == resource.Unlimited || c.Progress.Set.CreditMode == resource.Unlimited)
+}
+
 // Change words what was done.
 func (f *Fix) Change() string {
 	c := f.Case

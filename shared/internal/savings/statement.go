@@ -44,6 +44,8 @@ type Line struct {
 	MonthlyUSD resource.USD `json:"monthly_usd"`
 	SpentUSD   resource.USD `json:"spent_usd"`
 	SavedUSD   resource.USD `json:"saved_usd"`
+	// SurplusEstimated means that the amounts include surplus credits as they were forecast, not as AWS charged them.
+	SurplusEstimated bool `json:"surplus_estimated,omitempty"`
 }
 
 // Sum adds lines up. Changes counts those that landed in the period, and NetUSD is saved less spent.
@@ -92,6 +94,7 @@ func Tally(fixes []*Fix, p Period, tag string, own resource.USD) Statement {
 			Case: c.ID, Resource: c.Resource, Name: c.Tags["Name"], TagValue: valueOf(c.Tags, tag), Action: c.Action, State: c.State,
 			Change: fix.Change(), LandedAt: fix.Landed, EndedAt: fix.Ended,
 			MonthlyUSD: fix.MonthlyUSD.Cents(), SpentUSD: max(amount, 0), SavedUSD: max(-amount, 0).Cents(),
+			SurplusEstimated: fix.estimatesSurplus(),
 		}
 		sum := groups[line.TagValue]
 		sum.add(line, p)
