@@ -2,10 +2,13 @@ package demo
 
 import (
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/burstguard/burstguard/internal/awstest"
+	"github.com/burstguard/burstguard/shared/internal/report"
 )
 
 func TestMain(m *testing.M) {
@@ -19,6 +22,7 @@ func TestEachStoryGoesAsDescribed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
+	checkReadme(t, d)
 	want := map[string][]string{
 		"web":      {"cpu-credits unlimited resolved", "cpu-surplus resize resolved"},
 		"database": {"volume-burst modify-volume resolved"},
@@ -43,5 +47,17 @@ func TestEachStoryGoesAsDescribed(t *testing.T) {
 		if s.Name == "batch" && (s.With.RunMinutes == 0 || s.Without.RunMinutes-s.With.RunMinutes < 120) {
 			t.Errorf("the job takes %g minutes without and %g with", s.Without.RunMinutes, s.With.RunMinutes)
 		}
+	}
+}
+
+func checkReadme(t *testing.T, d *Demo) {
+	readme, err := os.ReadFile("../../../README.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	var printed strings.Builder
+	d.tellSum(report.New(&printed, false))
+	if _, table, _ := strings.Cut(printed.String(), "\n"); !strings.Contains(strings.ReplaceAll(string(readme), "\r", ""), table) {
+		t.Errorf("README.md lacks the table that the demo prints:\n%s", table)
 	}
 }
