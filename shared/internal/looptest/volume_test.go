@@ -109,6 +109,17 @@ func TestIO2IsOfferedWhereGP3CannotServe(t *testing.T) {
 	o.WantUntouched()
 }
 
+func TestADoublingThatIsTooDearBecomesASmallerStep(t *testing.T) {
+	const busy = "type: io2, size_gib: 100, iops: 5000, optimize_for: 10m, load: {iops: 7000}"
+	o := simtest.Run(t, onRoomyHost("2h", busy))
+	wantModifications(t, o, "io2 100 GiB, 7500 IOPS")
+	o.WantCases(v1, "volume-iops modify-volume resolved")
+
+	o = simtest.Run(t, onRoomyHost("1h", busy, "settings: {mode: auto, limits: {per_change_usd: 100}}"))
+	wantText(t, o.WantCases(v1, "volume-iops modify-volume refused")[0].Reason, "10000 IOPS", "limits.per_change_usd")
+	o.WantUntouched()
+}
+
 func TestGP3IsOfferedButNotForcedOnIO2(t *testing.T) {
 	o := simtest.Run(t, onRoomyHost("1h", "type: io2, size_gib: 100, iops: 2000, load: {iops: 3000}"))
 	wantModifications(t, o, "io2 100 GiB, 4000 IOPS")

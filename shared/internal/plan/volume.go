@@ -46,6 +46,11 @@ func (in Input) forVolume(r diagnose.Reading) Result {
 		return advice(shop.option(volume.Spec), "buy nothing on the volume: %s cannot use more, so the instance is the limit", in.Instance.Type)
 	}
 	p, found := shop.plan(usable)
+	if guessed := r.Limit != settings.VolumeBurst && batch == nil; guessed && found && !in.affords(volume.ID, p) {
+		if smaller, fits := in.smallerStep(shop, usable); fits {
+			return Result{Plan: smaller, Ready: true}
+		}
+	}
 	if held && found {
 		p.Notes = append(p.Notes, fmt.Sprintf("it is held to what %s can use", in.Instance.Type))
 	}
@@ -53,6 +58,26 @@ func (in Input) forVolume(r diagnose.Reading) Result {
 		batch.describe(&p, func(config resource.Config) bucket.Bucket { return shop.limit(config.Volume) })
 	}
 	return Result{Plan: p, Ready: true}
+}
+
+func (in Input) affords(id resource.ID, p casefile.Plan) bool {
+	return in.Record(id).NeedsUSD(p.AddedUSD()) <= resource.USD(in.Settings.Limits.PerChangeUSD)
+}
+
+// smallerStep raises a ceiling by less than is wanted, since that is only a guess and its price would be refused.
+// It goes no lower than half as much again: small steps would use up the day's changes and creep past the limit.
+func (in Input) smallerStep(shop volumeShop, want rates) (casefile.Plan, bool) {
+	for _, gain := range []float64{1.75, 1.5} {
+		share := gain * shop.limit(shop.volume.Spec).Refill / shop.binding(want)
+		if share >= 1 {
+			continue
+		}
+		if p, found := shop.plan(rates{want.iops * share, want.bytes * share}); found && in.affords(shop.volume.ID, p) {
+			p.Notes = append(p.Notes, "a larger step would cost more than limits.per_change_usd allows")
+			return p, true
+		}
+	}
+	return casefile.Plan{}, false
 }
 
 // shop prepares to choose a volume's spec. While one of the instance's own EBS buckets binds, what it can use is
