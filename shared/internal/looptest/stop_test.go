@@ -61,6 +61,12 @@ func TestWhatMakesAStopUnsafeIsNamedWithAWayOut(t *testing.T) {
 	}
 }
 
+func TestAdviceNamesTheTypeThatTheSettingsBar(t *testing.T) {
+	o := simtest.Run(t, loneInstance("2h", "type: m5.large, load: {network_out_gbps: 2}", `settings: {mode: auto, instance_types: {allow: ["t3.*"]}}`))
+	wantText(t, o.WantCases(i1, "network-out advise advised")[0].Reason, "instance_types", "m6in.large would")
+	o.WantNotice(string(i1) + ": advice: no type")
+}
+
 func TestOnlineFixesApplyToAnInstanceThatCannotBeStopped(t *testing.T) {
 	o := simtest.Run(t, "duration: 3d"+anyTime+
 		"instances: [{id: $I1, type: t3.large, credit_mode: standard, stop_protection: true, tags: $AUTO, load: {cpu_pct: 90}}]")

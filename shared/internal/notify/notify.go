@@ -71,7 +71,11 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	line := func(label, format string, args ...any) {
 		fmt.Fprintf(&text, "\n%s: %s", label, oneLine(fmt.Sprintf(format, args...)))
 	}
-	text.WriteString(oneLine(fmt.Sprintf("%s: %s is %s: %s", c.Resource, c.Action, c.State, c.Reason)))
+	standing := fmt.Sprintf("%s is %s", c.Action, c.State)
+	if c.Action == casefile.Advise && c.State == casefile.Advised {
+		standing = "advice"
+	}
+	text.WriteString(oneLine(fmt.Sprintf("%s: %s: %s", c.Resource, standing, c.Reason)))
 	if c.Finding.Summary != "" {
 		line("Finding", "%s: %s (%s confidence)", c.Finding.Limit, c.Finding.Summary, c.Finding.Confidence)
 	}

@@ -38,7 +38,7 @@ func (in Input) forInstanceLimit(r diagnose.Reading) Result {
 	}
 	holding, lost := s.cheapest()
 	if len(holding) == 0 {
-		result := advice(before, "no compatible type carries this load; spread it over more instances")
+		result := advice(before, "%s", s.whyNoneHolds())
 		result.Plan.Others = lost
 		return result
 	}
@@ -61,6 +61,17 @@ func (in Input) forInstanceLimit(r diagnose.Reading) Result {
 		return Result{Plan: p, Again: watchAgain}
 	}
 	return Result{Plan: p, Ready: true}
+}
+
+// whyNoneHolds tells a load that is too large for any type from one whose types the settings bar.
+func (s search) whyNoneHolds() string {
+	anyType := *s.settings
+	anyType.InstanceTypes.Allow, anyType.InstanceTypes.Deny = []string{"*"}, nil
+	s.settings = &anyType
+	if holding, _ := s.cheapest(); len(holding) > 0 {
+		return fmt.Sprintf("no type that instance_types allows carries this load; %s would", holding[0].Config)
+	}
+	return "no compatible type carries this load; spread it over more instances"
 }
 
 // standingFirst keeps an earlier choice that still holds, so that an approval does not lapse over a few cents.
