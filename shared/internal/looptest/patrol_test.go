@@ -79,6 +79,31 @@ faults: [{action: "ec2:DescribeInstances", error: RequestLimitExceeded, from: 1h
 	want(t, "deletions", o.CallCounts["cloudwatch:DeleteAlarms"], 0)
 }
 
+func TestHundredsOfOrphanAlarmsGoInBatchesOnceThrottlingEnds(t *testing.T) {
+	var fleet, ends strings.Builder
+	var ids []resource.ID
+	for i := range 60 {
+		ids = append(ids, resource.ID(fmt.Sprintf("i-0a1b2c3d4e5f7%04d", i)))
+		fmt.Fprintf(&fleet, "\n  - {id: %s, type: t3.large, tags: $AUTO}", ids[i])
+		fmt.Fprintf(&ends, "\n  - {at: 21m, terminate: %s}", ids[i])
+	}
+	w := simtest.Start(t, "duration: 50m\ninstances:"+fleet.String()+"\ntimeline:"+ends.String()+`
+faults: [{action: "cloudwatch:DeleteAlarms", error: Throttling, until: 38m}]`)
+	left := func() (alarms int) {
+		for _, id := range ids {
+			alarms += len(alarmsOn(t, w, id))
+		}
+		return alarms
+	}
+	throttled := w.Until(37 * time.Minute).CallCounts["cloudwatch:DeleteAlarms"]
+	orphans := left()
+	if throttled == 0 || orphans < 200 {
+		t.Fatalf("%d alarms after %d throttled deletions", orphans, throttled)
+	}
+	want(t, "calls of up to 100 names", w.Finish().CallCounts["cloudwatch:DeleteAlarms"]-throttled, (orphans+99)/100)
+	want(t, "alarms left", left(), 0)
+}
+
 func TestPatrolStartsACaseWhoseExecutionNeverDid(t *testing.T) {
 	o := simtest.Run(t, "duration: 13h\nsettings: {mode: auto}"+busyT3+`faults: [{action: "states:StartExecution", error: ThrottlingException, times: 2}]`)
 	o.WantCases(i1, "cpu-credits unlimited resolved")

@@ -283,6 +283,18 @@ faults: [{action: "cloudwatch:GetMetricData", error: AccessDenied}]`)
 	want(t, "failures", len(o.Failures), 0)
 }
 
+func TestQuotasWithOneCodeAreReadApart(t *testing.T) {
+	o := simtest.Run(t, `
+duration: 1h
+history: 1h
+settings: {mode: auto, quotas: {watch: [kms/L-00000001, sqs/L-00000001]}}
+quotas:
+  - {service: kms, code: L-00000001, value: 100, usage: [{at: 0h, value: 10}]}
+  - {service: sqs, code: L-00000001, value: 100, usage: [{at: 0h, value: 90}]}`)
+	wantRequests(t, o, 141)
+	o.WantCases("quota/sqs/L-00000001", "quota request-quota resolved")
+}
+
 func TestAPerSecondQuotaIsReadByTheMinute(t *testing.T) {
 	o := simtest.Run(t, `
 duration: 2h
