@@ -36,6 +36,9 @@ func (a *app) simulate() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		for _, warning := range s.Warnings {
+			a.warn("%s", warning)
+		}
 		options.Setups = page.wanted()
 		result, err := sim.Run(cmd.Context(), s, options)
 		if err != nil {

@@ -3,6 +3,7 @@ package scenario
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/yamlfile"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -43,10 +44,18 @@ func Parse(name string, data []byte) (*Scenario, error) {
 		if !filepath.IsAbs(csv) {
 			csv = filepath.Join(filepath.Dir(name), csv)
 		}
-		return readSteps(csv)
+		steps, warnings, err := readSteps(csv)
+		s.Warnings = append(s.Warnings, warnings...)
+		return steps, err
 	}}
 	if c.scenario(s); c.err != nil {
 		return nil, c.err
+	}
+	for i := range s.Instances {
+		// In a recording this is more often an error of measurement than demand.
+		if cpu := &s.Instances[i].Load.CPU; cpu.CSV != "" && slices.ContainsFunc(cpu.Steps, func(step Step) bool { return step.Value > 100 }) {
+			s.Warnings = append(s.Warnings, fmt.Sprintf("%s: values over 100%% count as demand that the instance cannot serve; backtest would clamp them", cpu.CSV))
+		}
 	}
 	return s, nil
 }

@@ -20,6 +20,8 @@ type Scenario struct {
 	Description string    `yaml:"description"`
 	Start       time.Time `yaml:"start"`
 	Duration    Duration  `yaml:"duration"`
+	// Warnings say what Parse made of the series files.
+	Warnings []string `yaml:"-"`
 	// History is how long the loads run before Start, with no burstguard, to leave metrics behind.
 	History Duration `yaml:"history"`
 	// Settings is nil for the defaults.

@@ -1,6 +1,8 @@
 package scenario_test
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -29,6 +31,20 @@ func TestLoad(t *testing.T) {
 		if value, until := c.curve.At(time.Duration(c.at) * time.Hour); value != c.value || until != time.Duration(c.until)*time.Hour {
 			t.Errorf("at hour %d: %v until %v", c.at, value, until)
 		}
+	}
+}
+
+func TestWhatIsDoubtfulInASeriesIsWarnedOf(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.WriteFile(filepath.Join(dir, "cpu.csv"), []byte("2026-03-02 00:00,20\n2026-03-02 00:00,30\n2026-03-02 00:05,104\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s, err := scenario.Parse(filepath.Join(dir, "s.yaml"), []byte("duration: 1h\ninstances: [{id: i-00000001, type: t3.large, load: {cpu_pct: {csv: cpu.csv}}}]"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(s.Warnings) != 2 || !strings.Contains(s.Warnings[0], "is repeated") || !strings.Contains(s.Warnings[1], "over 100%") {
+		t.Errorf("warnings: %q", s.Warnings)
 	}
 }
 
