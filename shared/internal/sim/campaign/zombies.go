@@ -108,6 +108,9 @@ func (t *trial) haunt() {
 	if d.chance(0.3) {
 		t.world.AddFault(scenario.Fault{Action: pick(d, "ec2:CreateSnapshot", "ec2:CreateImage"), Error: "InternalError", Accepted: true, Times: 1})
 	}
+	if d.chance(0.2) { // or the sweep has always made the day's audit stream before a deletion needs it
+		t.world.AddFault(scenario.Fault{Action: "logs:CreateLogStream", Error: "ServiceUnavailableException", Until: scenario.Duration(4 * grace)})
+	}
 }
 
 // claim is one person's act on a zombie. It reports false for any other resource.
