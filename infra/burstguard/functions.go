@@ -58,6 +58,7 @@ func (b *Burstguard) newFunction(function settings.Function, code awslambda.Code
 			settings.EnvPartition: &b.stack.Partition,
 
 			settings.EnvInstallation: awscdk.Aws_STACK_ID(),
+			"GOGC":                   new(settings.StartingGOGC),
 		},
 	}
 	if invokedAsynchronously(function) {

@@ -12,6 +12,8 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/aws/aws-lambda-go/lambda"
@@ -58,6 +60,7 @@ func (h rawHandler) Invoke(ctx context.Context, payload []byte) ([]byte, error) 
 
 func wire(function settings.Function, logTo io.Writer) lambda.Handler {
 	log := newLogger(logTo).With("function", function, "version", version.String())
+	restoreCollector()
 	deps, err := dependencies(log)
 	if err != nil {
 		err = fmt.Errorf("starting %s: %w", function, err)
@@ -65,6 +68,13 @@ func wire(function settings.Function, logTo io.Writer) lambda.Handler {
 		return rawHandler(func(context.Context, []byte) ([]byte, error) { return nil, err })
 	}
 	return rawHandler(handler.New(function, deps))
+}
+
+// restoreCollector goes back to Go's own pace after the first collection, so that a large sweep stays small.
+func restoreCollector() {
+	if os.Getenv("GOGC") == settings.StartingGOGC {
+		runtime.AddCleanup(new(*int), func(percent int) { debug.SetGCPercent(percent) }, 100)
+	}
 }
 
 func dependencies(log *slog.Logger) (handler.Deps, error) {

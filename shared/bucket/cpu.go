@@ -65,12 +65,7 @@ func (c CPU) Step(credits Credits, mode Mode, vcpus float64, d time.Duration) (C
 	used := min(vcpus, float64(c.VCPUs))
 	var throttled time.Duration
 	if mode == Unlimited {
-		net := credits.Earned - credits.Surplus + c.CreditsPerHour*d.Hours() - used*d.Minutes()
-		credits = Credits{
-			Earned:  min(max(net, 0), c.Cap()),
-			Surplus: min(max(-net, 0), c.Cap()),
-			Charged: credits.Charged + max(-net-c.Cap(), 0),
-		}
+		credits = credits.borrow(c.CreditsPerHour*d.Hours(), used*d.Minutes(), c.Cap())
 	} else {
 		credits, throttled = c.stepStandard(credits, used, d)
 	}
@@ -78,6 +73,20 @@ func (c CPU) Step(credits Credits, mode Mode, vcpus float64, d time.Duration) (C
 		throttled = d
 	}
 	return credits, throttled
+}
+
+// borrow earns and spends in unlimited mode, where at most limit is accrued or owed unbilled.
+func (c Credits) borrow(earned, spent, limit float64) Credits {
+	switch net := c.Earned - c.Surplus + earned - spent; {
+	case net > limit:
+		return Credits{Earned: limit, Charged: c.Charged}
+	case net >= 0:
+		return Credits{Earned: net, Charged: c.Charged}
+	case -net > limit:
+		return Credits{Surplus: limit, Charged: c.Charged + (-net - limit)}
+	default:
+		return Credits{Surplus: -net, Charged: c.Charged}
+	}
 }
 
 func (c CPU) stepStandard(credits Credits, used float64, d time.Duration) (Credits, time.Duration) {
@@ -99,8 +108,17 @@ func (c CPU) stepStandard(credits Credits, used float64, d time.Duration) (Credi
 
 // Replay runs a load, in vCPUs, and returns the credits after it and the time throttled.
 func (c CPU) Replay(credits Credits, mode Mode, load Load) (Credits, time.Duration) {
-	var total time.Duration
+	var total, length time.Duration
+	var earned, minutes float64
 	for _, span := range load {
+		// The planner replays weeks on every candidate, so its usual span skips Step's conversions.
+		if mode == Unlimited && span.Duration > 0 && span.Rate >= 0 && span.Rate <= float64(c.VCPUs) {
+			if span.Duration != length {
+				length, earned, minutes = span.Duration, c.CreditsPerHour*span.Duration.Hours(), span.Duration.Minutes()
+			}
+			credits = credits.borrow(earned, span.Rate*minutes, c.Cap())
+			continue
+		}
 		var throttled time.Duration
 		credits, throttled = c.Step(credits, mode, span.Rate, span.Duration)
 		total += throttled

@@ -22,9 +22,13 @@ func (l Load) Duration() time.Duration {
 
 // Total is the tokens that the load asks for.
 func (l Load) Total() float64 {
-	var total float64
+	var total, seconds float64
+	var length time.Duration
 	for _, span := range l {
-		total += span.Rate * span.Duration.Seconds()
+		if span.Duration != length { // it seldom is, and converting is slow
+			length, seconds = span.Duration, span.Duration.Seconds()
+		}
+		total += span.Rate * seconds
 	}
 	return total
 }
@@ -41,7 +45,9 @@ func (l Load) Mean() float64 {
 func (l Load) Peak() float64 {
 	var peak float64
 	for _, span := range l {
-		peak = max(peak, span.Rate)
+		if !(span.Rate <= peak) {
+			peak = max(peak, span.Rate)
+		}
 	}
 	return peak
 }

@@ -123,3 +123,6 @@ func (s Stack) QueueURL(queue string) string {
 	}
 	return "https://sqs." + s.Region + "." + domain + "/" + s.Account + "/" + queue
 }
+
+// StartingGOGC is the functions' GOGC. It puts the first collection off until the SDK has built its tables.
+const StartingGOGC = "400"

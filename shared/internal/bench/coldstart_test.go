@@ -126,7 +126,7 @@ func coldStart(b *testing.B, bundle, payload, want string) (took time.Duration, 
 	executable, addresses := filepath.Join(bundle, "bootstrap"), freeAddresses(b)
 	command := exec.Command(emulator, "--log-level", "error",
 		"--runtime-interface-emulator-address", addresses[0], "--runtime-api-address", addresses[1], executable)
-	command.Env = append(awstest.Environment(), "AWS_ENDPOINT_URL="+aws.URL, "LAMBDA_TASK_ROOT="+bundle,
+	command.Env = append(awstest.Environment(), "AWS_ENDPOINT_URL="+aws.URL, "LAMBDA_TASK_ROOT="+bundle, "GOGC="+settings.StartingGOGC,
 		settings.EnvName+"="+settings.DefaultName, settings.EnvPartition+"=aws", settings.EnvAccount+"=123456789012")
 	command.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM}
 	must(b, command.Start())

@@ -44,6 +44,7 @@ func (c Clients) alarms(ctx context.Context, input *cloudwatch.DescribeAlarmsInp
 	input.MaxRecords = aws.Int32(maxAlarmNames)
 	var all []resource.Alarm
 	err := eachPage(ctx, cloudwatch.NewDescribeAlarmsPaginator(c.CloudWatch, input), func(page *cloudwatch.DescribeAlarmsOutput) {
+		all = slices.Grow(all, len(page.MetricAlarms))
 		for i := range page.MetricAlarms {
 			all = append(all, metricAlarm(&page.MetricAlarms[i]))
 		}

@@ -2,10 +2,12 @@ package cloud
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/pricing"
@@ -47,8 +49,8 @@ func (c Clients) Prices(ctx context.Context, region string, platform resource.Pl
 	}
 	prices := catalog.Prices{Instances: map[resource.TypeName]resource.USD{}}
 	err := c.eachProduct(ctx, func(p product) {
-		if p.Product.Attributes.MarketOption != "CapacityBlock" {
-			prices.Instances[p.Product.Attributes.InstanceType] = p.price()
+		if p.MarketOption != "CapacityBlock" {
+			prices.Instances[p.InstanceType] = p.price
 		}
 	}, term("regionCode", region), term("operation", operation), term("tenancy", "Shared"), term("capacitystatus", "Used"))
 	if err != nil {
@@ -65,24 +67,23 @@ func (c Clients) Prices(ctx context.Context, region string, platform resource.Pl
 func (c Clients) volumePrices(ctx context.Context, region string) (catalog.EBSPrices, error) {
 	ebs := catalog.FallbackPrices().EBS
 	read := func(p product) {
-		attributes := p.Product.Attributes
-		_, usage, _ := strings.Cut(attributes.UsageType, "EBS:") // other regions than us-east-1 add a prefix
+		_, usage, _ := strings.Cut(p.UsageType, "EBS:") // other regions than us-east-1 add a prefix
 		switch usage {
 		case "VolumeP-IOPS.gp3":
-			ebs.GP3IOPS = p.price()
+			ebs.GP3IOPS = p.price
 		case "VolumeP-Throughput.gp3":
-			ebs.GP3Throughput = p.price() / 1024 // listed per GiB/s
+			ebs.GP3Throughput = p.price / 1024 // listed per GiB/s
 		case "VolumeP-IOPS.piops":
-			ebs.IO1IOPS = p.price()
+			ebs.IO1IOPS = p.price
 		case "VolumeP-IOPS.io2":
-			ebs.IO2IOPS[0] = p.price()
+			ebs.IO2IOPS[0] = p.price
 		case "VolumeP-IOPS.io2.tier2":
-			ebs.IO2IOPS[1] = p.price()
+			ebs.IO2IOPS[1] = p.price
 		case "VolumeP-IOPS.io2.tier3":
-			ebs.IO2IOPS[2] = p.price()
+			ebs.IO2IOPS[2] = p.price
 		default:
 			if strings.HasPrefix(usage, "VolumeUsage") {
-				ebs.GiB[attributes.VolumeAPIName] = p.price()
+				ebs.GiB[p.VolumeAPIName] = p.price
 			}
 		}
 	}
@@ -101,9 +102,7 @@ func (c Clients) eachProduct(ctx context.Context, visit func(product), filters .
 	})
 	return eachPage(ctx, pages, func(page *pricing.GetProductsOutput) {
 		for _, document := range page.PriceList {
-			var p product
-			// A product that cannot be read has no price, and so is never chosen.
-			if json.Unmarshal([]byte(document), &p) == nil && p.price() > 0 {
+			if p := readProduct(document); p.price > 0 {
 				visit(p)
 			}
 		}
@@ -115,33 +114,51 @@ func term(field, value string) types.Filter {
 }
 
 type product struct {
-	Product struct {
-		Attributes struct {
-			InstanceType  resource.TypeName   `json:"instanceType"`
-			MarketOption  string              `json:"marketoption"`
-			UsageType     string              `json:"usagetype"`
-			VolumeAPIName resource.VolumeType `json:"volumeApiName"`
-		} `json:"attributes"`
-	} `json:"product"`
-	Terms struct {
-		OnDemand map[string]struct {
-			PriceDimensions map[string]struct {
-				PricePerUnit struct {
-					USD string `json:"USD"`
-				} `json:"pricePerUnit"`
-			} `json:"priceDimensions"`
-		} `json:"OnDemand"`
-	} `json:"terms"`
+	productAttributes
+	price resource.USD
 }
 
-func (p product) price() resource.USD {
-	var highest float64
-	for _, offer := range p.Terms.OnDemand {
+type productAttributes struct {
+	InstanceType  resource.TypeName   `json:"instanceType"`
+	MarketOption  string              `json:"marketoption"`
+	UsageType     string              `json:"usagetype"`
+	VolumeAPIName resource.VolumeType `json:"volumeApiName"`
+}
+
+// products has what each document said, by its hash, since every account in a region is given the same ones.
+var products sync.Map
+
+// readProduct gives no price to a document that cannot be read, so that it is never chosen.
+func readProduct(document string) product {
+	hash := sha256.Sum256([]byte(document))
+	if known, ok := products.Load(hash); ok {
+		return known.(product)
+	}
+	var listed struct {
+		Product struct {
+			Attributes productAttributes `json:"attributes"`
+		} `json:"product"`
+		Terms struct {
+			OnDemand map[string]struct {
+				PriceDimensions map[string]struct {
+					PricePerUnit struct {
+						USD string `json:"USD"`
+					} `json:"pricePerUnit"`
+				} `json:"priceDimensions"`
+			} `json:"OnDemand"`
+		} `json:"terms"`
+	}
+	if json.Unmarshal([]byte(document), &listed) != nil {
+		return product{}
+	}
+	p := product{productAttributes: listed.Product.Attributes}
+	for _, offer := range listed.Terms.OnDemand {
 		for _, dimension := range offer.PriceDimensions {
 			if price, err := strconv.ParseFloat(dimension.PricePerUnit.USD, 64); err == nil {
-				highest = max(highest, price)
+				p.price = max(p.price, resource.USD(price))
 			}
 		}
 	}
-	return resource.USD(highest)
+	products.Store(hash, p)
+	return p
 }

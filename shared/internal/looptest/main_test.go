@@ -3,6 +3,7 @@ package looptest
 
 import (
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,7 @@ const (
 
 func TestMain(m *testing.M) {
 	awstest.Isolate()
+	debug.SetGCPercent(800) // a run keeps almost nothing of what it allocates
 	os.Exit(m.Run())
 }
 

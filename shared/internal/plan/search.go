@@ -52,11 +52,11 @@ func (in Input) search(d *demand) search {
 
 // candidates lists the configurations that are compatible, allowed, priced and large enough, cheapest first. At one
 // price, the present type comes first and then the newest.
-func (s search) candidates() []candidate {
-	all := make([]candidate, 0, len(s.Types)/2)
+func (s search) candidates() []*candidate {
+	all := make([]*candidate, 0, len(s.Types)/2)
 	for i := range s.Types {
 		t := &s.Types[i]
-		if s.demand.tooSmall(t) || !s.sensible(t) || !slices.Contains(t.Architectures, s.instance.Architecture) {
+		if s.demand.tooSmall(t) || !slices.Contains(t.Architectures, s.instance.Architecture) || !s.sensible(t) {
 			continue
 		}
 		hourly, priced := s.Prices.Hourly(t.Name)
@@ -67,7 +67,7 @@ func (s search) candidates() []candidate {
 		}
 		config := s.configAs(t)
 		if t.Name != s.current.Name {
-			all = append(all, candidate{t, config, hourly})
+			all = append(all, &candidate{t, config, hourly})
 			continue
 		}
 		for _, weighting := range t.Weightings {
@@ -75,11 +75,11 @@ func (s search) candidates() []candidate {
 				config.Weighting = ""
 			}
 			if config.Weighting != s.instance.Weighting {
-				all = append(all, candidate{t, config, hourly})
+				all = append(all, &candidate{t, config, hourly})
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b candidate) int {
+	slices.SortFunc(all, func(a, b *candidate) int {
 		if a.hourly != b.hourly {
 			return cmp.Compare(a.hourly, b.hourly)
 		}
