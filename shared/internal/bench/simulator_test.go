@@ -18,14 +18,9 @@ const (
 	simulatorTarget    = 20 * time.Second
 )
 
-// BenchmarkSimulator times 30 days of a fleet under real CPU traces, with the whole loop running. The default budget
-// fixes only a few of these instances, and the rest stay throttled and are planned for again and again.
+// BenchmarkSimulator times 30 days of a fleet under real CPU traces, with the whole loop running.
 func BenchmarkSimulator(b *testing.B) {
-	b.Run("ample-budget", func(b *testing.B) { timeFleet(b, tracedFleet(b, "{monthly_usd: 20000}")) })
-	b.Run("default-budget", func(b *testing.B) { timeFleet(b, tracedFleet(b, "{}")) })
-}
-
-func timeFleet(b *testing.B, s *scenario.Scenario) {
+	s := tracedFleet(b)
 	for b.Loop() {
 		began, cpuBefore := time.Now(), cpuTime()
 		result, err := sim.Run(b.Context(), s, sim.Options{})
@@ -45,7 +40,7 @@ func timeFleet(b *testing.B, s *scenario.Scenario) {
 }
 
 // tracedFleet deals the traces and the starting types round, and gives each instance a root volume.
-func tracedFleet(b *testing.B, limits string) *scenario.Scenario {
+func tracedFleet(b *testing.B) *scenario.Scenario {
 	trials := readTrials(b, startingTypes...)
 	var instances, volumes string
 	for i := range simulatedInstances {
@@ -53,7 +48,7 @@ func tracedFleet(b *testing.B, limits string) *scenario.Scenario {
 		volumes += fmt.Sprintf("\n- {id: vol-%08x, type: gp2, size_gib: 100, root: true, attached_to: i-%08[1]x, load: {iops: 100, noise: 0.1}}", i)
 	}
 	s, err := scenario.Parse("fleet.yaml", []byte(simtest.Expand(
-		"duration: 30d\nsettings: {mode: auto, windows: [always], limits: "+limits+"}\ninstances:"+instances+"\nvolumes:"+volumes)))
+		"duration: 30d\nsettings: {mode: auto, windows: [always]}\ninstances:"+instances+"\nvolumes:"+volumes)))
 	if err != nil {
 		b.Fatal(err)
 	}
