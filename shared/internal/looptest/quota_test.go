@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	vcpus        resource.ID = "quota/ec2/L-1216C47A"
-	requestQuota             = "servicequotas:RequestServiceQuotaIncrease"
+	vcpus        = resource.ID("quota/ec2/L-1216C47A")
+	requestQuota = "servicequotas:RequestServiceQuotaIncrease"
 )
 
 // nearlyFull is the part of a scenario in which 90 of 100 Standard vCPUs are in use, with any further fields.
@@ -281,6 +281,18 @@ faults: [{action: "cloudwatch:GetMetricData", error: AccessDenied}]`)
 	wantText(t, o.WantNotice("quotas are unknown").Text, "quota/sqs/L-DEADBEEF: NoSuchResourceException", string(vcpus)+": AccessDenied")
 	want(t, "notices, with the sweep's of the address", len(o.Notices), 4)
 	want(t, "failures", len(o.Failures), 0)
+}
+
+func TestQuotasWithOneCodeAreReadApart(t *testing.T) {
+	o := simtest.Run(t, `
+duration: 1h
+history: 1h
+settings: {mode: auto, quotas: {watch: [kms/L-00000001, sqs/L-00000001]}}
+quotas:
+  - {service: kms, code: L-00000001, value: 100, usage: [{at: 0h, value: 10}]}
+  - {service: sqs, code: L-00000001, value: 100, usage: [{at: 0h, value: 90}]}`)
+	wantRequests(t, o, 141)
+	o.WantCases("quota/sqs/L-00000001", "quota request-quota resolved")
 }
 
 func TestAPerSecondQuotaIsReadByTheMinute(t *testing.T) {
