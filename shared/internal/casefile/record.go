@@ -68,6 +68,26 @@ func (r *Record) Raised(now resource.Config) (original resource.Config, fixedAt 
 	return original, fixedAt, original != now && !fixedAt.IsZero()
 }
 
+// Relapse is the time from the last fix before the latest step-down to the fix that followed it, or zero if none has.
+func (r *Record) Relapse() time.Duration {
+	var again time.Time
+	steppedDown := false
+	for _, change := range slices.Backward(r.Changes) {
+		switch {
+		case change.Undo || !change.RevertedAt.IsZero() || change.Action == settings.BudgetStop:
+		case change.Action == settings.StepDown:
+			steppedDown = true
+		case !steppedDown:
+			again = change.At
+		case again.IsZero() || change.Action == settings.RightSize:
+			return 0
+		default:
+			return again.Sub(change.At)
+		}
+	}
+	return 0
+}
+
 const maxRemembered = 30
 
 // Remember adds a change, once.

@@ -58,6 +58,14 @@ settings: {mode: auto, step_down_after: 2d}`+busyVolume("type: gp3", `{iops: {ev
 	o.WantCases(v1, "volume-iops modify-volume resolved", "volume-iops step-down resolved", "volume-iops modify-volume resolved")
 }
 
+func TestAPeakTooRareForTheReplayIsNotSteppedDownTwiceEither(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, `
+duration: 90d
+settings: {mode: auto}`+busyVolume("type: gp3", `{iops: {every: 40d, steps: [{at: 0h, value: 500}, {at: 6h, value: 4500}, {at: 12h, value: 500}]}}`))
+	o.WantCases(v1, "volume-iops modify-volume resolved", "volume-iops step-down resolved", "volume-iops modify-volume resolved")
+}
+
 // Field case 33: throughput raised for an incident, and then quiet weeks.
 func TestThroughputGoesDownToWhatTheLoadStillNeeds(t *testing.T) {
 	t.Parallel()

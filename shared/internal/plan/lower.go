@@ -21,6 +21,8 @@ const (
 	metricLag = 15 * time.Minute
 	// longestDelay is how long after its load a fix can be made: a diagnosis looks no further back.
 	longestDelay = 14 * resource.Day
+	// longestPeriod is that of a quarterly peak.
+	longestPeriod = 100 * resource.Day
 	// ReviewEvery is how often a resource is searched for capacity to give back, unless a plan knows better.
 	ReviewEvery = 7 * resource.Day
 )
@@ -115,7 +117,12 @@ func (in Input) stepDown(id resource.ID, original resource.Config, fixedAt time.
 	if in.Forced {
 		quiet = min(quiet, resource.Day)
 	}
-	if left := fixedAt.Add(quiet).Sub(in.Now); left > 0 {
+	wait := quiet
+	// A load that came back after a step-down gets the time to come back once more, where the replay will see it.
+	if period := in.Record(id).Relapse(); period <= longestPeriod && !in.Forced {
+		wait = max(quiet, period*3/2)
+	}
+	if left := fixedAt.Add(wait).Sub(in.Now); left > 0 {
 		return noReduction(left, "the fix is to be reviewed in %s", resource.Span(left))
 	}
 	lately, found := in.between(in.Now.Add(-quiet), in.Now).thrift(id, original)
