@@ -83,7 +83,7 @@ func TestTriageDrainsBothQueuesMessageByMessage(t *testing.T) {
 func TestTheStacksOwnAlarmsCanPage(t *testing.T) {
 	template := byDefault(t)
 	urgent := target.ARN("sns", target.UrgentTopic())
-	for _, topic := range []string{urgent, target.ARN("sns", target.Topic())} {
+	for _, topic := range []string{urgent, target.ARN("sns", target.NoticeTopic())} {
 		admitted, _ := senders(t, template.OfType("AWS::SNS::TopicPolicy"), topic, "cloudwatch.amazonaws.com")
 		if !slices.Equal(admitted, []string{target.ARN("cloudwatch", "alarm:*")}) {
 			t.Errorf("%s admits the alarms %v, want those of this account", topic, admitted)

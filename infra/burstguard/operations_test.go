@@ -70,7 +70,7 @@ func checkChat(t *testing.T, template cfntest.Template) {
 			SnsTopicArns, GuardrailPolicies []string
 		}](t, template.OfType("AWS::Chatbot::" + kind + "ChannelConfiguration")[0])
 		actions, _ := actionsOf(t, template, channel.IamRoleArn)
-		if !slices.Equal(channel.SnsTopicArns, []string{target.ARN("sns", target.Topic()), target.ARN("sns", target.UrgentTopic())}) ||
+		if !slices.Equal(channel.SnsTopicArns, []string{target.ARN("sns", target.NoticeTopic()), target.ARN("sns", target.UrgentTopic())}) ||
 			len(channel.GuardrailPolicies) != 1 || !slices.Equal(actions, []string{"cloudwatch:DescribeAlarms", "cloudwatch:GetMetricWidgetImage"}) {
 			t.Errorf("%s has %+v and may %v", kind, channel, actions)
 		}

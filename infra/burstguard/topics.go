@@ -10,7 +10,7 @@ import (
 )
 
 func (b *Burstguard) addTopics() {
-	b.NoticeTopic = b.newTopic("Notices", b.stack.Topic(), b.props.NoticeEmails)
+	b.NoticeTopic = b.newTopic("Notices", b.stack.NoticeTopic(), b.props.NoticeEmails)
 	b.UrgentTopic = b.newTopic("Urgent", b.stack.UrgentTopic(), b.props.UrgentEmails)
 }
 

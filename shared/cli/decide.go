@@ -34,7 +34,7 @@ func (a *app) approve() *cobra.Command {
 		p.Field("Plan", "%s", c.Plan.Summary)
 		p.Options(c.Plan)
 		p.Fields("Note", c.Plan.Notes)
-		p.Field("Downtime", "%s", report.Downtime(c))
+		p.Downtime(c)
 		return command.Command{Verb: command.Approve, Case: c.ID, Plan: c.PlanHash()}, nil
 	})
 	return cmd
@@ -79,7 +79,7 @@ func (a *app) undo() *cobra.Command {
 		opposite := &casefile.Case{Action: c.Action, State: casefile.Waiting, Plan: plan.Undo(c.Plan, c.Progress.Set)}
 		p.Heading("Undoing case %s: %s on %s", c.ID, c.Action, c.Resource)
 		p.Field("Plan", "%s", opposite.Plan.Summary)
-		p.Field("Downtime", "%s", report.Downtime(opposite))
+		p.Downtime(opposite)
 		if c.Finding.Summary != "" {
 			p.Field("It was for", "%s: %s", c.Limit, c.Finding.Summary)
 		}

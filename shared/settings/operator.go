@@ -24,7 +24,7 @@ func ViewerRights(stack Stack) []Statement {
 		{Sid: "CheckDeadLetters", Actions: []string{"sqs:GetQueueAttributes"}, Resources: []string{stack.ARN("sqs", stack.DeadLetterQueue())}},
 		{
 			Sid: "CheckTopics", Actions: []string{"sns:GetTopicAttributes"},
-			Resources: []string{stack.ARN("sns", stack.Topic()), stack.ARN("sns", stack.UrgentTopic())},
+			Resources: []string{stack.ARN("sns", stack.NoticeTopic()), stack.ARN("sns", stack.UrgentTopic())},
 		},
 		// CloudFormation names a role after its stack, which a StackSet names after itself. The simulator discloses what
 		// a role may do, so it is kept from the account's other roles.

@@ -13,7 +13,7 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 		{
 			Sid:       "Notify",
 			Actions:   []string{"sns:Publish"},
-			Resources: []string{stack.ARN("sns", stack.Topic()), stack.ARN("sns", stack.UrgentTopic())},
+			Resources: []string{stack.ARN("sns", stack.NoticeTopic()), stack.ARN("sns", stack.UrgentTopic())},
 		},
 	}
 	// Nothing here can change or remove an entry, which is what keeps the trail append-only.

@@ -98,8 +98,8 @@ func (s Stack) DeadLetterQueue() string { return s.Name + "-dead-letters" }
 // StateMachine is the name of the step-and-wait loop.
 func (s Stack) StateMachine() string { return s.Name + "-cases" }
 
-// Topic is the name of the topic for notices.
-func (s Stack) Topic() string { return s.Name + "-notices" }
+// NoticeTopic is the name of the topic for notices.
+func (s Stack) NoticeTopic() string { return s.Name + "-notices" }
 
 // UrgentTopic is the name of the topic that pages a person.
 func (s Stack) UrgentTopic() string { return s.Name + "-urgent" }

@@ -64,3 +64,24 @@ type Turn struct {
 	// Sweep, in place of a case, is how far a sweep has got.
 	Sweep *Checkpoint `json:"sweep,omitempty"`
 }
+
+// Downtime words what the change costs, or has cost, in availability. It is empty where that has no meaning, as for
+// advice, a quota or a deletion.
+func (c *Case) Downtime() string {
+	ahead := c.State.Open() || c.State == Advised
+	switch p, means := c.Progress, c.Means(); {
+	case c.Plan.After.Config.Stopped && (ahead || !p.StoppedAt.IsZero()):
+		return "until it is started again"
+	case p.DowntimeSeconds > 0:
+		return resource.Span(time.Duration(p.DowntimeSeconds)*time.Second) + ", from the stop until the status checks passed"
+	case means == settings.RefreshGroup:
+		return "members are replaced in turn"
+	case !p.DownAt.IsZero():
+		return "stopped at " + p.DownAt.UTC().Format(time.RFC3339) + ", and not seen healthy since"
+	case c.Stops() && ahead && p.LandedAt.IsZero():
+		return "one stop and start"
+	case means == Advise, means == settings.RequestQuota, means == settings.Delete, means == settings.Evacuate:
+		return ""
+	}
+	return "none"
+}

@@ -157,7 +157,7 @@ func tellCase(p *report.Printer, c *casefile.Case) {
 	p.Field("Plan", "%s", c.Plan.Summary)
 	p.Options(c.Plan)
 	if landed := c.Progress.LandedAt; !landed.IsZero() {
-		p.Field(p.Clock(landed), "Done: it is now %s. Downtime: %s.", c.Progress.Set, report.Downtime(c))
+		p.Field(p.Clock(landed), "Done: it is now %s. Downtime: %s.", c.Progress.Set, c.Downtime())
 	}
 	verdict := string(c.State)
 	if c.State == casefile.Resolved {

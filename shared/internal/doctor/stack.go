@@ -155,7 +155,7 @@ func (d *Doctor) deadLetters(ctx context.Context) Check {
 func (d *Doctor) notices(ctx context.Context) Check {
 	var outcomes []Check
 	stack := d.Account.Stack
-	for _, topic := range []string{stack.UrgentTopic(), stack.Topic()} {
+	for _, topic := range []string{stack.UrgentTopic(), stack.NoticeTopic()} {
 		if subscribers, err := d.Admin.Subscribers(ctx, stack.ARN("sns", topic)); err != nil {
 			outcomes = append(outcomes, Unread("the topic "+topic, err))
 		} else if subscribers == 0 {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/burstguard/burstguard/shared/internal/casefile"
@@ -23,7 +22,7 @@ const (
 
 // Send publishes a notice to the stack's topic, or to the one that pages if it is urgent.
 func Send(ctx context.Context, clients cloud.Clients, stack settings.Stack, notice casefile.Notice) error {
-	topic := stack.Topic()
+	topic := stack.NoticeTopic()
 	if notice.Urgent {
 		topic = stack.UrgentTopic()
 	}
@@ -88,7 +87,7 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	case after.Config != (resource.Config{}) && c.Limit != settings.Quota:
 		line("Cost", "%s a month as %s, %s as %s", before.MonthlyUSD, before.Config, after.MonthlyUSD, after.Config)
 	}
-	if downtime := downtimeOf(c); downtime != "" {
+	if downtime := c.Downtime(); downtime != "" {
 		line("Downtime", "%s", downtime)
 	}
 	for _, note := range c.Plan.Notes {
@@ -102,23 +101,6 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	}
 	line("Details", "burstguard show %s", c.ID)
 	return casefile.Notice{Resource: c.Resource, Case: c.ID, Subject: fmt.Sprintf("%s %s %s", c.Resource, c.Action, c.State), Text: text.String()}
-}
-
-// downtimeOf is the downtime that was measured, or else what the plan would take. It is empty if there is no telling.
-func downtimeOf(c *casefile.Case) string {
-	switch means := c.Means(); {
-	case c.Plan.After.Config.Stopped:
-		return "until it is started again"
-	case c.Progress.DowntimeSeconds > 0:
-		return resource.Span(time.Duration(c.Progress.DowntimeSeconds) * time.Second)
-	case c.Stops() && c.Progress.DownAt.IsZero() && (c.State.Open() || c.State == casefile.Advised):
-		return "one stop and start"
-	case means == settings.RefreshGroup:
-		return "members are replaced in turn"
-	case means == settings.Unlimited, means == settings.ModifyVolume, means == settings.UpdateTemplate:
-		return "none"
-	}
-	return ""
 }
 
 // oneLine keeps a name or tag from starting a line of its own, or reordering the one that it is in.

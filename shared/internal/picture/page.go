@@ -3,6 +3,7 @@
 package picture
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -50,7 +51,7 @@ func Moments(cases ...*casefile.Case) []Moment {
 			if c.Progress.Set == (resource.Config{}) {
 				did = fmt.Sprint("Done: ", c.Action)
 			}
-			moment = Moment{landed, fmt.Sprintf("%s (%s). Downtime: %s.", did, c.State, report.Downtime(c))}
+			moment = Moment{landed, fmt.Sprintf("%s (%s). Downtime: %s.", did, c.State, cmp.Or(c.Downtime(), "none"))}
 		}
 		moments = append(moments, moment)
 	}

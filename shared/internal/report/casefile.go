@@ -52,7 +52,7 @@ func (p *Printer) Case(c *casefile.Case) {
 	if c.Approval != nil {
 		p.Field("Approved", "%s by %s", p.Clock(c.Approval.At), c.Approval.By)
 	}
-	p.Field("Downtime", "%s", Downtime(c))
+	p.Downtime(c)
 	if c.Finding.Summary != "" {
 		p.Heading("Finding")
 		p.Finding(c.Finding)
@@ -67,19 +67,11 @@ func (p *Printer) Case(c *casefile.Case) {
 	p.History(c.History)
 }
 
-// Downtime words what a case has cost, or will cost, in time stopped.
-func Downtime(c *casefile.Case) string {
-	switch {
-	case c.Plan.After.Config.Stopped && (c.State.Open() || !c.Progress.StoppedAt.IsZero()):
-		return "until it is started again"
-	case c.Progress.DowntimeSeconds > 0:
-		return resource.Span(time.Duration(c.Progress.DowntimeSeconds)*time.Second) + ", from the stop until the status checks passed"
-	case !c.Progress.DownAt.IsZero():
-		return "stopped at " + c.Progress.DownAt.UTC().Format(time.RFC3339) + ", and not seen healthy since"
-	case c.Stops() && c.State.Open() && c.Progress.LandedAt.IsZero():
-		return "one stop and start"
+// Downtime prints a case's downtime, if it is of a kind that can have any.
+func (p *Printer) Downtime(c *casefile.Case) {
+	if downtime := c.Downtime(); downtime != "" {
+		p.Field("Downtime", "%s", downtime)
 	}
-	return "none"
 }
 
 func (p *Printer) verdicts(verdicts []casefile.Verdict) {

@@ -25,7 +25,7 @@ func (a *account) listen() func(id string) {
 	check(t, err)
 	_, err = bus.PutTargets(t.Context(), &eventbridge.PutTargetsInput{Rule: new("landed"), Targets: []types.Target{{Id: new("listener"), Arn: &arn}}})
 	check(t, err)
-	_, err = sns.NewFromConfig(a.config).Subscribe(t.Context(), &sns.SubscribeInput{TopicArn: new(stack.ARN("sns", stack.Topic())), Protocol: new("sqs"), Endpoint: &arn})
+	_, err = sns.NewFromConfig(a.config).Subscribe(t.Context(), &sns.SubscribeInput{TopicArn: new(stack.ARN("sns", stack.NoticeTopic())), Protocol: new("sqs"), Endpoint: &arn})
 	check(t, err)
 
 	return func(id string) {

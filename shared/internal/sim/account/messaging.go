@@ -84,7 +84,7 @@ func (c *client) Publish(ctx context.Context, in *sns.PublishInput, _ ...func(*s
 	return call(ctx, c, &request{action: "sns:Publish", arns: []string{topic}}, func() (*sns.PublishOutput, error) {
 		urgent := topic == Stack.ARN("sns", Stack.UrgentTopic())
 		switch {
-		case !urgent && topic != Stack.ARN("sns", Stack.Topic()):
+		case !urgent && topic != Stack.ARN("sns", Stack.NoticeTopic()):
 			return nil, &snstypes.NotFoundException{Message: new("Topic does not exist")}
 		case text == "" || len(text) > MaxPayloadBytes:
 			return nil, &snstypes.InvalidParameterException{Message: new("Invalid parameter: Message is empty or too long")}
