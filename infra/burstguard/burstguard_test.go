@@ -108,7 +108,7 @@ func TestStatefulResourcesKeepTheirLogicalIDs(t *testing.T) {
 		target.EventQueue():               "BurstguardEventsE9816F9C",
 		target.CommandQueue():             "BurstguardCommandsD1B1A232",
 		target.DeadLetterQueue():          "BurstguardDeadLetters1FC0E682",
-		target.NoticeTopic():                    "BurstguardNotices24F0941A",
+		target.NoticeTopic():              "BurstguardNotices24F0941A",
 		target.UrgentTopic():              "BurstguardUrgentD66F8223",
 		target.StateMachine():             "BurstguardCasesStateMachine6BB8F902",
 		"/aws/lambda/burstguard-triage":   "BurstguardTriageLogsDE16C7E6",

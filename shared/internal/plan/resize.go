@@ -13,7 +13,11 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-const watchAgain = 15 * time.Minute
+const (
+	watchAgain = 15 * time.Minute
+	// adviceAgain is for what can only ever end in advice, which is not worth the metric reads of a close watch.
+	adviceAgain = 8 * time.Hour
+)
 
 // forInstanceLimit answers a limit of the instance itself, which nothing online lifts.
 func (in Input) forInstanceLimit(r diagnose.Reading) Result {
@@ -55,8 +59,8 @@ func (in Input) forInstanceLimit(r diagnose.Reading) Result {
 	}
 	if !r.Lasting && !in.Forced && batch == nil {
 		p.Summary = "it has not gone on long enough to be worth a stop; if it does, " + p.Summary
-		if r.Limit == settings.CPUCeiling && in.Type.Burstable && !in.WorkloadStated {
-			return Result{Plan: p, Again: time.Hour} // it has most of a day to go, and metric reads cost money
+		if r.FillsAnyCPU() {
+			return Result{Plan: p, Again: adviceAgain}
 		}
 		return Result{Plan: p, Again: watchAgain}
 	}
