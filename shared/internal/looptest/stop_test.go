@@ -186,3 +186,16 @@ volumes:
 	want(t, "manager", plan.ManagedBy, "the CloudFormation stack db")
 	wantText(t, plan.Edits[0].Text, "VolumeType: gp3\nIops: 3000\nThroughput: 128", "replaces the instance")
 }
+
+func TestAnInstanceThatAPersonStartsInMidResizeRunsAfterItsRollback(t *testing.T) {
+	w := simtest.Start(t, loneInstance("1h", "type: m5.large, state: stopped, fails_status_checks_on: [m5.xlarge]", askForXLarge))
+	w.Hooks.After = func(call account.Call) error {
+		if call.Action == "ec2:ModifyInstanceAttribute" && call.Detail == "m5.xlarge" {
+			w.After(time.Second, func() { want(t, "the start", w.Start(i1), nil) })
+		}
+		return nil
+	}
+	o := w.Finish()
+	o.WantCases(i1, "resize rolled-back")
+	wantRunningAs(t, o, "m5.large")
+}

@@ -143,8 +143,12 @@ func stop(r *run, instance resource.Instance) error {
 			if (p.WasRunning || r.goingBack()) && instance.State != resource.Running && instance.State != resource.Pending {
 				return false, stopped()
 			}
-			if open, err := r.stillGuarded(); !open || r.goingBack() {
-				return open, err
+			if r.goingBack() {
+				p.WasRunning = true // one that we found stopped has since been started by somebody who wants it running
+				return true, nil
+			}
+			if open, err := r.stillGuarded(); !open {
+				return false, err
 			}
 			if r.unprepared() {
 				return false, r.withdraw("it has been started, or put in a target group, since the stop was prepared")

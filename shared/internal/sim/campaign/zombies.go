@@ -188,7 +188,8 @@ func (c change) judgeSweep() bool {
 		c.violate(Timing, "%s on %s in a pause or a freeze", c.Action, id)
 	}
 	if c.Function == settings.SweepFunction {
-		if c.Action == actionMark && c.Error == "" && strings.Contains(c.Detail, settings.TagDeleteAfter) {
+		// A stale read can mark an instance that is shutting down, which says nothing of the backup made before.
+		if c.Action == actionMark && c.Error == "" && strings.Contains(c.Detail, settings.TagDeleteAfter) && z.deletedAt[id].IsZero() {
 			z.markedAt[id] = c.At
 		}
 		return true
