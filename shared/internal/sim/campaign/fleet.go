@@ -20,6 +20,8 @@ type plan struct {
 	zombies  zombies
 	money    money
 	pool     pool
+	// vcpuAnswer is set when the fleet has no vCPU to spare.
+	vcpuAnswer quotaAnswer
 
 	// Lines of the scenario.
 	volumes, alarms, groups []string
@@ -228,7 +230,7 @@ func (p *plan) scenario() string {
 		list(key, p.zombies.lines[key]...)
 	}
 	list("groups", p.groups...)
-	list("quotas", p.quotas...)
+	list("quotas", p.quotaLines()...)
 	list("target_groups", targetGroups...)
 	list("alarms", p.alarms...)
 	list("keys", "{name: "+listedKey+"-disabled, enabled: false}")

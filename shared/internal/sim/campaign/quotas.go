@@ -19,25 +19,50 @@ const (
 	vcpuQuota resource.ID = "quota/ec2/L-1216C47A"
 )
 
+// quotaAnswer writes a quota's value, and how AWS answers a request to raise it, as fields of a scenario.
+type quotaAnswer func(value int) string
+
+func drawQuotaAnswer(d dice) quotaAnswer {
+	minutes, supportCase, verdict := pick(d, 1, 1, 10, 40), d.chance(0.3), d.IntN(6)
+	return func(value int) string {
+		verdicts := []string{"answer: approve", "answer: approve", "answer: deny", "answer: pending", fmt.Sprint("grant: ", value+1), fmt.Sprint("requested: ", value+8)}
+		return fmt.Sprintf("value: %d, answer_after: %dm, support_case: %t, %s", value, minutes, supportCase, verdicts[verdict])
+	}
+}
+
 // addQuotas gives some fleets just the vCPUs that they run on, and one more quota that is nearly used up.
 func (p *plan) addQuotas(d dice) {
 	if !d.chance(0.3) {
 		return
 	}
-	answer := func(value int) string {
-		return fmt.Sprintf("value: %d, answer_after: %dm, support_case: %t, %s", value, pick(d, 1, 1, 10, 40), d.chance(0.3),
-			pick(d, "answer: approve", "answer: approve", "answer: deny", "answer: pending", fmt.Sprint("grant: ", value+1), fmt.Sprint("requested: ", value+8)))
+	p.quotas = []string{
+		"{service: lambda, code: L-B99A9384, usage: [{at: 0h, value: 90}], " + drawQuotaAnswer(d)(100) + "}",
+		"{service: ec2, code: L-0263D0A3, " + drawQuotaAnswer(d)(5) + "}",
+	}
+	if p.group == "" { // a group's launches could take the vCPUs of an instance that we have stopped
+		p.vcpuAnswer = drawQuotaAnswer(d)
+	}
+}
+
+// quotaLines waits for the whole fleet, because the sweep's instances take vCPUs too.
+func (p *plan) quotaLines() []string {
+	if p.vcpuAnswer == nil {
+		return p.quotas
+	}
+	vcpusOf := func(fields string) int {
+		_, rest, _ := strings.Cut(fields, "type: ")
+		name, _, _ := strings.Cut(rest, ",")
+		kind, _ := typetable.Find(resource.TypeName(name))
+		return kind.VCPUs
 	}
 	vcpus := 0
 	for _, m := range p.machines {
-		name, _, _ := strings.Cut(strings.TrimPrefix(m.fields[0], "type: "), ",")
-		kind, _ := typetable.Find(resource.TypeName(name))
-		vcpus += kind.VCPUs
+		vcpus += vcpusOf(m.fields[0])
 	}
-	p.quotas = []string{"{service: lambda, code: L-B99A9384, usage: [{at: 0h, value: 90}], " + answer(100) + "}", "{service: ec2, code: L-0263D0A3, " + answer(5) + "}"}
-	if p.group == "" { // a group's launches could take the vCPUs of an instance that we have stopped
-		p.quotas = append(p.quotas, "{service: ec2, code: L-1216C47A, "+answer(vcpus)+"}")
+	for _, line := range p.zombies.lines["instances"] {
+		vcpus += vcpusOf(line)
 	}
+	return append(slices.Clone(p.quotas), "{service: ec2, code: L-1216C47A, "+p.vcpuAnswer(vcpus)+"}")
 }
 
 // askForQuota sends one manual request, and again and again a refused launch's hint.
