@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
@@ -19,27 +18,16 @@ func (c Clients) Activity(ctx context.Context, thresholds []resource.Threshold, 
 	until = until.Truncate(time.Minute).Add(time.Minute)
 	var all []resource.Activity
 	for batch := range slices.Chunk(thresholds, maxMetricQueries) {
-		queries, position := make([]types.MetricDataQuery, len(batch)), make(map[string]int, len(batch))
+		probes, answers := make([]resource.Probe, len(batch)), make([]resource.Activity, len(batch))
 		for i, threshold := range batch {
-			queries[i] = metricQuery(i, threshold.Probe, time.Hour)
-			position[*queries[i].Id] = i
+			probes[i] = threshold.Probe
 		}
-		answers, status := make([]resource.Activity, len(batch)), make([]types.StatusCode, len(batch))
-		pages := cloudwatch.NewGetMetricDataPaginator(c.CloudWatch, &cloudwatch.GetMetricDataInput{MetricDataQueries: queries, StartTime: &from, EndTime: &until})
-		err := eachPage(ctx, pages, func(page *cloudwatch.GetMetricDataOutput) {
-			for _, result := range page.MetricDataResults {
-				i, asked := position[aws.ToString(result.Id)]
-				if !asked {
-					continue
-				}
-				if status[i] == "" || status[i] == types.StatusCodePartialData {
-					status[i] = result.StatusCode
-				}
-				for n, at := range result.Timestamps[:min(len(result.Timestamps), len(result.Values))] {
-					answers[i].Hours++
-					if end := at.Add(time.Hour); result.Values[n] >= batch[i].Level && end.After(answers[i].BusyUntil) {
-						answers[i].BusyUntil = end
-					}
+		span := cloudwatch.GetMetricDataInput{StartTime: &from, EndTime: &until}
+		status, err := c.eachResult(ctx, span, probes, time.Hour, func(i int, result types.MetricDataResult) {
+			for n, at := range result.Timestamps[:min(len(result.Timestamps), len(result.Values))] {
+				answers[i].Hours++
+				if end := at.Add(time.Hour); result.Values[n] >= batch[i].Level && end.After(answers[i].BusyUntil) {
+					answers[i].BusyUntil = end
 				}
 			}
 		})

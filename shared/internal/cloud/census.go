@@ -111,26 +111,13 @@ func (c Clients) Usage(ctx context.Context, probes []resource.Probe, from, now t
 	if len(probes) == 0 {
 		return nil
 	}
-	all, status, position := make([]Metered, len(probes)), make([]metrictypes.StatusCode, len(probes)), map[string]int{}
-	input := &cloudwatch.GetMetricDataInput{
+	all := make([]Metered, len(probes))
+	span := cloudwatch.GetMetricDataInput{
 		StartTime: new(from.Truncate(period)), EndTime: new(now.Truncate(period).Add(period)), ScanBy: metrictypes.ScanByTimestampAscending,
 	}
-	for i, probe := range probes {
-		query := metricQuery(i, probe, period)
-		input.MetricDataQueries, position[*query.Id] = append(input.MetricDataQueries, query), i
-	}
-	err := eachPage(ctx, cloudwatch.NewGetMetricDataPaginator(c.CloudWatch, input), func(page *cloudwatch.GetMetricDataOutput) {
-		for _, result := range page.MetricDataResults {
-			i, asked := position[aws.ToString(result.Id)]
-			if !asked {
-				continue
-			}
-			if status[i] == "" || status[i] == metrictypes.StatusCodePartialData {
-				status[i] = result.StatusCode
-			}
-			for n := range min(len(result.Timestamps), len(result.Values)) {
-				all[i].Points = append(all[i].Points, resource.Point{At: result.Timestamps[n], Value: result.Values[n]})
-			}
+	status, err := c.eachResult(ctx, span, probes, period, func(i int, result metrictypes.MetricDataResult) {
+		for n := range min(len(result.Timestamps), len(result.Values)) {
+			all[i].Points = append(all[i].Points, resource.Point{At: result.Timestamps[n], Value: result.Values[n]})
 		}
 	})
 	for i := range all {

@@ -32,18 +32,35 @@ func (c Clients) Metrics(ctx context.Context, probes []resource.Probe, from, unt
 }
 
 func (c Clients) metricBatch(ctx context.Context, probes []resource.Probe, from, until time.Time, period time.Duration) ([]resource.Series, error) {
-	queries := make([]types.MetricDataQuery, len(probes))
+	series := make([]resource.Series, len(probes))
+	span := cloudwatch.GetMetricDataInput{StartTime: &from, EndTime: &until, ScanBy: types.ScanByTimestampAscending}
+	status, err := c.eachResult(ctx, span, probes, period, func(i int, result types.MetricDataResult) {
+		if series[i].Period == 0 && len(result.Values) > 0 {
+			series[i] = resource.EmptySeries(from, until, period)
+		}
+		fill(series[i], result, probes[i].Metric.Statistic)
+	})
+	for i := range series {
+		if series[i] = series[i].Trimmed(); status[i] != types.StatusCodeComplete {
+			series[i] = resource.Series{}
+		}
+	}
+	return series, err
+}
+
+// eachResult asks for the probes over a span, and visits each part of each answer with its probe's index. It returns
+// the status in which each series ended.
+func (c Clients) eachResult(
+	ctx context.Context, span cloudwatch.GetMetricDataInput, probes []resource.Probe, period time.Duration, visit func(int, types.MetricDataResult),
+) ([]types.StatusCode, error) {
+	span.MetricDataQueries = make([]types.MetricDataQuery, len(probes))
 	position := make(map[string]int, len(probes))
 	for i, probe := range probes {
-		queries[i] = metricQuery(i, probe, period)
-		position[*queries[i].Id] = i
+		span.MetricDataQueries[i] = metricQuery(i, probe, period)
+		position[*span.MetricDataQueries[i].Id] = i
 	}
-	series := make([]resource.Series, len(probes))
 	status := make([]types.StatusCode, len(probes))
-	pages := cloudwatch.NewGetMetricDataPaginator(c.CloudWatch, &cloudwatch.GetMetricDataInput{
-		MetricDataQueries: queries, StartTime: &from, EndTime: &until, ScanBy: types.ScanByTimestampAscending,
-	})
-	err := eachPage(ctx, pages, func(page *cloudwatch.GetMetricDataOutput) {
+	err := eachPage(ctx, cloudwatch.NewGetMetricDataPaginator(c.CloudWatch, &span), func(page *cloudwatch.GetMetricDataOutput) {
 		for _, result := range page.MetricDataResults {
 			i, asked := position[aws.ToString(result.Id)]
 			if !asked {
@@ -53,18 +70,10 @@ func (c Clients) metricBatch(ctx context.Context, probes []resource.Probe, from,
 			if status[i] == "" || status[i] == types.StatusCodePartialData {
 				status[i] = result.StatusCode
 			}
-			if series[i].Period == 0 && len(result.Values) > 0 {
-				series[i] = resource.EmptySeries(from, until, period)
-			}
-			fill(series[i], result, probes[i].Metric.Statistic)
+			visit(i, result)
 		}
 	})
-	for i := range series {
-		if series[i] = series[i].Trimmed(); status[i] != types.StatusCodeComplete {
-			series[i] = resource.Series{}
-		}
-	}
-	return series, err
+	return status, err
 }
 
 func fill(series resource.Series, result types.MetricDataResult, statistic resource.Statistic) {
