@@ -136,7 +136,8 @@ func (a *account) runCase() {
 	landed := func() bool {
 		c, err := ledger.New(a.store).Case(t.Context(), input.Case)
 		check(t, err)
-		return c.State == casefile.Verifying || c.State == casefile.Resolved
+		// A state is saved before its notices, events and audit lines go out.
+		return (c.State == casefile.Verifying || c.State == casefile.Resolved) && !c.Unsent()
 	}
 	for !landed() {
 		select {
