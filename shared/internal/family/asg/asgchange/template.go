@@ -61,7 +61,7 @@ func addVersion(r *run) error {
 	return r.Perform(runner.Call{
 		Description: "add a launch template version for " + target.String(),
 		Before: func() (bool, error) {
-			open, err := r.GuardsPass()
+			open, err := r.mayAddVersion()
 			if !open || err != nil {
 				return false, err
 			}
@@ -74,6 +74,10 @@ func addVersion(r *run) error {
 			return r.rehearseGroupChange(group, draft)
 		},
 		Send: func() (id awserr.RequestID, err error) {
+			// A group on $Latest launches from the version at once, so the right to take it back has to come first.
+			if err := r.markTemplate(template); err != nil {
+				return awserr.RequestIDOf(err), err
+			}
 			// A case that starts again has deleted its first version, and the same token would only name that one.
 			p.Token, id, err = r.ASG.AddDraft(r.Ctx, draft, fmt.Sprintf("%s %d", r.versionLabel(), p.BegunAt.Unix()))
 			p.SeenVersion = p.Token
@@ -86,14 +90,34 @@ func addVersion(r *run) error {
 			}
 			return p.Token != "", unread(err)
 		},
-		OnSuccess: func() error {
-			if template.Choice == resource.FollowLatest { // the group launches from the new version already
-				r.markTemplate(template)
-			}
-			return r.GoTo(stepAdopt, runner.Poll)
-		},
-		OnFailure: r.RefusedByAWS,
+		OnSuccess: func() error { return r.GoTo(stepAdopt, runner.Poll) },
+		OnFailure: r.versionRefused,
 	})
+}
+
+// mayAddVersion runs the guards. An earlier try may have tagged the template, so a case that they now hold back
+// tidies up before it starts again.
+func (r *run) mayAddVersion() (bool, error) {
+	if r.Case.Progress.BegunAt.IsZero() || !r.needsTrial() {
+		return r.GuardsPass()
+	}
+	verdict, err := r.CheckGuards()
+	if err != nil || verdict.Ruling == casefile.Pass {
+		return err == nil, err
+	}
+	return false, r.endGroupCase(casefile.Ending{})
+}
+
+// versionRefused leaves no tag behind on a template that did not get its version.
+func (r *run) versionRefused(err error) error {
+	if !r.needsTrial() {
+		return r.RefusedByAWS(err)
+	}
+	ending := casefile.Ending{State: casefile.Failed, Reason: "AWS refused the change: " + awserr.Cause(err)}
+	if awserr.Classify(err) == awserr.Gone {
+		ending = casefile.Ending{State: casefile.Expired, Reason: awserr.Cause(err)}
+	}
+	return r.endGroupCase(ending)
 }
 
 // adopt has the group use the new version, in whichever way it follows its template.
@@ -129,7 +153,7 @@ func adopt(r *run, group resource.Group) (err error) {
 			return refresh.Status != "", unread(err)
 		}
 		call.OnSuccess = func() error {
-			r.markTemplate(group.Template)
+			r.remarkTemplate(group.Template)
 			r.NotifyState()
 			return r.GoTo(stepAwaitRefresh, runner.SettleDelay)
 		}
@@ -182,7 +206,7 @@ func (r *run) templateLanded(group resource.Group) error {
 	r.RecordChange(target)
 	r.assumeVersion(r.Case.Progress.Token)
 	r.UpdateRecords(func(record *casefile.Record, _ *casefile.Fleet) { record.RemoveOpen(r.Case) })
-	r.markTemplate(group.Template)
+	r.remarkTemplate(group.Template)
 	r.EnterState(casefile.Verifying, "new members launch as "+target.String())
 	return r.GoTo(stepAwaitMembers, runner.SettleDelay)
 }

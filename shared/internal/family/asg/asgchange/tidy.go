@@ -16,23 +16,31 @@ import (
 // tidyPatience is how long a case puts off its end for the sake of a version or a tag that will not go.
 const tidyPatience = 15 * time.Minute
 
+const callMark = "tag the template " + settings.TagRecovering
+
 var errVersionInUse = errors.New("a group is pinned to it")
 
 // markTemplate writes the tag that keeps the rights to take the version back, should the template lose its mode tag.
-// The change goes on if that fails. If two cases are being watched, the one that changes the type gets the tag.
-func (r *run) markTemplate(t resource.Template) {
+// If two cases are being watched, the one that changes the type gets the tag.
+func (r *run) markTemplate(t resource.Template) error {
 	mark := t.Tags[settings.TagRecovering]
 	if !r.needsTrial() || mark == r.versionLabel() || (mark != "" && !r.changesType()) {
-		return
+		return nil
 	}
-	const call = "tag the template " + settings.TagRecovering
 	id, err := r.EC2.Tag(r.Ctx, resource.ID(t.ID), settings.TagRecovering, r.versionLabel())
 	if err != nil {
-		r.Note("%s: %s", call, awserr.Cause(err))
-		return
+		return err
 	}
 	r.Case.Progress.Marked = true
-	r.Case.Note(r.Now, call, string(id))
+	r.Case.Note(r.Now, callMark, string(id))
+	return nil
+}
+
+// remarkTemplate is for a version that is in use already, so the case goes on if the tag cannot be written.
+func (r *run) remarkTemplate(t resource.Template) {
+	if err := r.markTemplate(t); err != nil {
+		r.Note("%s: %s", callMark, awserr.Cause(err))
+	}
 }
 
 // keepMarked takes over the mark of another case that has ended. It does so once, so as not to fight a deployment.
@@ -41,7 +49,7 @@ func (r *run) keepMarked(view groupView) {
 	unmarked := !view.assumed && view.Template.Tags[settings.TagRecovering] == ""
 	if unmarked && !trial.Remarked && r.Settings.Enables(r.Case.Operation()) {
 		trial.Remarked = true
-		r.markTemplate(view.Template)
+		r.remarkTemplate(view.Template)
 	}
 }
 
