@@ -3,8 +3,10 @@ package loop
 import (
 	"errors"
 	"math"
+	"strings"
 	"testing"
 
+	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/internal/test/simtest"
 )
@@ -14,7 +16,7 @@ func TestARollbackWhoseDeregistrationIsLostAndUnread(t *testing.T) {
 	const readTargets = "elasticloadbalancing:DescribeTargetHealth"
 	for name, test := range map[string]struct{ failedReads, drains int }{
 		"reads again, and drains before the stop": {failedReads: 1, drains: 2},
-		"goes back even if no read succeeds":      {failedReads: math.MaxInt, drains: 1},
+		"drains again if no read succeeds":        {failedReads: math.MaxInt, drains: 2},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := simtest.Start(t, withPeer(loneInstance("1h", "type: m5.large, fails_health_checks_on: [m5.xlarge]",
@@ -42,4 +44,25 @@ func TestARollbackWhoseDeregistrationIsLostAndUnread(t *testing.T) {
 			want(t, "target groups at the end", len(o.Instance(i1).TargetGroups), 1)
 		})
 	}
+}
+
+func TestARollbackGoesBackIfNoDrainCanBeConfirmed(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, withPeer(loneInstance("2h", "type: m5.large, fails_health_checks_on: [m5.xlarge]",
+		askForXLarge, inWebTargets, "settings: {mode: auto, windows: [always], "+mayDrain+"}")))
+	sent, stopped := 0, false
+	w.Hooks.Before = func(call account.Call) error {
+		if call.Action == deregister {
+			sent++
+		}
+		stopped = stopped || (call.Action == "ec2:StopInstances" && sent >= 2 && !call.DryRun)
+		if sent >= 2 && !stopped && strings.HasPrefix(call.Action, "elasticloadbalancing:") {
+			return errors.New("connection reset by peer")
+		}
+		return nil
+	}
+	o := w.Finish()
+	want(t, "deregistrations sent", sent, 1+runner.MaxTries)
+	wantRunningAs(t, o, "m5.large")
+	want(t, "target groups at the end", len(o.Instance(i1).TargetGroups), 1)
 }

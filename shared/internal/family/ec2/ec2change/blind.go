@@ -52,13 +52,17 @@ func (r *Run) ListedInstance() (resource.Instance, error) {
 	return instance, nil
 }
 
-// recoverUnseen makes only the calls that are harmless whatever state the instance is in: a start and a registration.
+// recoverUnseen makes only the calls that are harmless whatever state the instance is in: a start, a registration,
+// and the settings of a rollback, which EC2 refuses unless the instance is stopped.
 func (r *Run) recoverUnseen(cause error) error {
 	c, p := r.Case, &r.Case.Progress
 	switch c.Step {
 	case stepRehearse, StepDrain, stepStop:
 		return r.withdrawUnseen(cause)
 	case stepAwaitStopped, stepConfigure:
+		if r.undoesFailedStart() {
+			return r.restoreUnseen()
+		}
 		if c.Intent != nil || p.Set != r.target() {
 			r.goBack(awserr.Failed(cause))
 		}
@@ -100,6 +104,14 @@ func (r *Run) withdrawUnseen(cause error) error {
 		return r.GoTo(StepPutBack, 0)
 	}
 	return r.withdrawUnread(cause)
+}
+
+// restoreUnseen sends a setting again if its reply was lost, which is harmless.
+func (r *Run) restoreUnseen() error {
+	if r.Case.Step != stepConfigure {
+		return r.GoTo(stepConfigure, 0)
+	}
+	return r.applyNextSetting(resource.Instance{ID: r.Case.Resource}, func(setting) bool { return false })
 }
 
 func (r *Run) startUnseen() error {

@@ -11,6 +11,9 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
+// restorePatience is how long a rollback tries to restore the type before it starts the instance as it is.
+const restorePatience = 30 * time.Minute
+
 // setting is one difference between a stopped instance and its target.
 type setting struct {
 	call string
@@ -85,6 +88,16 @@ func configure(r *Run, instance resource.Instance) error {
 	if p.Set.CreditMode == "" && r.Case.Intent == nil {
 		p.Set.CreditMode = instance.CreditMode
 	}
+	return r.applyNextSetting(instance, func(change setting) bool {
+		changed := instance.Config()
+		change.copyTo(&changed)
+		return changed == instance.Config()
+	})
+}
+
+// applyNextSetting makes the next call towards the target, or moves on to the start. isSet settles a lost reply.
+func (r *Run) applyNextSetting(instance resource.Instance, isSet func(setting) bool) error {
+	p := &r.Case.Progress
 	change, differs := r.nextSetting(instance)
 	if !differs {
 		return r.GoTo(stepStart, 0)
@@ -102,13 +115,13 @@ func configure(r *Run, instance resource.Instance) error {
 		Description: change.call,
 		Before:      func() (bool, error) { return r.stillWanted(instance) },
 		Send:        change.send,
-		TookEffect: func(time.Time) (bool, error) {
-			changed := instance.Config()
-			change.copyTo(&changed)
-			return changed == instance.Config(), nil
-		},
-		OnSuccess: applied,
+		TookEffect:  func(time.Time) (bool, error) { return isSet(change), nil },
+		OnSuccess:   applied,
 		OnFailure: func(err error) error {
+			if r.waitsForOriginalType(err) {
+				r.Case.Tries = 1 // not zero, at which a missing tag is written again
+				return r.Wait(runner.SettleDelay)
+			}
 			if r.goingBack() { // running as anything is better than stopped
 				return r.GoTo(stepStart, 0)
 			}
@@ -120,6 +133,21 @@ func configure(r *Run, instance resource.Instance) error {
 			return r.nextTarget("was refused: " + awserr.Cause(err))
 		},
 	})
+}
+
+// undoesFailedStart reports whether the instance is down again in order to leave what it was last started as.
+func (r *Run) undoesFailedStart() bool {
+	p := r.Case.Progress
+	return r.goingBack() && !p.StartedAt.IsZero() && p.StoppedAt.After(p.StartedAt)
+}
+
+// waitsForOriginalType reports whether to sit out a failure to restore the type. A start on the type that has just
+// failed would bring no service back, and would cost another stop.
+func (r *Run) waitsForOriginalType(err error) bool {
+	p := r.Case.Progress
+	mayPass := errors.Is(err, runner.ErrGaveUp) || awserr.Transient(err) || awserr.Classify(err) == awserr.WrongState
+	onFailedType := r.undoesFailedStart() && p.Set.Type != r.target().Type
+	return mayPass && onFailedType && r.Now.Sub(p.StoppedAt) < restorePatience
 }
 
 // stillWanted turns a resize back if the instance was un-enrolled, or burstguard paused, while it was down.

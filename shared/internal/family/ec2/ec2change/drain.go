@@ -12,6 +12,7 @@ import (
 )
 
 // drainReadPatience is how long after an unanswered deregistration a rollback keeps trying to read what came of it.
+// After that it sends the call again, since a reply confirms the drain as well as a read does.
 const drainReadPatience = 4 * time.Minute
 
 // errDrainUnread is a failure of that read within drainReadPatience.
@@ -54,7 +55,8 @@ func drain(r *Run, instance resource.Instance) error {
 		OnSuccess: drained,
 		OnFailure: func(err error) error {
 			p.InService = p.InService[1:]
-			if errors.Is(err, runner.ErrGaveUp) {
+			// An earlier try of a rollback may have taken effect unseen.
+			if errors.Is(err, runner.ErrGaveUp) || (r.goingBack() && (settling || r.Case.Tries > 0)) {
 				p.Drained = append(p.Drained, target)
 			} else if r.goingBack() {
 				p.Undrained = append(p.Undrained, target)
@@ -77,11 +79,14 @@ func (r *Run) Deregister(target resource.Target, call runner.Call) error {
 		if err == nil || r.Case.Operation() != settings.Resize {
 			return !now.Registered(), err
 		}
+		if !r.goingBack() {
+			return true, nil // so that it is registered again, which is harmless if it never left
+		}
 		// The stop of a rollback skips the guards, so nothing later would notice that it is still registered.
-		if r.goingBack() && r.Now.Sub(at) < drainReadPatience {
+		if r.Case.Tries == 0 && r.Now.Sub(at) < drainReadPatience {
 			return false, errDrainUnread
 		}
-		return true, nil // so that it is registered again, which is harmless if it never left
+		return false, nil
 	}
 	err := r.Perform(call)
 	if errors.Is(err, errDrainUnread) {
