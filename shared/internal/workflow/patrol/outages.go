@@ -71,7 +71,11 @@ func (p Patrol) keepOutages(ctx context.Context, listed map[resource.ID]resource
 	}
 	var err error
 	for _, id := range slices.Sorted(maps.Keys(cache.open)) {
-		outage, failed := round.follow(ctx, id, cache.open[id])
+		outage, open := cache.open[id]
+		if !open { // an overlapping round has ended it
+			continue
+		}
+		outage, failed := round.follow(ctx, id, outage)
 		cache.set(id, outage)
 		err = errors.Join(err, failed)
 	}
@@ -138,6 +142,12 @@ func (o outageRound) untaggedAndUp(id resource.ID) bool {
 	return o.listed != nil && !marked && (!found || instance.State == resource.Running)
 }
 
+// unlistedInstance reports whether an instance has been terminated, or has lost all of burstguard's tags.
+func (o outageRound) unlistedInstance(id resource.ID) bool {
+	_, found := o.listed[id]
+	return id.Kind() == resource.KindInstance && o.listed != nil && !found
+}
+
 // follow sends the page or the all-clear that is due, and returns the outage as it then stands.
 func (o outageRound) follow(ctx context.Context, id resource.ID, outage casefile.Outage) (casefile.Outage, error) {
 	now := o.Now()
@@ -151,6 +161,8 @@ func (o outageRound) follow(ctx context.Context, id resource.ID, outage casefile
 	case err == nil && c.OutSince().IsZero():
 		return o.end(ctx, id, outage, howItEnded(c))
 	case err == nil && o.recoveredByTag(c), err != nil && outage.Tagged && o.untaggedAndUp(id):
+		return o.end(ctx, id, outage, o.howItStands(id))
+	case errors.Is(err, ledger.ErrNoCase) && o.unlistedInstance(id): // nothing else could ever end it
 		return o.end(ctx, id, outage, o.howItStands(id))
 	case err == nil:
 		trouble, due = o.troubleOf(c), c.Overdue(now)
