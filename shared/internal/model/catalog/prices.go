@@ -70,6 +70,12 @@ func (p Prices) Monthly(v resource.VolumeSpec) resource.USD {
 	return price
 }
 
+// RelativeSize is a type's size in units of "large", or zero if its name does not tell.
+func RelativeSize(name resource.TypeName) float64 {
+	_, size, _ := strings.Cut(string(name), ".")
+	return timesLarge(size)
+}
+
 // timesLarge is a size in units of "large", or zero for a size with no such ratio, such as metal.
 func timesLarge(size string) float64 {
 	if ratio, ok := smallSizes[size]; ok {

@@ -158,7 +158,7 @@ func bearsOn(c *casefile.Case, t casefile.Throttle) bool {
 	switch {
 	case c.Reverses(), c.Action.Lowers(), c.TakesFirstAidBack():
 		return false
-	case c.Plan.After.Config.FileSystem.ProvisionsLess(c.Plan.Before.Config.FileSystem): // a person may ask for that
+	case c.Ordered && diagnose.Lowered(t.Limit, c.Plan.Before.Config, c.Plan.After.Config):
 		return false
 	case c.Resource.Kind() == resource.KindGroup:
 		changesType := c.Plan.After.Config.Type != c.Plan.Before.Config.Type

@@ -33,7 +33,7 @@ func (t Triage) noteThrottles(watch *casefile.Watch, o diagnose.Observation, all
 	for i := range watch.Throttles {
 		throttle := &watch.Throttles[i]
 		throttle.Status, throttle.EmptyAt, throttle.Planned = "", time.Time{}, false
-		throttle.Changed = mayRelieve(throttle.Config, o.Config(throttle.Resource))
+		throttle.Changed = mayRelieve(throttle.Limit, throttle.Config, o.Config(throttle.Resource))
 		// A peak may have come and gone between two looks.
 		reading, _ := all.Of(throttle.Resource, throttle.Limit)
 		if !throttle.Since.IsZero() && reading.HeldAt.After(throttle.LastAt) {
@@ -53,10 +53,10 @@ func (t Triage) noteThrottles(watch *casefile.Watch, o diagnose.Observation, all
 	})
 }
 
-// mayRelieve reports whether a throttled resource has had a change that could be its fix. Less throughput is none,
+// mayRelieve reports whether a throttled resource has had a change that could be its fix. Less capacity is none,
 // though the first look after it has too few metrics to find the throttling again.
-func mayRelieve(was, now resource.Config) bool {
-	return now != was && !now.FileSystem.ProvisionsLess(was.FileSystem)
+func mayRelieve(limit settings.Limit, was, now resource.Config) bool {
+	return now != was && !diagnose.Lowered(limit, was, now)
 }
 
 func noteThrottle(watch *casefile.Watch, o diagnose.Observation, a answered) {
