@@ -114,9 +114,16 @@ func (g gauge) timesEmpty() resource.Series {
 
 // recoveredFrom reports whether an earlier burst took the bucket about this low and ended by itself.
 func (g gauge) recoveredFrom(share float64) bool {
-	levels := slices.DeleteFunc(slices.Clone(g.level.History.Values), math.IsNaN)
+	lowest, recovered := EarlierLow(g.level.History)
+	return recovered && share >= lowest-min(0.05, lowest/2)
+}
+
+// EarlierLow is the lowest share to which earlier bursts took a bucket. It reports whether there was such a burst, and
+// all of them ended by themselves with some left.
+func EarlierLow(shares resource.Series) (lowest float64, recovered bool) {
+	levels := slices.DeleteFunc(slices.Clone(shares.Values), math.IsNaN)
 	if len(levels) == 0 {
-		return false
+		return 0, false
 	}
 	// Leave out the first filling of a new bucket, and the present burst.
 	high := atLeast(0.8 * slices.Max(levels))
@@ -124,8 +131,8 @@ func (g gauge) recoveredFrom(share float64) bool {
 	for !high(levels[len(levels)-1]) {
 		levels = levels[:len(levels)-1]
 	}
-	lowest := slices.Min(levels)
-	return !high(lowest) && lowest > 4*emptyShare && share >= lowest-min(0.05, lowest/2)
+	lowest = slices.Min(levels)
+	return lowest, !high(lowest) && lowest > 4*emptyShare
 }
 
 // deficit reports whether the load's daily or weekly cycle spends more than it earns and so empties the bucket,

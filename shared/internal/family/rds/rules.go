@@ -124,6 +124,7 @@ func (Rules) Diagnose(o diagnose.Observation) diagnose.Diagnosis {
 			weighFullCPU(o, r)
 		case onDisk(r.Limit) && r.Binds():
 			d.addDiskEvidence(o, r)
+			weighClassBurst(o, r)
 		}
 	}
 	readings.Sort()
@@ -173,6 +174,19 @@ func weighFullCPU(o diagnose.Observation, r *diagnose.Reading) {
 	full := func(vcpus float64) bool { return vcpus >= r.Bucket.Peak*heldShare }
 	r.Lasting = r.Use.History.Since(o.Now.Add(-resource.Day)).TimeWhere(full) >= fullCPUSpan
 	r.Evidence = append(r.Evidence, "one bad query can fill any CPU, so look at its top SQL first")
+}
+
+// weighClassBurst keeps a restart from resting on the present drain alone, where earlier bursts have ended by
+// themselves. One that goes deeper than they did may still end in time.
+func weighClassBurst(o diagnose.Observation, r *diagnose.Reading) {
+	fromDrain := r.Status == casefile.WillThrottle && r.Confidence == casefile.High && r.HeldAt.IsZero()
+	if onStorage(r.Limit) || !fromDrain {
+		return
+	}
+	if _, recovered := diagnose.EarlierLow(o.Signal(shownBy[r.Limit].level).Scaled(0.01).History); recovered {
+		r.Lasting = false
+		r.Evidence = append(r.Evidence, "earlier bursts ended before it was empty, so this one may too")
+	}
 }
 
 // weighNetwork allows for the link's bucket, whose size AWS does not publish.

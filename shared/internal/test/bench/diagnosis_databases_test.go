@@ -32,6 +32,15 @@ func TestDiagnosisNamesADatabasesCause(t *testing.T) {
 	}
 }
 
+// In this run a nightly burst of the class's I/O goes deeper than on the nights before, and still ends in time.
+func TestADeeperNightlyBurstDoesNotRestartADatabase(t *testing.T) {
+	card := scorecard{rows: map[string]hitRate{}}
+	card.examineRun(t, 6, 207, databaseAilments, harmlessToDatabases)
+	if _, drawn := card.rows["healthy: nightly class burst"]; !drawn || card.changed > 0 {
+		t.Errorf("want a nightly class burst and no change, got:\n%s", card)
+	}
+}
+
 var databaseAilments = []ailment{
 	{"database gp2 burst", settings.VolumeBurst, onDatabase(storageIOPS((*patient).overload, resource.GP2))},
 	{"database IOPS", settings.VolumeIOPS,

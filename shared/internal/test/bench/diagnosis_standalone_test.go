@@ -18,27 +18,31 @@ func reportStandalone(b *testing.B, card scorecard) {
 	}
 }
 
-// examineStandalone makes every third run healthy.
 func examineStandalone(tb testing.TB, seed uint64, runs int, sick, healthy []ailment) scorecard {
 	card := scorecard{rows: map[string]hitRate{}}
 	for run := range runs {
-		r := rand.New(rand.NewPCG(seed, uint64(run)))
-		planted, group := []ailment{anyOf(r, healthy...)}, healthyRuns
-		if run%3 > 0 {
-			planted, group = []ailment{anyOf(r, sick...)}, sickRuns
-		}
-		var p *patient
-		j := judgement{void: true}
-		for j.void {
-			switch p = drawPatient(r); {
-			case !planted[0].load(p):
-			case group == sickRuns:
-				j = judgeSick(tb, p, planted, r.Uint64())
-			default:
-				j = judgeHealthy(tb, p, r.Uint64())
-			}
-		}
-		card.add(run, p, planted, group, j)
+		card.examineRun(tb, seed, run, sick, healthy)
 	}
 	return card
+}
+
+// examineRun makes every third run healthy.
+func (card *scorecard) examineRun(tb testing.TB, seed uint64, run int, sick, healthy []ailment) {
+	r := rand.New(rand.NewPCG(seed, uint64(run)))
+	planted, group := []ailment{anyOf(r, healthy...)}, healthyRuns
+	if run%3 > 0 {
+		planted, group = []ailment{anyOf(r, sick...)}, sickRuns
+	}
+	var p *patient
+	j := judgement{void: true}
+	for j.void {
+		switch p = drawPatient(r); {
+		case !planted[0].load(p):
+		case group == sickRuns:
+			j = judgeSick(tb, p, planted, r.Uint64())
+		default:
+			j = judgeHealthy(tb, p, r.Uint64())
+		}
+	}
+	card.add(run, p, planted, group, j)
 }
