@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,10 @@ type backtestFlags struct {
 	warnings                       []string
 }
 
+// backtestMemory is a soft limit, at which the collector stops letting the heap double. Under a cap of 1 GB on address
+// space, Go's own reservations leave less than 300 MB for the heap.
+const backtestMemory = 200 << 20
+
 func (a *app) backtest() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backtest",
@@ -64,6 +69,9 @@ func (a *app) backtest() *cobra.Command {
 		if err := f.setUp(a); err != nil {
 			return err
 		}
+		memoryLimit := debug.SetMemoryLimit(-1) // a negative limit only reads it
+		debug.SetMemoryLimit(min(memoryLimit, backtestMemory))
+		defer debug.SetMemoryLimit(memoryLimit)
 		if err := f.readSeries(a); err != nil {
 			return err
 		}

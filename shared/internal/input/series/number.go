@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
 var (
@@ -42,24 +44,23 @@ func isNumber(cell string) bool {
 	return point || comma || slices.Contains(nonFinite, strings.ToLower(strings.TrimLeft(cell, "+-")))
 }
 
-func (r *reader) values(samples []sample) ([]float64, error) {
+// fillValues gives each point the value of its sample.
+func (r *reader) fillValues(points []resource.Point, samples []sample) error {
 	normal, err := r.notation(samples)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	values := make([]float64, len(samples))
 	for i, s := range samples {
 		value, err := strconv.ParseFloat(normal.Replace(withoutPercent(s.value)), 64)
 		switch {
 		case err != nil:
-			return nil, r.errorf(s.line, "%.40q is too large a number; correct it or leave it blank", s.value)
+			return r.errorf(s.line, "%.40q is too large a number; correct it or leave it blank", s.value)
 		case value < 0:
-			return nil, r.errorf(s.line, "%.40q is negative, which no load can be; correct it or leave it blank",
-				s.value)
+			return r.errorf(s.line, "%.40q is negative, which no load can be; correct it or leave it blank", s.value)
 		}
-		values[i] = max(value, 0) // not -0
+		points[i].Value = max(value, 0) // not -0
 	}
-	return values, nil
+	return nil
 }
 
 // notation decides whether the decimal mark is a point or a comma. It looks at the whole column, since 1,234 alone may

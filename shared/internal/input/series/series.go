@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"sort"
 	"strconv"
 	"strings"
 	"time"
@@ -118,48 +119,61 @@ func (r *reader) points(samples []sample) ([]resource.Point, error) {
 	if blanks := total - len(samples); blanks > 0 {
 		r.warnf(firstBlank, "rows with no value are left out as gaps (%d in all)", blanks)
 	}
-	times, err := r.times(samples)
+	points, err := r.times(samples)
 	if err != nil {
 		return nil, err
 	}
-	values, err := r.values(samples)
-	if err != nil {
+	if err := r.fillValues(points, samples); err != nil {
 		return nil, err
 	}
-	return r.merge(samples, times, values)
+	return r.merge(samples, points)
 }
 
-func (r *reader) merge(samples []sample, times []time.Time, values []float64) ([]resource.Point, error) {
-	order := make([]int, len(samples))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Or(times[a].Compare(times[b]), a-b) })
-	points := make([]resource.Point, 0, len(order))
-	firstRepeat := -1
-	for n, i := range order {
-		if n == 0 || !times[i].Equal(times[order[n-1]]) {
-			points = append(points, resource.Point{At: times[i], Value: values[i]})
+// byTime sorts points together with their samples, in place. Those of one time stay in the order of their lines.
+type byTime struct {
+	points  []resource.Point
+	samples []sample
+}
+
+func (b byTime) Len() int { return len(b.points) }
+
+func (b byTime) Less(i, j int) bool {
+	return cmp.Or(b.points[i].At.Compare(b.points[j].At), b.samples[i].line-b.samples[j].line) < 0
+}
+
+func (b byTime) Swap(i, j int) {
+	b.points[i], b.points[j] = b.points[j], b.points[i]
+	b.samples[i], b.samples[j] = b.samples[j], b.samples[i]
+}
+
+// merge sorts the points, and keeps the largest for each time. It reuses both lists.
+func (r *reader) merge(samples []sample, points []resource.Point) ([]resource.Point, error) {
+	sort.Sort(byTime{points, samples})
+	merged := points[:1]
+	var repeatLine int
+	var repeatAt time.Time
+	for i := 1; i < len(points); i++ {
+		point, last := points[i], &merged[len(merged)-1]
+		if !point.At.Equal(last.At) {
+			merged = append(merged, point)
 			continue
 		}
-		this, other := samples[i], samples[order[n-1]]
+		this, other := samples[i], samples[i-1]
 		if this.labels != other.labels && this.labels != "" && other.labels != "" {
 			return nil, r.errorf(this.line,
 				"%s has a value for %.60q and, on line %d, one for %.60q; keep the rows of one series",
 				this.when, this.labels, other.line, other.labels)
 		}
-		if firstRepeat < 0 {
-			firstRepeat = i
+		if repeatAt.IsZero() {
+			repeatLine, repeatAt = this.line, point.At
 		}
-		last := &points[len(points)-1]
-		last.Value = max(last.Value, values[i])
+		last.Value = max(last.Value, point.Value)
 	}
-	if firstRepeat >= 0 {
-		r.warnf(samples[firstRepeat].line,
-			"the time %s is repeated; the largest value for each time is kept (%d dropped in all)",
-			times[firstRepeat].Format(time.RFC3339), len(samples)-len(points))
+	if dropped := len(points) - len(merged); dropped > 0 {
+		r.warnf(repeatLine, "the time %s is repeated; the largest value for each time is kept (%d dropped in all)",
+			repeatAt.Format(time.RFC3339), dropped)
 	}
-	return points, nil
+	return merged, nil
 }
 
 // choose returns the index of the column to read. The line is that of the labels.

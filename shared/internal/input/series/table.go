@@ -210,7 +210,11 @@ func (r *reader) samples(data []byte, t *table, valueAt int, words []int) ([]sam
 	samples := make([]sample, 0, t.length)
 	err := r.eachRow(data, r.delimiter, func(row row) bool {
 		if t.inBody(row) && !t.isSummary(row) {
-			samples = append(samples, t.sample(row, valueAt, words))
+			s := t.sample(row, valueAt, words)
+			if last := len(samples) - 1; last >= 0 && samples[last].labels == s.labels {
+				s.labels = samples[last].labels // one copy serves them all
+			}
+			samples = append(samples, s)
 		}
 		return true
 	})

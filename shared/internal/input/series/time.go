@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
 const clockPattern = `(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9})\d*)?)? *([AP]M)?` + // the time of day
@@ -18,6 +20,8 @@ var (
 		`(\d{1,4}|[a-z]{3,9})([-/. ]) ?(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ] ?(\d{1,4})` +
 		`(?:(?:T|,? +(?:at )?)` + clockPattern + `)?$`)
 	epochNumber = regexp.MustCompile(`^[1-3]\d{9}(?:\d{3}){0,3}(?:[.,]\d+)?$`)
+
+	withoutMarks = strings.NewReplacer(".", "", ",", "")
 )
 
 // stamp is a time whose day and month may still need swapping.
@@ -47,16 +51,16 @@ func parseStamp(text string) (stamp, bool) {
 	if len(text) < len("1/2/26") || len(text) > longestValue {
 		return stamp{}, false
 	}
+	if epochNumber.MatchString(text) {
+		// Ten digits are seconds; any more are their fraction, whether the unit is milli-, micro- or nanoseconds.
+		seconds, _ := strconv.ParseInt(text[:10], 10, 64)
+		digits := withoutMarks.Replace(text[10:])
+		return stampOf(time.Unix(seconds, 0).Add(fraction(digits))), true
+	}
 	for _, layout := range []string{time.RFC3339, time.DateTime, "20060102T150405Z0700", "20060102T150405"} {
 		if t, err := time.Parse(layout, text); err == nil {
 			return stampOf(t), true
 		}
-	}
-	if epochNumber.MatchString(text) {
-		// Ten digits are seconds; any more are their fraction, whether the unit is milli-, micro- or nanoseconds.
-		seconds, _ := strconv.ParseInt(text[:10], 10, 64)
-		digits := strings.NewReplacer(".", "", ",", "").Replace(text[10:])
-		return stampOf(time.Unix(seconds, 0).Add(fraction(digits))), true
 	}
 	parts := dateAndClock.FindStringSubmatch(text)
 	if parts == nil {
@@ -125,13 +129,16 @@ func monthNamed(name string) int {
 	return 0
 }
 
-// times decides for the whole column whether days or months come first, and refuses to guess.
-func (r *reader) times(samples []sample) ([]time.Time, error) {
-	stamps := make([]stamp, len(samples))
+// times returns a point with no value for each sample. It decides for the whole column whether days or months come
+// first, and refuses to guess.
+func (r *reader) times(samples []sample) ([]resource.Point, error) {
+	points := make([]resource.Point, len(samples))
 	var dayFirst, monthFirst, unclear *sample
 	for i := range samples {
 		s, ok := parseStamp(samples[i].when)
-		stamps[i] = s
+		if at, exists := s.time(false); exists && !s.ambiguous {
+			points[i].At = at
+		}
 		switch {
 		case !ok:
 			return nil, r.notATime(samples[i])
@@ -153,14 +160,19 @@ func (r *reader) times(samples []sample) ([]time.Time, error) {
 		return nil, r.errorf(unclear.line,
 			"%q is ambiguous: the day or the month may come first; write dates as 2026-03-02", unclear.when)
 	}
-	times := make([]time.Time, len(samples))
-	for i, s := range stamps {
-		var ok bool
-		if times[i], ok = s.time(dayFirst != nil); !ok {
+	// The rest are parsed again, since a million stamps are too large to keep.
+	for i := range points {
+		if !points[i].At.IsZero() {
+			continue
+		}
+		s, _ := parseStamp(samples[i].when)
+		at, exists := s.time(dayFirst != nil)
+		if !exists {
 			return nil, r.notATime(samples[i])
 		}
+		points[i].At = at
 	}
-	return times, nil
+	return points, nil
 }
 
 const timeForms = "2026-03-02T15:04:05Z, 2026-03-02 15:04 (UTC), or whole epoch seconds or milliseconds"

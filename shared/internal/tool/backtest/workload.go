@@ -74,6 +74,7 @@ func (in Input) ioBytes() float64 {
 func (w *workload) sample(queued bool, at func(time.Time) (rate, ioBytes float64), demands ...Demand) replay.Demand {
 	var times []time.Time
 	for _, d := range demands {
+		times = slices.Grow(times, len(d.Points)+3)
 		for _, point := range d.Points {
 			times = append(times, point.At)
 		}
@@ -84,6 +85,8 @@ func (w *workload) sample(queued bool, at func(time.Time) (rate, ioBytes float64
 	slices.SortFunc(times, time.Time.Compare)
 	times = slices.CompactFunc(times, time.Time.Equal)
 	sampled := replay.Demand{Queued: queued}
+	sampled.Load = slices.Grow(sampled.Load, len(times))
+	sampled.RequestBytes = slices.Grow(sampled.RequestBytes, len(times))
 	for i := 1; i < len(times); i++ {
 		rate, size := at(times[i-1])
 		sampled.Load = append(sampled.Load, bucket.Span{Duration: times[i].Sub(times[i-1]), Rate: rate})
