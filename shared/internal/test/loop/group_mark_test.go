@@ -11,11 +11,9 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-const createVersion = "ec2:CreateLaunchTemplateVersion"
-
 func TestATemplateThatIsUnenrolledJustAfterItsChangeStillGoesBack(t *testing.T) {
 	t.Parallel()
-	for follows, change := range map[string]string{"latest": createVersion, "default": "ec2:ModifyLaunchTemplate"} {
+	for follows, change := range map[string]string{"latest": addVersion, "default": "ec2:ModifyLaunchTemplate"} {
 		t.Run(follows, func(t *testing.T) {
 			w := simtest.Start(t, shopGroup{group: "follows: " + follows, member: failsBoot, timeline: oneLeaves}.String())
 			w.Hooks.After = func(call account.Call) error {
@@ -44,7 +42,7 @@ func TestATemplateThatGetsNoVersionKeepsNoMark(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			w := simtest.Start(t, shopGroup{group: "follows: latest", timeline: test.timeline}.String())
 			w.Hooks.Before = func(call account.Call) error {
-				if call.Action == createVersion && !call.DryRun {
+				if call.Action == addVersion && !call.DryRun {
 					return io.ErrUnexpectedEOF
 				}
 				return nil

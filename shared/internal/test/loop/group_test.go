@@ -43,9 +43,9 @@ func typesOf(o simtest.Outcome) []resource.TypeName {
 
 func TestAGroupIsCuredThroughItsTemplateAndIsNotFixedUntilItsMembersAre(t *testing.T) {
 	for follows, calls := range map[string][]string{
-		"latest":  {addVersion},
-		"default": {addVersion, "ec2:ModifyLaunchTemplate"},
-		"pinned":  {pinVersion, addVersion, pinVersion},
+		"latest":  {"ec2:CreateTags", addVersion},
+		"default": {"ec2:CreateTags", addVersion, "ec2:ModifyLaunchTemplate"},
+		"pinned":  {pinVersion, "ec2:CreateTags", addVersion, pinVersion},
 	} {
 		t.Run(follows, func(t *testing.T) {
 			w := simtest.Start(t, "duration: 12h\nsettings: {mode: auto, "+anyMaker+launchRights+"}"+overpayingGroup("follows: "+follows, "")+
@@ -55,7 +55,7 @@ func TestAGroupIsCuredThroughItsTemplateAndIsNotFixedUntilItsMembersAre(t *testi
 			o := w.Finish()
 			o.WantCases(web, "cpu-surplus update-template resolved")
 			o.WantCases(i1)
-			wantCalls(t, o, append(calls, "ec2:CreateTags", "ec2:DeleteTags")...)
+			wantCalls(t, o, append(calls, "ec2:DeleteTags")...)
 			want(t, "the members' only type", typesOf(o)[0], "m5a.large")
 		})
 	}
@@ -83,14 +83,14 @@ func TestTerminatedMembersCountTowardsTheCure(t *testing.T) {
 	}
 	o := w.Finish()
 	want(t, "the last member's type", o.Instances[0].Type, "m5a.large")
-	wantCalls(t, o, addVersion, "ec2:CreateTags", "ec2:DeleteTags")
+	wantCalls(t, o, "ec2:CreateTags", addVersion, "ec2:DeleteTags")
 }
 
 func TestARefreshReplacesTheMembersOrRollsBack(t *testing.T) {
 	const settings = "duration: 6h\nsettings: {mode: auto, windows: [always], actions: {refresh-group: auto}, " + anyMaker + launchRights + "}"
 	o := simtest.Run(t, settings+overpayingGroup("follows: pinned, role: web", ""))
 	o.WantCases(web, "cpu-surplus refresh-group resolved")
-	wantCalls(t, o, pinVersion, addVersion, startRefresh, "ec2:CreateTags", "ec2:DeleteTags")
+	wantCalls(t, o, pinVersion, "ec2:CreateTags", addVersion, startRefresh, "ec2:DeleteTags")
 	want(t, "the members' only type", slices.Equal(typesOf(o), []resource.TypeName{"m5a.large"}), true)
 
 	o = simtest.Run(t, settings+overpayingGroup("follows: pinned", `fails_status_checks_on: ["m*"]`))
