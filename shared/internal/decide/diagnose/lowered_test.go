@@ -9,7 +9,8 @@ import (
 
 func TestLowered(t *testing.T) {
 	gp3 := func(iops resource.IOPS, throughput resource.MiBps) resource.Config {
-		return resource.Config{Volume: resource.VolumeSpec{Type: resource.GP3, Size: 100, IOPS: iops, Throughput: throughput}}
+		spec := resource.VolumeSpec{Type: resource.GP3, Size: 100, IOPS: iops, Throughput: throughput}
+		return resource.Config{Volume: spec}
 	}
 	gp2 := resource.Config{Volume: resource.VolumeSpec{Type: resource.GP2, Size: 100}}
 	instance := func(name resource.TypeName) resource.Config { return resource.Config{Type: name} }

@@ -15,7 +15,8 @@ func TestATemplateThatIsUnenrolledJustAfterItsChangeStillGoesBack(t *testing.T) 
 	t.Parallel()
 	for follows, change := range map[string]string{"latest": addVersion, "default": "ec2:ModifyLaunchTemplate"} {
 		t.Run(follows, func(t *testing.T) {
-			w := simtest.Start(t, shopGroup{group: "follows: " + follows, member: failsBoot, timeline: oneLeaves}.String())
+			group := shopGroup{group: "follows: " + follows, member: failsBoot, timeline: oneLeaves}
+			w := simtest.Start(t, group.String())
 			w.Hooks.After = func(call account.Call) error {
 				if call.Action != change || call.DryRun || call.Resource == "" {
 					return nil

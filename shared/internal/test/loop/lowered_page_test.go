@@ -44,7 +44,8 @@ func TestLoweringAThrottledVolumeOrInstanceDoesNotEndItsPage(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := simtest.Start(t, loneInstance("8h", test.instance, frugal, test.volume, "history: 2d", timeline(
-				remediate("5h", "resource: "+test.id+", target: "+test.target), remediate("5h8m", "resource: "+test.id))))
+				remediate("5h", "resource: "+test.id+", target: "+test.target),
+				remediate("5h8m", "resource: "+test.id))))
 			w.Until(5*time.Hour - time.Minute)
 			want(t, "open pages before", len(pagelog.Open(w.Notices())), 1)
 			want(t, "changes", len(w.Finish().Made(test.call)), 1)

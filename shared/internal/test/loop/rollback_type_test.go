@@ -17,7 +17,8 @@ func TestARollbackDoesNotStartTheTypeThatFailed(t *testing.T) {
 		"the type cannot be set":      {Action: "ec2:ModifyInstanceAttribute", Error: "ServiceUnavailable"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			w := simtest.Start(t, loneInstance("3h", "type: m5.large, fails_status_checks_on: [m5.xlarge]", askForXLarge))
+			w := simtest.Start(t, loneInstance("3h",
+				"type: m5.large, fails_status_checks_on: [m5.xlarge]", askForXLarge))
 			began, stops := w.Now(), 0
 			w.Hooks.After = func(call account.Call) error {
 				if call.Action != "ec2:StopInstances" || call.DryRun || call.Resource == "" {
