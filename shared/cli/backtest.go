@@ -193,9 +193,8 @@ func findType(text string) (resource.InstanceType, error) {
 	if found, known := typetable.Find(name); known {
 		return found, nil
 	}
-	var families, sizes []string
-	for _, t := range typetable.All() {
-		families = append(families, t.Name.Family())
+	var sizes []string
+	for _, t := range typetable.Every() {
 		if t.Name.Family() == name.Family() {
 			sizes = append(sizes, string(t.Name))
 		}
@@ -203,8 +202,7 @@ func findType(text string) (resource.InstanceType, error) {
 	if len(sizes) > 0 {
 		return resource.InstanceType{}, badInput("--type: there is no %q; its family has %s", text, report.Join(sizes))
 	}
-	return resource.InstanceType{}, badInput("--type: %q is not in the built-in table, whose families are %s",
-		text, report.Join(slices.Compact(families)))
+	return resource.InstanceType{}, badInput("--type: %q is not in the built-in table; write one like t3.large", text)
 }
 
 func (f *backtestFlags) readSeries(a *app) error {

@@ -13,7 +13,26 @@ import (
 // stackCases is one stack's part of a list that spans several.
 type stackCases struct {
 	stackID
-	Cases []*casefile.Case `json:"cases"`
+	Cases []listedCase `json:"cases"`
+}
+
+// listedCase is a case in full, with what `check` and `patch` read of it.
+type listedCase struct {
+	*casefile.Case
+	casefile.Effect
+}
+
+func (conn *connection) withEffects(ctx context.Context, cases []*casefile.Case) ([]listedCase, error) {
+	records, err := conn.ledger.Records(ctx)
+	if err != nil {
+		return nil, err
+	}
+	standing := casefile.Standing(records)
+	listed := make([]listedCase, len(cases))
+	for i, c := range cases {
+		listed[i] = listedCase{c, c.EffectAmong(standing)}
+	}
+	return listed, nil
 }
 
 func (a *app) cases() *cobra.Command {
@@ -53,9 +72,17 @@ func (a *app) cases() *cobra.Command {
 		if err == nil && *drift {
 			cases, err = conn.inPlace(ctx, cases)
 		}
-		return stackCases{conn.stackID(), cases}, err
+		if err != nil {
+			return stackCases{stackID: conn.stackID()}, err
+		}
+		listed, err := conn.withEffects(ctx, cases)
+		return stackCases{conn.stackID(), listed}, err
 	}
-	list := func(p *report.Printer, cases []*casefile.Case) {
+	list := func(p *report.Printer, listed []listedCase) {
+		var cases []*casefile.Case
+		for _, item := range listed {
+			cases = append(cases, item.Case)
+		}
 		if *drift {
 			printDrift(p, cases)
 		} else {
@@ -87,5 +114,6 @@ func printDrift(p *report.Printer, cases []*casefile.Case) {
 		p.Heading("Case %s: %s", c.ID, report.Named(c.Resource, c.Tags["Name"]))
 		p.Field("Changed", "from %s to %s at %s", c.Plan.Before.Config, c.Progress.Set, p.Clock(c.Progress.LandedAt))
 		p.Edits(c.Plan)
+		p.Patch(c)
 	}
 }

@@ -76,6 +76,14 @@ type Case struct {
 	Action   settings.Action `json:"action"`
 	State    casefile.State  `json:"state"`
 	Reason   string          `json:"reason"`
+
+	casefile.Effect
+	// The rest is as in the case in full. Subject is a volume's instance.
+	Subject resource.ID   `json:"subject"`
+	Device  string        `json:"device,omitempty"`
+	Follows casefile.ID   `json:"follows,omitempty"`
+	DryRun  bool          `json:"dry_run,omitempty"`
+	Tags    resource.Tags `json:"tags,omitempty"`
 }
 
 // Failure is an invocation that returned an error, or an execution that failed.
@@ -107,6 +115,10 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	records, err := ledger.New(w.Ledger()).Records(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("reading the simulated ledger: %w", err)
+	}
 	result := &Result{
 		Start:         w.scenario.StartTime(),
 		End:           w.Now(),
@@ -125,8 +137,13 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 		Steps:         w.transitions,
 		Setups:        maps.Clone(w.setups),
 	}
+	standing := casefile.Standing(records)
 	for _, c := range cases {
-		result.Cases = append(result.Cases, Case{c.ID, c.Resource, c.Limit, c.Action, c.State, c.Reason})
+		result.Cases = append(result.Cases, Case{
+			ID: c.ID, Resource: c.Resource, Limit: c.Limit, Action: c.Action, State: c.State, Reason: c.Reason,
+			Effect:  c.EffectAmong(standing),
+			Subject: c.Subject, Device: c.Device, Follows: c.Follows, DryRun: c.DryRun, Tags: c.Tags,
+		})
 	}
 	return result, nil
 }

@@ -15,7 +15,7 @@ func ManagedBy(tags resource.Tags, code settings.Code) string {
 	case tags[CloudFormationTag] != "":
 		return "the CloudFormation stack " + tags[CloudFormationTag]
 	case code.Terraform(tags):
-		return "Terraform"
+		return casefile.ManagedByTerraform
 	}
 	return ""
 }

@@ -29,6 +29,9 @@ var hourlyPerGiB = map[string]resource.USD{
 	"t2": 0.068 / 4, "t3": 0.068 / 4, "t4g": 0.065 / 4,
 	"m5": 0.171 / 8, "m6i": 0.171 / 8, "m6g": 0.152 / 8, "m7g": 0.168 / 8,
 	"r5": 0.24 / 16, "r6i": 0.24 / 16, "r6g": 0.215 / 16, "r7g": 0.239 / 16,
+	// From a second-hand copy of the Price List of 13 November 2026.
+	"m4": 0.175 / 8, "m5d": 0.21 / 8, "m7i": 0.178 / 8, "m8g": 0.168 / 8,
+	"r4": 0.24 / 16, "r5b": 0.296 / 16, "r5d": 0.286 / 16, "r7i": 0.25 / 16, "r8g": 0.239 / 16,
 }
 
 // postgresPremium is an estimate that errs high, so that a change at the built-in prices stays within the budget.

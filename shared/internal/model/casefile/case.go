@@ -46,6 +46,8 @@ type Case struct {
 	Follows  ID          `json:"follows,omitempty"` // the first aid that this cures, or the case that it undoes
 	OpenedAt time.Time   `json:"opened_at"`
 	Settings string      `json:"settings"` // their hash
+	// Device is where a volume was attached to its Subject when the case opened.
+	Device string `json:"device,omitempty"`
 	// Ordered means that a person chose the change, so it does not rest on the finding.
 	Ordered bool   `json:"ordered,omitempty"`
 	Build   string `json:"build"`

@@ -140,16 +140,13 @@ func TestFallbackPricesMatchTheCorpus(t *testing.T) {
 func TestTypeTableMatchesTheCorpus(t *testing.T) {
 	compared := 0
 	for _, want := range corpustest.Types(t) {
-		if _, priced := catalog.FallbackPrices().Hourly(want.Name); !priced {
-			continue
-		}
 		compared++
 		if got, _ := typetable.Find(want.Name); !reflect.DeepEqual(inOrder(got), inOrder(want)) {
 			t.Errorf("the table has\n%+v, want\n%+v", got, want)
 		}
 	}
-	if compared != len(typetable.All()) {
-		t.Errorf("compared %d of %d types", compared, len(typetable.All()))
+	if compared != len(typetable.Every()) {
+		t.Errorf("compared %d of %d types", compared, len(typetable.Every()))
 	}
 }
 

@@ -10,7 +10,7 @@ import (
 
 // Prices are On-Demand list prices for one region and platform.
 type Prices struct {
-	// Instances is empty in the fallback table, which works prices out by family and size.
+	// Instances may be empty in the fallback table, which works other prices out by family and size.
 	Instances map[resource.TypeName]resource.USD `json:"instances,omitempty"`
 	EBS       EBSPrices                          `json:"ebs"`
 	// Fallback marks the built-in us-east-1 Linux table, whose use a plan discloses.
@@ -40,8 +40,7 @@ func FallbackPrices() Prices {
 
 // Hourly is the price of an instance type, if it is known.
 func (p Prices) Hourly(name resource.TypeName) (resource.USD, bool) {
-	if !p.Fallback {
-		price, ok := p.Instances[name]
+	if price, ok := p.Instances[name]; ok || !p.Fallback {
 		return price, ok
 	}
 	if price, ok := offScale[name]; ok {

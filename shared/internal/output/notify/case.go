@@ -136,7 +136,7 @@ func findingOf(c *casefile.Case) string {
 }
 
 func costOf(c *casefile.Case) string {
-	switch before, after := c.Plan.Before, target(c); {
+	switch before, after := c.Plan.Before, c.Target(); {
 	case c.Limit == settings.Quota:
 		return ""
 	case c.Action == settings.Delete && c.State == casefile.Resolved:
@@ -160,10 +160,19 @@ func editLines(c *casefile.Case) []string {
 			"Next: make the same change in %s, or a deployment will take it back. The details have the edit.",
 			c.Plan.ManagedBy))
 	}
+	if c.Patchable() {
+		lines = append(lines, PatchLines(c.ID, c.Plan.ManagedBy)...)
+	}
 	if !c.Resource.Kind().IsStandalone() || c.WentBack() {
 		return lines
 	}
 	return append(lines, EditLines(c.Plan)...)
+}
+
+// PatchLines give the command that writes a case's change into code, on a line that can be copied whole.
+func PatchLines(id casefile.ID, managedBy string) []string {
+	command, needs := casefile.PatchCommand(id, managedBy)
+	return []string{"Patch: " + command, needs}
 }
 
 // EditLines give a plan's edits, each under the name of its tool.

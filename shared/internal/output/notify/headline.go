@@ -99,7 +99,7 @@ func tense(c *casefile.Case) string {
 
 // Change names what a case does.
 func Change(c *casefile.Case) string {
-	before, after := c.Plan.Before.Config, target(c).Config
+	before, after := c.Plan.Before.Config, c.Target().Config
 	switch means := c.Operation(); {
 	case means == settings.Delete:
 		return "the deletion"

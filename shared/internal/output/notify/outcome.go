@@ -40,7 +40,7 @@ type Outcome struct {
 }
 
 func outcomeOf(c *casefile.Case, stack settings.Stack, move casefile.Transition) Outcome {
-	after := target(c)
+	after := c.Target()
 	o := Outcome{
 		Format: casefile.Format, Stack: stack.Name, Case: c.ID, Seq: move.Seq, At: move.At,
 		State: move.State, PreviousState: move.From, Final: !move.State.Open(), Reason: move.Text,
@@ -55,16 +55,6 @@ func outcomeOf(c *casefile.Case, stack settings.Stack, move casefile.Transition)
 		o.DowntimeSeconds = c.Progress.DowntimeSeconds
 	}
 	return o
-}
-
-// target is the option that the resource was given, which may be a fallback, or else the one that is planned.
-func target(c *casefile.Case) casefile.Option {
-	for _, option := range c.Plan.Targets() {
-		if option.Config == c.Progress.Set {
-			return option
-		}
-	}
-	return c.Plan.After
 }
 
 // Report puts the case's unreported changes of state on the bus, in order, and logs their metrics. It moves

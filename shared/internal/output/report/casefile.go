@@ -71,6 +71,7 @@ func (p *Printer) Case(c *casefile.Case) {
 		plan.Edits = nil
 	}
 	p.Plan(plan)
+	p.Patch(c)
 	if len(c.Verdicts) > 0 {
 		p.Heading("Guards")
 		p.verdicts(c.Verdicts)
@@ -173,6 +174,16 @@ func (p *Printer) Edits(plan casefile.Plan) {
 		p.Field("Edit", "in %s:", edit.Tool)
 		p.Code(edit.Text)
 	}
+}
+
+// Patch prints the command that writes a case's change into the code that manages its resource, if there is any.
+func (p *Printer) Patch(c *casefile.Case) {
+	if !c.Patchable() {
+		return
+	}
+	command, needs := casefile.PatchCommand(c.ID, c.Plan.ManagedBy)
+	p.Field("Patch", "%s", needs)
+	p.Code(command)
 }
 
 // Options prints a plan's options with their prices, and why each runner-up lost.

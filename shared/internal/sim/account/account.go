@@ -43,6 +43,7 @@ type Account struct {
 	clock
 	assetStore
 	scenario *scenario.Scenario
+	market   market
 	seed     uint64
 	start    metricstore.Minute
 	serial   int64
@@ -98,6 +99,7 @@ type Account struct {
 func New(s *scenario.Scenario, seed uint64, services ...OpenService) *Account {
 	a := &Account{
 		scenario:      s,
+		market:        marketFor(s),
 		seed:          seed,
 		start:         metricstore.MinuteOf(s.StartTime()),
 		metrics:       metricstore.NewStore(seed, s.MetricGaps),

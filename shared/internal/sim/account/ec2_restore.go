@@ -8,7 +8,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/physics"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
@@ -76,7 +75,7 @@ func (c *client) RunInstances(
 			return nil, err
 		}
 		image, err := c.findComplete(resource.KindImage, in.ImageId)
-		kind, known := typetable.Find(resource.TypeName(in.InstanceType))
+		kind, known := c.market.Find(resource.TypeName(in.InstanceType))
 		switch {
 		case err != nil:
 			return nil, err

@@ -3,23 +3,12 @@ package account
 import (
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
-
-// typeInfos is shared by every account, so callers must not change what it points to.
-var typeInfos = sync.OnceValue(func() []*types.InstanceTypeInfo {
-	var infos []*types.InstanceTypeInfo
-	for _, kind := range typetable.All() {
-		infos = append(infos, describeType(kind))
-	}
-	return infos
-})
 
 func typeName(info *types.InstanceTypeInfo) string { return string(info.InstanceType) }
 
@@ -34,15 +23,15 @@ func (a *Account) inRegion(name string) bool {
 
 func (a *Account) regionTypes() []*types.InstanceTypeInfo {
 	elsewhere := func(info *types.InstanceTypeInfo) bool { return !a.inRegion(typeName(info)) }
-	return slices.DeleteFunc(slices.Clone(typeInfos()), elsewhere)
+	return slices.DeleteFunc(slices.Clone(a.market.infos), elsewhere)
 }
 
 func (a *Account) findType(name string) (*types.InstanceTypeInfo, error) {
-	i := slices.IndexFunc(typeInfos(), func(info *types.InstanceTypeInfo) bool { return typeName(info) == name })
+	i := slices.IndexFunc(a.market.infos, func(info *types.InstanceTypeInfo) bool { return typeName(info) == name })
 	if i < 0 || !a.inRegion(name) {
 		return nil, refuse("InvalidInstanceType", "The following supplied instance types do not exist: [%s]", name)
 	}
-	return typeInfos()[i], nil
+	return a.market.infos[i], nil
 }
 
 func (c *client) DescribeInstanceTypes(

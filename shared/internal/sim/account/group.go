@@ -12,7 +12,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/autoscaling/types"
 	ec2types "github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
-	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/physics"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
@@ -207,7 +206,7 @@ func (a *Account) explainLastActivity(g *group, check string) {
 // whyNotLaunch is what a trial launch finds. Quotas and capacity show only in a real one.
 func (a *Account) whyNotLaunch(g *group, from *version) (resource.InstanceType, error) {
 	name := cmp.Or(g.override, resource.TypeName(from.data.InstanceType))
-	kind, known := typetable.Find(name)
+	kind, known := a.market.Find(name)
 	switch {
 	case from.deleted:
 		return kind, refuse(codeInvalidValue, "The launch template version %d does not exist.", from.number)

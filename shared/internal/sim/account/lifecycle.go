@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -175,7 +174,7 @@ func (a *Account) terminate(in *instance) {
 
 // setType takes any type that exists: whether the instance can run on it shows only at the next start.
 func (a *Account) setType(in *instance, name resource.TypeName) error {
-	kind, known := typetable.Find(name)
+	kind, known := a.market.Find(name)
 	switch {
 	case !known:
 		return refuse("InvalidInstanceAttributeValue", "The instanceType '%s' is not valid.", name)

@@ -30,6 +30,9 @@ const (
 // hourlyPrice is zero for a type with no known price.
 func hourlyPrice(kind resource.InstanceType, platform resource.Platform) resource.USD {
 	price, known := listPrices.Hourly(kind.Name)
+	if !known {
+		price, known = typetable.Prices().Hourly(kind.Name)
+	}
 	switch {
 	case !known || platform != resource.Windows:
 		return price
@@ -167,7 +170,7 @@ func productsPassing(filters []types.Filter) []*product {
 
 func (a *Account) products(serviceCode string, filters []types.Filter) ([]*product, error) {
 	if serviceCode == "AmazonEC2" {
-		return productsPassing(filters), nil
+		return slices.Concat(productsPassing(filters), a.market.addedProductsPassing(filters)), nil
 	}
 	at := slices.IndexFunc(a.services, func(s *Service) bool { return s.PriceCode == serviceCode })
 	if at < 0 {

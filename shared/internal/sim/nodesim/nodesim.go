@@ -78,7 +78,7 @@ func (l *Limit) Sample(demand, served float64) account.Sample {
 
 // Hardware is the EC2 type that a node type is named after. An unknown one has two vCPUs and no other limit.
 func Hardware(nodeType resource.NodeType) resource.InstanceType {
-	if twin, known := typetable.Find(nodeType.InstanceType()); known {
+	if twin, known := typetable.FindCommon(nodeType.InstanceType()); known {
 		return twin
 	}
 	return resource.InstanceType{VCPUs: 2}

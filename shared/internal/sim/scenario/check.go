@@ -5,7 +5,6 @@ import (
 	"maps"
 	"path"
 	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -176,14 +175,12 @@ func (c *checker) instanceType(at string, name resource.TypeName) resource.Insta
 		return found
 	}
 	var sizes []resource.TypeName
-	var families []string
-	for _, t := range typetable.All() {
-		families = append(families, t.Name.Family())
+	for _, t := range typetable.Every() {
 		if t.Name.Family() == name.Family() {
 			sizes = append(sizes, t.Name)
 		}
 	}
-	remedy := "write one like t3.large, of these families: " + strings.Join(slices.Compact(families), ", ")
+	remedy := "write one like t3.large or g5.xlarge"
 	if len(sizes) > 0 {
 		remedy = typo.Choices(name, sizes)
 	}
@@ -204,7 +201,7 @@ func (c *checker) pattern(at, pattern string) {
 	c.sound[pattern] = true
 	_, err := path.Match(pattern, "")
 	matches := func(t resource.InstanceType) bool { return Patterns{pattern}.Match(t.Name) }
-	if err != nil || !slices.ContainsFunc(typetable.All(), matches) {
+	if err != nil || !slices.ContainsFunc(typetable.Every(), matches) {
 		c.fail(at, "%q matches no instance type; write a type or a pattern such as m5.*", pattern)
 	}
 }

@@ -211,7 +211,7 @@ func (c *checker) classPatterns(at string, patterns ClassPatterns) {
 	for i, pattern := range patterns {
 		_, err := path.Match(pattern, "")
 		matches := func(t resource.InstanceType) bool { return Patterns{pattern}.Match("db." + t.Name) }
-		if err != nil || !slices.ContainsFunc(typetable.All(), matches) {
+		if err != nil || !slices.ContainsFunc(typetable.Every(), matches) {
 			c.fail(item(at, i), "%q matches no class; write a class or a pattern such as db.m6i.*", pattern)
 		}
 	}

@@ -98,7 +98,8 @@ func Run(in Input) (*Result, error) {
 		return nil, err
 	}
 	b := &backtest{Input: in, work: newWorkload(in)}
-	b.market = plan.Market{Types: typetable.All(), Prices: catalog.FallbackPrices()}
+	offer := typetable.OfferWith(ec2Name(in.Type.Name))
+	b.market = plan.Market{Types: offer.Types, Prices: offer.Prices}
 	for _, t := range b.market.Types {
 		b.market.Offered = append(b.market.Offered, t.Name)
 	}
@@ -140,8 +141,8 @@ func (in Input) check() error {
 	if in.Database != nil {
 		return in.Database.check(in)
 	}
-	if _, priced := catalog.FallbackPrices().Hourly(in.Type.Name); in.Type.Name != "" && !priced {
-		return fmt.Errorf("the built-in price table has no %s; try the nearest size of its family", in.Type.Name)
+	if _, priced := typetable.Prices().Hourly(in.Type.Name); in.Type.Name != "" && !priced {
+		return fmt.Errorf("the built-in price table has no %s, which is not sold On-Demand in us-east-1", in.Type.Name)
 	}
 	return checkVolume(in.Volume)
 }

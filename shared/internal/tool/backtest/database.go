@@ -113,7 +113,7 @@ func (d Database) checkStorage(v resource.VolumeSpec) error {
 // classCandidates are the current classes of the same architecture with no less memory, the cheapest first.
 func (b *backtest) classCandidates() []plan.Candidate {
 	var candidates []plan.Candidate
-	for _, t := range typetable.All() {
+	for _, t := range b.market.Types {
 		name := ClassPrefix + t.Name
 		alike := slices.Contains(t.Architectures, b.architecture()) && !t.Xen() && t.Memory >= b.Type.Memory
 		if name == b.Type.Name || !alike || !b.Database.isClass(t) {

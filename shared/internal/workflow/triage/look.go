@@ -225,6 +225,9 @@ func newCase(
 		Resource: id, Subject: in.Subject, Origin: origin,
 		Limit: finding.Limit, Finding: finding, Action: p.Action, Plan: p,
 	}
+	if volume, attached := in.Volume(id); attached {
+		c.Device = volume.Device
+	}
 	in.Family.AddEdits(&c.Plan, in.Input, id)
 	if last := in.Record(id).LastChange(); !last.Undo && p.Before.Config.Keeps(last.After) {
 		c.Follows = last.Case

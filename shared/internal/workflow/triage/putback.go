@@ -22,6 +22,9 @@ func putBackNotice(in observe.Examined, id resource.ID, change casefile.Change) 
 		fmt.Sprintf("somebody has put it back to %s, which undoes burstguard's change. %s", in.Config(id), request),
 		fmt.Sprintf("burstguard had changed it to %s. %s", change.After, afterPutBack(in, id, change)),
 	}
+	if p.ManagedBy != "" {
+		lines = append(lines, notify.PatchLines(change.Case, p.ManagedBy)...)
+	}
 	lines = append(lines, notify.EditLines(p)...)
 	lines = append(lines, "Details: burstguard show "+string(change.Case))
 	return notify.About(id, "was changed back: update its code", lines...)

@@ -1,4 +1,4 @@
-// Generate writes the instance type table from DescribeInstanceTypes: every type that has a fallback price.
+// Generate writes the instance type tables from DescribeInstanceTypes. The common types have a fallback price.
 // It uses the standard AWS configuration, so AWS_ENDPOINT_URL can point it at moto, which serves AWS's values.
 package main
 
@@ -25,8 +25,8 @@ func main() {
 }
 
 func run(ctx context.Context, args []string) error {
-	if len(args) != 1 {
-		return errors.New("usage: generate OUTPUT.json")
+	if len(args) != 2 {
+		return errors.New("usage: generate COMMON.json OTHERS.json")
 	}
 	cfg, err := config.LoadDefaultConfig(ctx)
 	if err != nil {
@@ -37,16 +37,21 @@ func run(ctx context.Context, args []string) error {
 		return err
 	}
 	prices := catalog.FallbackPrices()
-	var lines [][]byte
+	var common, others [][]byte
 	for _, t := range types {
-		if _, priced := prices.Hourly(t.Name); !priced {
-			continue
-		}
 		line, err := json.Marshal(t)
 		if err != nil {
 			return err
 		}
-		lines = append(lines, line)
+		if _, priced := prices.Hourly(t.Name); priced {
+			common = append(common, line)
+		} else {
+			others = append(others, line)
+		}
 	}
-	return os.WriteFile(args[0], fmt.Appendf(nil, "[\n%s\n]\n", bytes.Join(lines, []byte(",\n"))), 0o600)
+	return errors.Join(write(args[0], common), write(args[1], others))
+}
+
+func write(path string, lines [][]byte) error {
+	return os.WriteFile(path, fmt.Appendf(nil, "[\n%s\n]\n", bytes.Join(lines, []byte(",\n"))), 0o600)
 }
