@@ -1,0 +1,84 @@
+package terraform
+
+import (
+	"cmp"
+
+	"github.com/burstguard/burstguard/shared/internal/family/rds"
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/tool/iac"
+)
+
+func (r *reader) database(o *object, s side) *iac.Properties {
+	b := o.on(s)
+	var source block
+	if primary := r.linked(o, b, databaseType, "replicate_source_db"); primary != nil {
+		source = primary.on(s)
+	}
+	engine := cmp.Or(b.text("engine"), source.text("engine"))
+	p := &iac.Properties{Tags: b.tags(), Database: iac.Database{
+		Engine: engine, MultiAZ: b.flag("multi_az"),
+		InCluster: o.Type == clusterInstanceType || rds.Engine(engine).Aurora(),
+	}}
+	spec := resource.DatabaseSpec{Class: resource.DatabaseClass(b.text("instance_class"))}
+	if spec.Class == "" {
+		r.unknownUntilApply(o.address, "instance_class")
+	}
+	if b.isComputed("multi_az") {
+		r.unknownUntilApply(o.address, "multi_az")
+	}
+	if !p.Database.InCluster {
+		spec.Storage = r.databaseStorage(o.address, b, source, rds.Engine(engine))
+	}
+	p.Config = spec.Config()
+	return p
+}
+
+// databaseStorage takes what a replica leaves out from its source.
+func (r *reader) databaseStorage(address string, b, source block, engine rds.Engine) resource.VolumeSpec {
+	number := func(name string) float64 { return cmp.Or(b.number(name), source.number(name)) }
+	spec := resource.VolumeSpec{
+		Type: resource.VolumeType(cmp.Or(b.text("storage_type"), source.text("storage_type"))),
+		Size: resource.GiB(number("allocated_storage")), IOPS: resource.IOPS(number("iops")),
+	}
+	if spec.Size == 0 {
+		r.unknown(address, "allocated_storage comes from a source or a snapshot, or is not known until the apply")
+	}
+	for _, name := range []string{"storage_type", "iops", "storage_throughput"} {
+		if b.isComputed(name) {
+			r.unknownUntilApply(address, name)
+			return resource.VolumeSpec{Size: spec.Size}
+		}
+	}
+	if spec.Type == "" {
+		spec.Type = resource.GP2
+		if spec.IOPS > 0 {
+			spec.Type = resource.IO1
+		}
+		r.assume(address, "storage_type is taken to be "+string(spec.Type)+", the default")
+	}
+	if !spec.Type.Provisioned() {
+		spec.IOPS = 0
+	}
+	if spec.Type == resource.GP3 {
+		included := engine.IncludedGP3(spec.Size)
+		spec.IOPS = max(spec.IOPS, included.IOPS)
+		spec.Throughput = max(resource.MiBps(number("storage_throughput")), included.Throughput)
+	}
+	return spec
+}
+
+func (r *reader) fileSystem(o *object, s side) *iac.Properties {
+	const mode, amount = "throughput_mode", "provisioned_throughput_in_mibps"
+	b := o.on(s)
+	spec := resource.FileSystemSpec{Mode: cmp.Or(resource.ThroughputMode(b.text(mode)), resource.Bursting)}
+	if b.isUnknown(mode) {
+		spec.Mode = ""
+		r.unknownUntilApply(o.address, mode)
+	}
+	if spec.Mode == resource.Provisioned {
+		if spec.MiBps = b.number(amount); spec.MiBps == 0 {
+			r.unknownUntilApply(o.address, amount)
+		}
+	}
+	return &iac.Properties{Config: spec.Config(), Tags: b.tags()}
+}
