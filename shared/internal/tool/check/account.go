@@ -1,0 +1,203 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
+	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/family/efs"
+	"github.com/burstguard/burstguard/shared/internal/family/rds"
+	"github.com/burstguard/burstguard/shared/internal/family/rds/rdsread"
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/tool/iac"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+func (c *checker) inAccount(s *subject) bool {
+	return s.Region == "" || s.Region == c.Account.Stack.Region
+}
+
+// readAccount gives each subject the region's prices, and each that changes its own history.
+func (c *checker) readAccount(ctx context.Context) {
+	regional := builtInMarket()
+	regional.Prices = c.Account.Prices(ctx, resource.Linux)
+	if regional.Prices.Fallback {
+		regional = builtInMarket()
+		c.assume(Whole, "the Price List could not be read, so prices are built-in us-east-1 ones")
+	}
+	c.assume(Whole, "prices are On-Demand, and for Linux unless the instance's history was read")
+	c.findDeployed(ctx)
+	databases := map[iac.Database]*market{}
+	for _, s := range c.subjects {
+		if !c.inAccount(s) {
+			c.unknown(s.Address, "it is in %s, so its quotas and history were not read; run again with --region %[1]s",
+				s.Region)
+			continue
+		}
+		s.market = regional
+		if s.After == nil {
+			continue
+		}
+		if s.Kind == resource.KindDatabase {
+			if databases[s.After.Database] == nil {
+				databases[s.After.Database] = c.databaseMarket(ctx, s)
+			}
+			s.market = databases[s.After.Database]
+		}
+		if !s.changes() {
+			continue
+		}
+		if err := c.readHistory(ctx, s); err != nil {
+			c.unknown(s.Address, "its history was not replayed: %s", awserr.Cause(err))
+		}
+	}
+}
+
+// changes reports whether something that exists gets another configuration.
+func (s *subject) changes() bool {
+	return s.Before != nil && s.After != nil &&
+		(s.Before.Config != s.After.Config || !slices.Equal(s.Before.Group.Overrides, s.After.Group.Overrides) ||
+			s.After.Group.Max < s.Before.Group.Desired)
+}
+
+// findDeployed gives the resources of a template their ids, by the tags that CloudFormation sets.
+func (c *checker) findDeployed(ctx context.Context) {
+	if !c.Template || len(c.subjects) == 0 {
+		return
+	}
+	if c.TemplateStack == "" && c.subjects[0].Stack == "" {
+		c.unknown(Whole, "without --template-stack, all that the template adds is counted as new, and has no history")
+		return
+	}
+	byLogicalID := map[string][]*subject{}
+	for _, s := range c.subjects {
+		byLogicalID[logicalID(s)] = append(byLogicalID[logicalID(s)], s)
+	}
+	for _, family := range c.Account.Families {
+		observations, err := family.List(ctx)
+		if err != nil {
+			c.unknown(Whole, "the stack's resources were not all read: %s", awserr.Cause(err))
+		}
+		for _, o := range observations {
+			for _, id := range o.Resources() {
+				for _, s := range byLogicalID[o.Tags(id)[logicalIDTag]] {
+					if s.Kind == id.Kind() && c.declares(s, o.Tags(id)) {
+						s.deployedAs(id, o.Config(id))
+					}
+				}
+			}
+		}
+	}
+}
+
+func (s *subject) deployedAs(id resource.ID, config resource.Config) {
+	s.ID = id
+	if s.Before != nil || s.After == nil {
+		return
+	}
+	before := *s.After
+	before.Config, before.Device = config, s.After.Device
+	if before.CreditMode == "" && before.Type == s.After.Type {
+		before.CreditMode = s.After.CreditMode // a listing does not have it
+	}
+	s.Before, s.Action = &before, iac.Update
+	if before.Config == s.After.Config {
+		s.Action = iac.Keep
+	}
+}
+
+func (c *checker) databaseMarket(ctx context.Context, s *subject) *market {
+	p := s.After
+	database, err := rdsread.New(c.Account.Account).WithMarket(ctx, rds.Database{
+		Engine: rds.Engine(p.Database.Engine), MultiAZ: p.Database.MultiAZ && !p.Database.InCluster,
+		Spec: p.Config.Database, Type: s.market.hardware(typeOf(p)),
+	})
+	if err != nil || database.Market.Prices.GiB == nil {
+		return s.market // the report says that its price is an estimate
+	}
+	m := *s.market
+	m.database = &database.Market.Prices
+	return &m
+}
+
+func (c *checker) readHistory(ctx context.Context, s *subject) error {
+	if s.ID == "" {
+		return errors.New("the file does not give its id")
+	}
+	use := &usage{}
+	id, read := s.ID, c.examine
+	if s.Kind == resource.KindGroup {
+		read = c.examineGroup
+	}
+	in, err := read(ctx, id)
+	if err != nil {
+		return err
+	}
+	m := *s.market
+	switch s.Kind {
+	case resource.KindVolume:
+		use.loads[iopsAxis], use.loads[bytesAxis] = in.VolumeIOPS(id).History.Load(), in.VolumeBytes(id).History.Load()
+	case resource.KindFileSystem:
+		if err := in.LoadPricing(ctx); err != nil {
+			return err
+		}
+		m.fileSystem = efs.Of(in.Observation)
+		use.loads[bytesAxis], use.reading = efs.Served(in.Observation)
+	case resource.KindDatabase:
+		for limit, on := range map[settings.Limit]axis{
+			settings.CPUCeiling: cpuAxis, settings.VolumeIOPS: iopsAxis, settings.VolumeThroughput: bytesAxis,
+			settings.NetworkIn: inboundAxis, settings.NetworkOut: outboundAxis,
+		} {
+			use.loads[on] = in.Gauge(limit).Use.History.Load()
+		}
+	default:
+		inbound, outbound := in.Network()
+		for on, signal := range []diagnose.Signal{in.CPU(), in.EBSIOPS(), in.EBSBytes(), inbound, outbound} {
+			use.loads[on] = signal.History.Load().Scaled(s.shareOfEachMember())
+		}
+		if prices := c.Account.Prices(ctx, in.Instance.Platform); !prices.Fallback {
+			m.Prices = prices
+		}
+	}
+	s.market = &m
+	if use.length() == 0 {
+		return errors.New("CloudWatch has no metrics of it")
+	}
+	use.origin = "its own last " + resource.Span(use.length())
+	s.usage = use
+	return nil
+}
+
+// shareOfEachMember is how much more each member carries in a group that can no longer be as large as it is.
+func (s *subject) shareOfEachMember() float64 {
+	if most := s.After.Group.Max; most > 0 && most < s.Before.Group.Desired {
+		return float64(s.Before.Group.Desired) / float64(most)
+	}
+	return 1
+}
+
+func (c *checker) examine(ctx context.Context, id resource.ID) (observe.Examined, error) {
+	return c.Account.Examine(ctx, id)
+}
+
+// examineGroup has one member stand for all.
+func (c *checker) examineGroup(ctx context.Context, id resource.ID) (observe.Examined, error) {
+	group, err := c.Account.ASG.Group(ctx, id)
+	if err != nil {
+		return observe.Examined{}, err
+	}
+	i := slices.IndexFunc(group.Members, func(m resource.Member) bool { return m.InService })
+	if i < 0 {
+		return observe.Examined{}, fmt.Errorf("%s has no member in service", id)
+	}
+	in, err := c.examine(ctx, group.Members[i].ID)
+	if err != nil {
+		return in, err
+	}
+	err = c.Account.ASG.Pool(ctx, &in.Observation, group, diagnose.HistorySpan)
+	return in, err
+}

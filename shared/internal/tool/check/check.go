@@ -1,0 +1,121 @@
+// Package check judges a deployment before it happens: what it costs, and which limits it would meet.
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/family/all"
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/tool/iac"
+	"github.com/burstguard/burstguard/shared/settings"
+)
+
+// Options are what a check knows beside the deployment.
+type Options struct {
+	Settings *settings.Settings
+	// Account is nil for a check without credentials.
+	Account *all.Account
+	// Template means that the deployment is CloudFormation's, and TemplateStack names its stack, if that is known.
+	Template      bool
+	TemplateStack string
+	Fixes         []iac.Fix
+	Loads         []Load
+	Ignores       []Ignore
+	// MaxIncrease is the most that the monthly cost may rise, or nil for any amount.
+	MaxIncrease *resource.USD
+}
+
+// subject is a resource with all that is known of its surroundings.
+type subject struct {
+	iac.Resource
+	market *market
+	// usage is nil if nothing is known of its load.
+	usage *usage
+	// sizeUnknown marks a group whose capacity is zero only for want of a value.
+	sizeUnknown bool
+}
+
+// groupSize finds the properties of a group's capacity in a note, as either tool spells them.
+var groupSize = regexp.MustCompile(`(?i)min_?size|desired_?capacity`)
+
+type checker struct {
+	Options
+	subjects  []*subject
+	byAddress map[iac.Address]*subject
+	// advice saves a fleet of like resources from one search each.
+	advice map[adviceKey]alternative
+	// explained are the addresses of which the file's reader has listed an unknown value.
+	explained map[iac.Address]bool
+	report    *Report
+}
+
+// Run checks a deployment. What cannot be read of an account is listed as unknown.
+func Run(ctx context.Context, d iac.Deployment, options Options) *Report {
+	c := &checker{
+		Options: options, byAddress: map[iac.Address]*subject{}, advice: map[adviceKey]alternative{},
+		report: &Report{
+			Resources: []Resource{}, Findings: []Finding{}, Silenced: []Finding{}, Replays: []Replay{},
+			Unknown: notes(d.Unknowns), Assumptions: notes(d.Assumptions),
+		},
+	}
+	builtIn := builtInMarket()
+	for _, r := range d.Resources {
+		s := &subject{Resource: r, market: builtIn}
+		c.subjects, c.byAddress[r.Address] = append(c.subjects, s), s
+	}
+	c.explained = map[iac.Address]bool{}
+	for _, note := range d.Unknowns {
+		c.explained[note.Address] = true
+		if s := c.byAddress[note.Address]; s != nil && groupSize.MatchString(note.Reason) {
+			s.sizeUnknown = true
+		}
+	}
+	if c.Account != nil {
+		c.readAccount(ctx)
+		c.checkQuotas(ctx)
+	}
+	c.applyLoads()
+	for _, s := range c.subjects {
+		c.addPrice(s)
+		if s.After != nil {
+			outcome := c.replay(s)
+			c.checkBuckets(s, outcome)
+			c.checkSlower(s, outcome)
+		}
+	}
+	c.checkInstanceLimits()
+	c.checkFixes()
+	c.checkCost()
+	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int {
+		// An error sorts before a warning.
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Address, b.Address))
+	})
+	c.silence()
+	return c.report
+}
+
+func notes(from []iac.Note) []Note {
+	converted := make([]Note, len(from))
+	for i, note := range from {
+		converted[i] = Note(note)
+	}
+	return converted
+}
+
+func (c *checker) unknown(address iac.Address, format string, args ...any) {
+	c.report.Unknown = append(c.report.Unknown, Note{address, fmt.Sprintf(format, args...)})
+}
+
+func (c *checker) assume(address iac.Address, format string, args ...any) {
+	c.report.Assumptions = append(c.report.Assumptions, Note{address, fmt.Sprintf(format, args...)})
+}
+
+// add records a finding on a subject. Its topic tells it from others of the same rule there.
+func (c *checker) add(s *subject, f Finding) {
+	f.Address, f.File, f.Line = s.Address, s.Source.File, s.Source.Line
+	c.report.Findings = append(c.report.Findings, f)
+}
