@@ -1,0 +1,80 @@
+package cloudformation
+
+import (
+	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
+)
+
+// maxReplicaDepth is more than the levels of cascading replicas that RDS allows.
+const maxReplicaDepth = 8
+
+// inherited is a property of a database, or else that of the database that it replicates.
+func inherited(d *declaration, property string) value {
+	for range maxReplicaDepth {
+		v, source := d.properties().field(property), d.properties().field("SourceDBInstanceIdentifier")
+		if !v.absent() || source.absent() || (source.node != nil && source.text() == "") {
+			return v
+		}
+		if d = resolve(source, databaseType, "DBInstanceIdentifier"); d == nil {
+			break
+		}
+	}
+	return unknownf("it is that of the replica's source, which is not in this template: set it on the replica")
+}
+
+func (r *described) readDatabase() {
+	d, own := r.declaration, r.declaration.properties()
+	spec, database := &r.After.Config.Database, &r.After.Database
+	spec.Class = resource.DatabaseClass(r.required(own.field("DBInstanceClass"), "DBInstanceClass"))
+	engine := inherited(d, "Engine")
+	if cluster := resolve(own.field("DBClusterIdentifier"), clusterType, "DBClusterIdentifier"); cluster != nil {
+		engine = firstSet(engine, cluster.properties().field("Engine"))
+	}
+	database.Engine = strings.ToLower(r.required(engine, "Engine"))
+	database.MultiAZ = r.flag(own.field("MultiAZ"), "MultiAZ")
+	database.InCluster = !own.field("DBClusterIdentifier").absent() || strings.HasPrefix(database.Engine, "aurora")
+	if database.InCluster {
+		return
+	}
+	size, kind, iops := inherited(d, "AllocatedStorage"), inherited(d, "StorageType"), inherited(d, "Iops")
+	if own.field("AllocatedStorage").absent() && size.node != nil {
+		r.assume("a replica with no AllocatedStorage has its source's storage")
+	}
+	if size.absent() {
+		r.unknown("AllocatedStorage is not set, so it is the snapshot's: set it in the template")
+	}
+	storage := &spec.Storage
+	storage.Size = resource.GiB(r.number(size, "AllocatedStorage"))
+	storage.Type = resource.VolumeType(strings.ToLower(r.name(kind, "StorageType")))
+	switch {
+	case kind.absent() && !iops.absent() && iops.text() != "0":
+		storage.Type = resource.IO1
+		r.assume("StorageType is not set: io1, since Iops is")
+	case kind.absent():
+		storage.Type = resource.GP3
+		r.assume("StorageType is not set: gp3, as CloudFormation's reference says; an older database may have gp2")
+	}
+	if storage.Type.Provisioned() {
+		storage.IOPS = resource.IOPS(r.number(iops, "Iops"))
+	}
+	if storage.Type == resource.GP3 {
+		storage.Throughput = resource.MiBps(r.number(inherited(d, "StorageThroughput"), "StorageThroughput"))
+	}
+}
+
+func (r *described) readFileSystem() {
+	own, spec := r.declaration.properties(), &r.After.FileSystem
+	spec.Mode = resource.ThroughputMode(r.name(own.field("ThroughputMode"), "ThroughputMode"))
+	if own.field("ThroughputMode").absent() {
+		spec.Mode = resource.Bursting
+		r.assume("ThroughputMode is not set: bursting, CloudFormation's default")
+	}
+	if spec.Mode == resource.Provisioned {
+		const property = "ProvisionedThroughputInMibps"
+		if own.field(property).absent() {
+			r.unknown("%s is not set: set it in the template", property)
+		}
+		spec.MiBps = r.number(own.field(property), property)
+	}
+}
