@@ -29,7 +29,7 @@ func (a *app) root() *cobra.Command {
 	group("With read-only credentials:", a.scan(), a.explain(), a.quota())
 	group("With your own EC2 rights:", a.enroll(), a.restore())
 	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(),
-		a.approve(), a.reject(), a.undo(), a.pause(), a.resume(), a.report(), a.doctor(), a.uninstall())
+		a.patch(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume(), a.report(), a.doctor(), a.uninstall())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, cmd := range root.Commands() {

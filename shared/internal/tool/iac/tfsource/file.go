@@ -131,3 +131,9 @@ func (b *block) overriddenBy(override *block) *block {
 
 // lineStart is the offset of the line that holds the offset.
 func (f *file) lineStart(offset int) int { return bytes.LastIndexByte(f.text[:offset], '\n') + 1 }
+
+// Reparse says why the patched text of a file is no longer valid, or returns nil.
+func Reparse(path string, text []byte) error {
+	_, err := (&Source{}).parse(path, text)
+	return err
+}

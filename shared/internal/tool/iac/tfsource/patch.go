@@ -26,10 +26,12 @@ type effect struct {
 	// setting is what the edit was for, and at is where it was made.
 	setting setting
 	at      hcl.Range
+	// intended means that the argument is the setting's own.
+	intended bool
 }
 
 // Patch works out how to write fixes into the source, which it leaves as it is. The deployment tells the address of
-// each resource. A fix is written whole or refused. The splices name files by their paths from the source's directory.
+// each resource. A fix is written whole or refused. The files of the splices start with the source's directory.
 func (s *Source) Patch(deployment iac.Deployment, fixes []iac.Fix) (iac.Patch, error) {
 	p := patcher{state: newState(deployment)}
 	p.original = evaluate(s, p.state.addresses())
@@ -83,8 +85,9 @@ func (p *patcher) write(current *evaluation, j *job) (*evaluation, []effect) {
 			j.refusal = trace.deadEnd
 			return nil, nil
 		}
+		own := s.siteIn(edited.resources[s.address]).id
 		for _, id := range current.snapshot().changes(edited.snapshot()) {
-			effects = append(effects, effect{id, j, s, chosen.at})
+			effects = append(effects, effect{id, j, s, chosen.at, id == own})
 		}
 		current = edited
 	}
@@ -145,13 +148,13 @@ func (s *Source) with(edit iac.Splice) (*Source, error) {
 	text := slices.Concat(old[:edit.Start], []byte(edit.Text), old[edit.End:])
 	edited := *s
 	edited.files = maps.Clone(s.files)
-	target, _ := RealName(s.dir, edit.File)
+	target, _ := RealName(s.dir, s.path(edit.File))
 	var err error
 	for name, f := range s.files {
 		if !bytes.Equal(f.text, old) {
 			continue
 		}
-		if other, _ := RealName(s.dir, name); other != target {
+		if other, _ := RealName(s.dir, s.path(name)); other != target {
 			continue
 		}
 		if edited.files[name], err = s.parse(name, text); err != nil {
@@ -164,12 +167,15 @@ func (s *Source) with(edit iac.Splice) (*Source, error) {
 
 func (p *patcher) result(edited *Source) iac.Patch {
 	var patch iac.Patch
-	source := p.original.source
+	source, spliced := p.original.source, map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(source.files)) {
 		old, text := source.files[name].text, edited.files[name].text
-		target, _ := RealName(source.dir, name)
-		if !bytes.Equal(old, text) && !slices.ContainsFunc(patch.Splices, func(s iac.Splice) bool { return s.File == target }) {
-			patch.Splices = append(patch.Splices, iac.Splice{File: target, End: len(old), Text: string(text)})
+		if bytes.Equal(old, text) {
+			continue
+		}
+		if target, _ := RealName(source.dir, source.path(name)); !spliced[target] {
+			spliced[target] = true
+			patch.Splices = append(patch.Splices, iac.Splice{File: source.path(name), End: len(old), Text: string(text)})
 		}
 	}
 	for _, j := range p.jobs {

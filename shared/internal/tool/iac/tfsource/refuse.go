@@ -92,7 +92,7 @@ func (p *patcher) judge(final *evaluation, effects []effect) {
 		edited := false
 		for _, e := range effects {
 			edited = edited || e.by == j
-			if e.by == j && !asked[e.argumentID] && !isOwnTag(e.argumentID, e.setting) &&
+			if e.by == j && !e.intended && !asked[e.argumentID] && !isOwnTag(e.argumentID, e.setting) &&
 				before[e.argumentID] != after[e.argumentID] {
 				unasked = append(unasked, e)
 			}

@@ -66,7 +66,7 @@ func (s setting) siteIn(resource placed) site {
 		found.placed, found.missing = blocks[i], found.missing[1:]
 		found.id.path += fmt.Sprintf("%s[%d].", kind, i)
 	}
-	found.id.path += strings.Join(found.missing, ".")
+	found.id.path += strings.Join(found.missing, "[0].")
 	return found
 }
 

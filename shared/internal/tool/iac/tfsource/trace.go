@@ -62,15 +62,12 @@ func (t *tracer) offer(at hcl.Range, edit func(*file) iac.Splice) {
 
 // contains reports whether a file is inside the source's directory, after following links.
 func (s *Source) contains(name string) bool {
-	_, inside := RealName(s.dir, name)
+	_, inside := RealName(s.dir, s.path(name))
 	return inside
 }
 
-// RealName is the path from dir of the file that a name leads to through links, and whether that is inside dir.
-func RealName(dir, name string) (string, bool) {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
-	}
+// RealName is the path from dir of the file that a path leads to through links, and whether that is inside dir.
+func RealName(dir, file string) (string, bool) {
 	resolve := func(path string) string {
 		if absolute, err := filepath.Abs(path); err == nil {
 			path = absolute
@@ -80,7 +77,7 @@ func RealName(dir, name string) (string, bool) {
 		}
 		return path
 	}
-	relative, err := filepath.Rel(resolve(dir), resolve(name))
+	relative, err := filepath.Rel(resolve(dir), resolve(file))
 	return relative, err == nil && filepath.IsLocal(relative)
 }
 
