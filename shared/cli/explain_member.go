@@ -7,6 +7,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/family/all"
+	"github.com/burstguard/burstguard/shared/internal/family/asg"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/output/report"
@@ -68,7 +69,7 @@ func (m *membership) addTemplate(proposed *proposal, in plan.Input) {
 	}
 	if m.group == nil {
 		proposed.Template = "make the same change in " + m.template()
-		plan.AddEdits(own, m.ID, in.Instance.Tags, "", in.Settings.Code)
+		plan.AddEdits(own, m.ID, in.Instance.Tags, "", in.Settings.Code, asg.Places())
 		return
 	}
 	launches := m.group.Template.Type
@@ -86,7 +87,7 @@ func (m *membership) addTemplate(proposed *proposal, in plan.Input) {
 	proposed.Template = fmt.Sprintf("in %s, which wants %s: %s",
 		m.template(), report.Count(m.group.Desired, "instance"), forGroup.Summary)
 	if forGroup.Action != casefile.Advise { // otherwise an edit to the template alone would not do
-		plan.AddGroupEdits(&forGroup, in, *m.group)
+		plan.AddGroupEdits(&forGroup, in, *m.group, asg.Places())
 		own.ManagedBy, own.Edits = forGroup.ManagedBy, forGroup.Edits
 	}
 }

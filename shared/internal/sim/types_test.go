@@ -9,22 +9,34 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/test/simtest"
 )
 
-func TestAScenarioCanNameAGPUTypeAndResizeWithinItsFamily(t *testing.T) {
-	o := simtest.Run(t, `
+func resizeAsAsked(t *testing.T, from, to resource.TypeName) simtest.Outcome {
+	t.Helper()
+	return simtest.Run(t, `
 duration: 3h
-settings: {mode: auto, windows: [always], limits: {monthly_usd: 5000, per_change_usd: 5000}}
-instances: [{id: i-0a1b2c3d4e5f60001, type: g5.xlarge, tags: {"burstguard:mode": auto}}]
+settings: {mode: auto, windows: [always]}
+instances: [{id: i-0a1b2c3d4e5f60001, type: `+string(from)+`, tags: {"burstguard:mode": auto}}]
 timeline:
   - at: 1h
     event:
       source: burstguard.manual
       detail-type: Remediate
-      detail: {resource: i-0a1b2c3d4e5f60001, action: resize, target: g5.2xlarge, dry_run: false}
+      detail: {resource: i-0a1b2c3d4e5f60001, action: resize, target: `+string(to)+`, dry_run: false}
 `)
+}
+
+func TestAGPUTypeHasItsFactsAndItsPrice(t *testing.T) {
+	o := resizeAsAsked(t, "g5.xlarge", "g5.2xlarge")
 	if len(o.Casefiles) != 1 || o.Casefiles[0].Plan.After.MonthlyUSD.Cents() != 884.76 {
 		t.Fatalf("want one case at g5.2xlarge's price:\n%s", o.Story())
 	}
-	if got := o.Instance("i-0a1b2c3d4e5f60001").Type; got != "g5.2xlarge" {
+	if !strings.Contains(o.Cases[0].Reason, "instance-store") {
+		t.Errorf("its local disks should bar the stop:\n%s", o.Story())
+	}
+}
+
+func TestAnUncommonTypeIsResizedWithinItsFamily(t *testing.T) {
+	o := resizeAsAsked(t, "x8g.large", "x8g.xlarge")
+	if got := o.Instance("i-0a1b2c3d4e5f60001").Type; got != "x8g.xlarge" {
 		t.Errorf("it is a %s:\n%s", got, o.Story())
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -27,22 +28,33 @@ func fromCDK(logicalID string) bool {
 // codeChange is one change as infrastructure as code describes it. No property in it replaces its resource.
 type codeChange struct {
 	cfnType, tfType string
-	properties      []property
+	properties      []assignment
 	// The comments are what a person must do, or leave alone, beyond the properties.
 	cfnComments, tfComments []string
 }
 
+// Places are where code describes instances, volumes and groups, as their families declare them.
+type Places struct {
+	Instance                        property.Place
+	Volume, RootDevice, BlockDevice property.Place
+	Template, TemplateDevice        property.Place
+}
+
+func changeIn(place property.Place) codeChange {
+	return codeChange{cfnType: place.CloudFormation.Type, tfType: place.Terraform.Type}
+}
+
 // AddEdits adds the same change in the code that manages the resource, or in every tool's if the tags name none.
 // The device is that of an attached volume, which the code may describe inside its instance.
-func AddEdits(p *casefile.Plan, id resource.ID, tags resource.Tags, device string, code settings.Code) {
+func AddEdits(p *casefile.Plan, id resource.ID, tags resource.Tags, device string, code settings.Code, at Places) {
 	var change codeChange
 	switch before, after := p.Before.Config, p.After.Config; id.Kind() {
 	case resource.KindVolume:
-		change = volumeChange(before.Volume, after.Volume, device)
+		change = volumeChange(at, before.Volume, after.Volume, device)
 	case resource.KindGroup:
-		change = templateChange(before, after)
+		change = templateChange(at, before, after)
 	default:
-		change = instanceChange(before, after)
+		change = instanceChange(at.Instance, before, after)
 	}
 	change.addTo(p, id, tags, code)
 }
@@ -89,16 +101,17 @@ func (c codeChange) text(tool string, id resource.ID, logicalID string) string {
 	return strings.Join(lines, "\n")
 }
 
-func instanceChange(before, after resource.Config) codeChange {
-	c := codeChange{cfnType: "AWS::EC2::Instance", tfType: "aws_instance"}
-	c.setText("InstanceType", "instance_type", string(before.Type), string(after.Type))
-	c.setText("CreditSpecification.CPUCredits", "credit_specification.cpu_credits",
-		string(before.CreditMode), string(after.CreditMode))
+func instanceChange(place property.Place, before, after resource.Config) codeChange {
+	c := changeIn(place)
+	c.setText(place, property.InstanceType, string(before.Type), string(after.Type))
+	c.setText(place, property.CreditMode, string(before.CreditMode), string(after.CreditMode))
 	if before.PlacementGroup != after.PlacementGroup {
-		c.properties = append(c.properties, property{terraform: "lifecycle.ignore_changes", value: "[placement_group]"})
-		c.cfnComments = append(c.cfnComments,
-			"Leave PlacementGroupName as it is: a change to it replaces the instance.")
-		c.tfComments = append(c.tfComments, "Leave placement_group as it is: a change to it replaces the instance.")
+		const leave = "Leave %s as it is: a change to it replaces the instance."
+		group := assign(place, property.PlacementGroup, after.PlacementGroup)
+		ignore := assignment{terraform: "lifecycle.ignore_changes", value: "[" + group.terraform + "]"}
+		c.properties = append(c.properties, ignore)
+		c.cfnComments = append(c.cfnComments, fmt.Sprintf(leave, group.cloudFormation))
+		c.tfComments = append(c.tfComments, fmt.Sprintf(leave, group.terraform))
 	}
 	if before.Weighting != after.Weighting {
 		weighting := fmt.Sprintf("The resource does not set a bandwidth weighting. "+
@@ -109,76 +122,68 @@ func instanceChange(before, after resource.Config) codeChange {
 	return c
 }
 
-func volumeChange(before, after resource.VolumeSpec, device string) codeChange {
-	c := codeChange{cfnType: "AWS::EC2::Volume", tfType: "aws_ebs_volume"}
-	c.setVolume(volumeNames{cfnSize: "Size", tfType: "type", tfSize: "size"}, before, after)
+func volumeChange(at Places, before, after resource.VolumeSpec, device string) codeChange {
+	c := changeIn(at.Volume)
+	c.setVolume(at.Volume, before, after)
 	if device == "" {
 		return c
 	}
+	// The root's arguments are listed without their block.
+	inRoot := at.RootDevice
+	inRoot.Terraform.Block = ""
 	var root codeChange
-	root.setVolume(blockDevice("", ""), before, after)
-	c.cfnComments = []string{
-		"If the instance's BlockDeviceMappings describe " + device + ", do not edit them: that replaces the instance.",
-	}
+	root.setVolume(inRoot, before, after)
+	c.cfnComments = []string{fmt.Sprintf(
+		"If the instance's %s describe %s, do not edit them: that replaces the instance.",
+		at.BlockDevice.CloudFormation.Block.Steps()[0], device)}
 	c.tfComments = []string{
-		"If the instance's root_block_device describes " + device + ", set there: " +
-			strings.Join(asHCL(root.properties), ", "),
-		"If an ebs_block_device does, do not edit it: that replaces the instance. " +
-			"Add ebs_block_device to the instance's lifecycle ignore_changes.",
+		fmt.Sprintf("If the instance's %s describes %s, set there: %s",
+			at.RootDevice.Terraform.Block, device, strings.Join(asHCL(root.properties), ", ")),
+		fmt.Sprintf("If an %[1]s does, do not edit it: that replaces the instance. "+
+			"Add %[1]s to the instance's lifecycle ignore_changes.", at.BlockDevice.Terraform.Block),
 	}
 	return c
 }
 
-func templateChange(before, after resource.Config) codeChange {
-	const data = "LaunchTemplateData."
-	c := codeChange{cfnType: "AWS::EC2::LaunchTemplate", tfType: "aws_launch_template"}
-	c.setText(data+"InstanceType", "instance_type", string(before.Type), string(after.Type))
-	c.setText(data+"CreditSpecification.CpuCredits", "credit_specification.cpu_credits",
-		string(before.CreditMode), string(after.CreditMode))
-	c.setText(data+"NetworkPerformanceOptions.BandwidthWeighting", "network_performance_options.bandwidth_weighting",
-		string(before.Weighting), string(after.Weighting))
+func templateChange(at Places, before, after resource.Config) codeChange {
+	template := at.Template
+	c := changeIn(template)
+	c.setText(template, property.InstanceType, string(before.Type), string(after.Type))
+	c.setText(template, property.CreditMode, string(before.CreditMode), string(after.CreditMode))
+	c.setText(template, property.Weighting, string(before.Weighting), string(after.Weighting))
 	if before.CreditMode != "" && after.CreditMode == "" {
-		why := fmt.Sprintf(", if it is there: %s has no credits.", after.Type)
-		c.cfnComments = []string{"Remove CreditSpecification" + why}
-		c.tfComments = []string{"Remove credit_specification" + why}
+		remove := func(tool property.Spelling) []string {
+			block := tool.Names[property.CreditMode].Steps()[0]
+			return []string{fmt.Sprintf("Remove %s, if it is there: %s has no credits.", block, after.Type)}
+		}
+		c.cfnComments, c.tfComments = remove(template.CloudFormation), remove(template.Terraform)
 	}
 	if before.Volume == after.Volume {
 		return c
 	}
-	const mapping = data + "BlockDeviceMappings." + listItem + "."
-	if after.Device != "" {
-		c.setText(mapping+"DeviceName", "block_device_mappings.device_name", "", after.Device)
-	}
-	c.setVolume(blockDevice(mapping+"Ebs.", "block_device_mappings.ebs."), before.Volume, after.Volume)
+	c.setText(at.TemplateDevice, property.Device, "", after.Device)
+	c.setVolume(at.TemplateDevice, before.Volume, after.Volume)
 	c.cfnComments = append(c.cfnComments,
 		"Edit the mapping of "+cmp.Or(after.Device, "that volume")+", and keep the others.")
 	return c
 }
 
-// volumeNames are what differs between the places in which code describes a volume.
-type volumeNames struct{ cfnParent, tfParent, cfnSize, tfType, tfSize string }
-
-func blockDevice(cfnParent, tfParent string) volumeNames {
-	return volumeNames{cfnParent, tfParent, "VolumeSize", "volume_type", "volume_size"}
-}
-
 // setVolume restates IOPS and throughput with a new type, since the old type may have implied them.
-func (c *codeChange) setVolume(names volumeNames, before, after resource.VolumeSpec) {
-	number := func(cfn, tf string, value int, changed bool) {
+func (c *codeChange) setVolume(place property.Place, before, after resource.VolumeSpec) {
+	number := func(setting property.Setting, value int, changed bool) {
 		if value > 0 && changed {
-			set := property{names.cfnParent + cfn, names.tfParent + tf, strconv.Itoa(value), false}
-			c.properties = append(c.properties, set)
+			c.properties = append(c.properties, assign(place, setting, strconv.Itoa(value)))
 		}
 	}
 	retyped := before.Type != after.Type
-	c.setText(names.cfnParent+"VolumeType", names.tfParent+names.tfType, string(before.Type), string(after.Type))
-	number(names.cfnSize, names.tfSize, int(after.Size), before.Size != after.Size)
-	number("Iops", "iops", int(after.IOPS), retyped || before.IOPS != after.IOPS)
-	number("Throughput", "throughput", int(after.Throughput), retyped || before.Throughput != after.Throughput)
+	c.setText(place, property.VolumeType, string(before.Type), string(after.Type))
+	number(property.Size, int(after.Size), before.Size != after.Size)
+	number(property.IOPS, int(after.IOPS), retyped || before.IOPS != after.IOPS)
+	number(property.Throughput, int(after.Throughput), retyped || before.Throughput != after.Throughput)
 }
 
-func (c *codeChange) setText(cfn, tf, before, after string) {
+func (c *codeChange) setText(place property.Place, setting property.Setting, before, after string) {
 	if before != after && after != "" {
-		c.properties = append(c.properties, property{cfn, tf, after, true})
+		c.properties = append(c.properties, assign(place, setting, after))
 	}
 }

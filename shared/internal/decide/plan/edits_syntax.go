@@ -4,27 +4,34 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 )
 
-// property is one setting in each tool's spelling, which is empty where a tool has none. Dots in a name are nesting.
+// assignment is one setting in each tool's spelling, which is empty where a tool has none. Dots in a name are nesting.
 // Properties that share a parent must follow one another.
-type property struct {
+type assignment struct {
 	cloudFormation, terraform string
 	value                     string
 	text                      bool
 }
 
-// listItem stands in a CloudFormation name for one item of a list, whose index only the code knows.
-const listItem = "<index>"
+// assign gives a setting a value in one place.
+func assign(place property.Place, setting property.Setting, value string) assignment {
+	return assignment{
+		cloudFormation: string(place.CloudFormation.Path(setting)), terraform: string(place.Terraform.Path(setting)),
+		value: value, text: !setting.Numeric(),
+	}
+}
 
-func (p property) literal() string {
+func (p assignment) literal() string {
 	if p.text {
 		return strconv.Quote(p.value)
 	}
 	return p.value
 }
 
-func asOverrides(properties []property) []string {
+func asOverrides(properties []assignment) []string {
 	var lines []string
 	for _, p := range properties {
 		if p.cloudFormation != "" {
@@ -35,7 +42,7 @@ func asOverrides(properties []property) []string {
 }
 
 // asHCL gives each block lines of its own, since a block on one line may hold only a single argument.
-func asHCL(properties []property) []string {
+func asHCL(properties []assignment) []string {
 	var lines, open []string
 	closeTo := func(depth int) {
 		for len(open) > depth {
@@ -44,6 +51,9 @@ func asHCL(properties []property) []string {
 		}
 	}
 	for _, p := range properties {
+		if p.terraform == "" {
+			continue
+		}
 		parents, name := splitName(p.terraform)
 		closeTo(sharedDepth(open, parents))
 		for _, block := range parents[len(open):] {
@@ -56,7 +66,7 @@ func asHCL(properties []property) []string {
 	return lines
 }
 
-func asYAML(properties []property) []string {
+func asYAML(properties []assignment) []string {
 	var lines, open []string
 	for _, p := range properties {
 		if p.cloudFormation == "" {
@@ -65,7 +75,7 @@ func asYAML(properties []property) []string {
 		parents, name := splitName(p.cloudFormation)
 		for depth := sharedDepth(open, parents); depth < len(parents); depth++ {
 			key := parents[depth] + ":"
-			if parents[depth] == listItem {
+			if parents[depth] == property.Item {
 				key = "-"
 			}
 			lines = append(lines, indent(depth)+key)

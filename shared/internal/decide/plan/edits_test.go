@@ -9,6 +9,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
+	"github.com/burstguard/burstguard/shared/internal/family/asg"
+	"github.com/burstguard/burstguard/shared/internal/family/ec2"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -53,7 +55,11 @@ func editFor(t *testing.T, change, tool string) string {
 	t.Helper()
 	c := changes[change]
 	p := casefile.Plan{Before: casefile.Option{Config: c.before}, After: casefile.Option{Config: c.after}}
-	plan.AddEdits(&p, c.id, nil, c.device, settings.Default().Code)
+	places := ec2.Places()
+	if c.id.Kind() == resource.KindGroup {
+		places = asg.Places()
+	}
+	plan.AddEdits(&p, c.id, nil, c.device, settings.Default().Code, places)
 	for _, edit := range p.Edits {
 		if edit.Tool == tool {
 			return edit.Text

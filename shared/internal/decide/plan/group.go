@@ -89,9 +89,9 @@ func (in Input) stripeBehind(id resource.ID, group resource.Group, spec resource
 }
 
 // AddGroupEdits adds the change in the code that manages the template, or else the group or its members, and says so.
-func AddGroupEdits(p *casefile.Plan, in Input, group resource.Group) {
+func AddGroupEdits(p *casefile.Plan, in Input, group resource.Group, places Places) {
 	for _, tags := range []resource.Tags{group.Template.Tags, group.Tags, in.Instance.Tags} {
-		AddEdits(p, group.ID, tags, "", in.Settings.Code)
+		AddEdits(p, group.ID, tags, "", in.Settings.Code, places)
 		if p.ManagedBy != "" {
 			p.Notes = append(p.Notes, p.ManagedBy+" manages the group or its template: make the same edit there, "+
 				"or a deployment may undo this")

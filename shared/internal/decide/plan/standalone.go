@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -35,30 +36,30 @@ func Watching(before casefile.Option, again time.Duration, format string, args .
 // PriceChange words what a change does to the monthly bill.
 func PriceChange(before, after casefile.Option) string { return priceChange(before, after) }
 
-// Property is a setting that a change gives a new value, as CloudFormation and Terraform spell it.
-type Property struct {
-	CloudFormation, Terraform string
-	Value                     string
-	// Text means that the value is quoted in code. An empty value is a property to remove.
-	Text bool
+// Difference is a setting before and after a change, as code writes it. It is empty where code must not name it.
+type Difference struct {
+	Setting       property.Setting
+	Before, After string
 }
 
-// CodeResource is a standalone resource's type in each tool, with the properties that a change sets.
-type CodeResource struct {
-	CloudFormation, Terraform string
-	Properties                []Property
-}
-
-// AddStandaloneEdits is AddEdits for a standalone subject.
-func AddStandaloneEdits(p *casefile.Plan, in Input, r CodeResource) {
-	change := codeChange{cfnType: r.CloudFormation, tfType: r.Terraform}
-	for _, set := range r.Properties {
-		if set.Value == "" {
-			change.cfnComments = append(change.cfnComments, "Remove "+set.CloudFormation+".")
-			change.tfComments = append(change.tfComments, "Remove "+set.Terraform+".")
-			continue
+// AddStandaloneEdits is AddEdits for a standalone subject, which code describes in that place.
+func AddStandaloneEdits(p *casefile.Plan, in Input, place property.Place, differences ...Difference) {
+	change := changeIn(place)
+	remove := func(comments []string, name string) []string {
+		if name == "" {
+			return comments
 		}
-		change.properties = append(change.properties, property{set.CloudFormation, set.Terraform, set.Value, set.Text})
+		return append(comments, "Remove "+name+".")
+	}
+	for _, d := range differences {
+		switch set := assign(place, d.Setting, d.After); {
+		case d.Before == d.After:
+		case d.After == "":
+			change.cfnComments = remove(change.cfnComments, set.cloudFormation)
+			change.tfComments = remove(change.tfComments, set.terraform)
+		default:
+			change.properties = append(change.properties, set)
+		}
 	}
 	change.addTo(p, in.Subject, in.Tags(in.Subject), in.Settings.Code)
 }

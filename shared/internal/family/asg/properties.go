@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/family/ebs"
 	"github.com/burstguard/burstguard/shared/internal/model/property"
 )
@@ -83,4 +84,9 @@ func immutable(place property.Place) property.Place {
 	place.Terraform.Replacing = slices.Sorted(maps.Keys(place.Terraform.Names))
 	place.CloudFormation.Replacing = slices.Sorted(maps.Keys(place.CloudFormation.Names))
 	return place
+}
+
+// Places are those in which the edits of a group are worded.
+func Places() plan.Places {
+	return plan.Places{Template: TemplatePlace(), TemplateDevice: TemplateDevicePlace()}
 }

@@ -1,6 +1,10 @@
 package ec2
 
-import "github.com/burstguard/burstguard/shared/internal/model/property"
+import (
+	"github.com/burstguard/burstguard/shared/internal/decide/plan"
+	"github.com/burstguard/burstguard/shared/internal/family/ebs"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
+)
 
 // InstancePlace is where code describes an instance. A type of another architecture replaces it too.
 func InstancePlace() property.Place {
@@ -16,5 +20,13 @@ func InstancePlace() property.Place {
 			property.CreditMode:     "CreditSpecification.CPUCredits",
 			property.PlacementGroup: "PlacementGroupName",
 		}},
+	}
+}
+
+// Places are those in which the edits of an instance and its volumes are worded.
+func Places() plan.Places {
+	return plan.Places{
+		Instance: InstancePlace(),
+		Volume:   ebs.VolumePlace(), RootDevice: ebs.RootDevicePlace(), BlockDevice: ebs.BlockDevicePlace(),
 	}
 }

@@ -75,7 +75,7 @@ func (Rules) AddEdits(p *casefile.Plan, in plan.Input, id resource.ID) {
 		tags = maps.Clone(instanceTags)
 		delete(tags, "aws:cloudformation:logical-id") // it names the instance
 	}
-	plan.AddEdits(p, id, tags, volume.Device, code)
+	plan.AddEdits(p, id, tags, volume.Device, code, Places())
 }
 
 // Verify implements family.Rules.

@@ -11,6 +11,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -142,20 +143,13 @@ func (Rules) Order(in plan.Input, _ resource.ID, a settings.Action, target resou
 // AddEdits implements family.Rules.
 func (Rules) AddEdits(p *casefile.Plan, in plan.Input, _ resource.ID) {
 	from, to := p.Before.Config.FileSystem, p.After.Config.FileSystem
-	code := plan.CodeResource{CloudFormation: "AWS::EFS::FileSystem", Terraform: "aws_efs_file_system"}
-	if from.Mode != to.Mode {
-		code.Properties = append(code.Properties, plan.Property{
-			CloudFormation: "ThroughputMode", Terraform: "throughput_mode", Value: string(to.Mode), Text: true,
-		})
+	mode := plan.Difference{Setting: property.ThroughputMode, Before: string(from.Mode), After: string(to.Mode)}
+	amount := plan.Difference{Setting: property.Throughput}
+	if from.Mode == resource.Provisioned {
+		amount.Before = resource.Amount(from.MiBps)
 	}
-	if from.MiBps != to.MiBps {
-		amount := plan.Property{
-			CloudFormation: "ProvisionedThroughputInMibps", Terraform: "provisioned_throughput_in_mibps",
-		}
-		if to.Mode == resource.Provisioned {
-			amount.Value = resource.Amount(to.MiBps)
-		}
-		code.Properties = append(code.Properties, amount)
+	if to.Mode == resource.Provisioned {
+		amount.After = resource.Amount(to.MiBps)
 	}
-	plan.AddStandaloneEdits(p, in, code)
+	plan.AddStandaloneEdits(p, in, FileSystemPlace(), mode, amount)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -86,20 +87,15 @@ func (Rules) AddEdits(p *casefile.Plan, in plan.Input, _ resource.ID) {
 	if to == (resource.DatabaseSpec{}) {
 		return
 	}
-	code := plan.CodeResource{CloudFormation: "AWS::RDS::DBInstance", Terraform: "aws_db_instance"}
-	class := plan.Property{CloudFormation: "DBInstanceClass", Terraform: "instance_class", Text: true}
+	place := InstancePlace()
 	switch {
 	case d.Engine.Aurora():
-		code.Terraform = "aws_rds_cluster_instance"
+		place = AuroraInstancePlace()
 	case d.Cluster != "":
-		code = plan.CodeResource{CloudFormation: "AWS::RDS::DBCluster", Terraform: "aws_rds_cluster"}
-		class.CloudFormation, class.Terraform = "DBClusterInstanceClass", "db_cluster_instance_class"
+		place = ClusterPlace()
 	}
-	edit := func(property plan.Property, was, is string) {
-		if was != is {
-			property.Value = is
-			code.Properties = append(code.Properties, property)
-		}
+	edit := func(setting property.Setting, was, is string) plan.Difference {
+		return plan.Difference{Setting: setting, Before: was, After: is}
 	}
 	// RDS refuses IOPS and throughput where they are fixed, so the code must not name them there.
 	chosen := func(s resource.VolumeSpec, figure int) string {
@@ -109,13 +105,10 @@ func (Rules) AddEdits(p *casefile.Plan, in plan.Input, _ resource.ID) {
 		return strconv.Itoa(figure)
 	}
 	was, is := from.Storage, to.Storage
-	edit(class, string(from.Class), string(to.Class))
-	edit(plan.Property{CloudFormation: "StorageType", Terraform: "storage_type", Text: true},
-		string(was.Type), string(is.Type))
-	edit(plan.Property{CloudFormation: "AllocatedStorage", Terraform: "allocated_storage"},
-		strconv.Itoa(int(was.Size)), strconv.Itoa(int(is.Size)))
-	edit(plan.Property{CloudFormation: "Iops", Terraform: "iops"}, chosen(was, int(was.IOPS)), chosen(is, int(is.IOPS)))
-	edit(plan.Property{CloudFormation: "StorageThroughput", Terraform: "storage_throughput"},
-		chosen(was, int(was.Throughput)), chosen(is, int(is.Throughput)))
-	plan.AddStandaloneEdits(p, in, code)
+	plan.AddStandaloneEdits(p, in, place,
+		edit(property.InstanceType, string(from.Class), string(to.Class)),
+		edit(property.VolumeType, string(was.Type), string(is.Type)),
+		edit(property.Size, strconv.Itoa(int(was.Size)), strconv.Itoa(int(is.Size))),
+		edit(property.IOPS, chosen(was, int(was.IOPS)), chosen(is, int(is.IOPS))),
+		edit(property.Throughput, chosen(was, int(was.Throughput)), chosen(is, int(is.Throughput))))
 }

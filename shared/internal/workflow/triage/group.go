@@ -9,6 +9,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/family/asg"
 	"github.com/burstguard/burstguard/shared/internal/input/trigger"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -107,8 +108,8 @@ func (t Triage) watchGroup(
 // groupCase turns a member's case into its group's.
 func (t Triage) groupCase(in observe.Examined, c *casefile.Case, group resource.Group) (*casefile.Case, bool) {
 	p, differs := plan.ForGroup(in.Input, c.Resource, c.Plan, group)
-	plan.AddGroupEdits(&p, in.Input, group)
-	c.Resource, c.Subject = group.ID, group.ID
+	plan.AddGroupEdits(&p, in.Input, group, asg.Places())
+	c.Resource, c.Subject, c.Device = group.ID, group.ID, ""
 	c.Action, c.Plan, c.Follows = p.Action, p, ""
 	return c, differs
 }
