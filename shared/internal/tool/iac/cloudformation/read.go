@@ -159,10 +159,22 @@ func action(was, is *described) iac.Action {
 			return iac.CreateAndDelete
 		}
 	}
+	if is.declaration.kind == instanceType && followedTemplate(was.declaration) != followedTemplate(is.declaration) {
+		return iac.CreateAndDelete
+	}
 	if reflect.DeepEqual(was.After, is.After) {
 		return iac.Keep
 	}
 	return iac.Update
+}
+
+// followedTemplate is the content of the launch template whose latest version an instance names.
+func followedTemplate(instance *declaration) digest {
+	version := instance.properties().at("LaunchTemplate.Version")
+	if version.attribute != "LatestVersionNumber" {
+		return digest{}
+	}
+	return version.target.properties().field("LaunchTemplateData").digest()
 }
 
 func (d *declaration) retained(policy string) bool {
