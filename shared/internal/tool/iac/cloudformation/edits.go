@@ -163,7 +163,7 @@ func (e editor) compute(before, after resource.Config) {
 	typeEdit := e.edit(property.InstanceType, "", string(after.Type))
 	otherArchitecture := (before.Type.Maker() == resource.Graviton) != (after.Type.Maker() == resource.Graviton)
 	if before.Type != "" && after.Type != "" && otherArchitecture && !says(typeEdit.current(), typeEdit.after) {
-		e.plan.refuse(fmt.Sprintf("%s has another architecture, and a new image would replace the instance", after.Type),
+		e.plan.refuse(string(after.Type)+" has another architecture, and a new image would replace the instance",
 			"Change InstanceType and ImageId together by hand.")
 		return
 	}

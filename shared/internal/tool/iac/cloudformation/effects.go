@@ -19,6 +19,8 @@ type effect struct {
 	path   string
 	// text is empty for what is removed, or is no scalar.
 	text string
+	// lost says why a value that was known no longer is, such as a mapping that lacks the new type.
+	lost string
 }
 
 // try applies the plan in memory, and records its effects.
@@ -100,7 +102,11 @@ func (p *plan) diff(d *declaration, path string, before, after value) {
 		}
 	}
 	if len(p.effects) == found {
-		p.effects = append(p.effects, effect{d, strings.TrimPrefix(path, "."), after.text()})
+		made := effect{target: d, path: strings.TrimPrefix(path, "."), text: after.text()}
+		if after.unknown != before.unknown {
+			made.lost = after.unknown
+		}
+		p.effects = append(p.effects, made)
 	}
 }
 
@@ -153,7 +159,11 @@ func (asked requests) exceededBy(src *sources, p *plan) []string {
 		}
 		wanted := asked[propertyOf{e.target, e.path}]
 		if len(wanted) == 0 || slices.ContainsFunc(wanted, func(r request) bool { return r.text != e.text }) {
-			others = append(others, e.path+" of "+src.place(e.target))
+			other := e.path + " of " + src.place(e.target)
+			if e.lost != "" {
+				other += " (" + e.lost + ")"
+			}
+			others = append(others, other)
 			continue
 		}
 		for _, user := range e.target.launchers() {

@@ -142,7 +142,7 @@ func (src *sources) candidates(fix iac.Fix) ([]*declaration, error) {
 			found = append(found, d)
 		}
 		if id == "" && fix.Resource.Kind() == resource.KindVolume {
-			found = append(found, s.mappersOf(fix.Device)...)
+			found = append(found, s.mappersOf(fix)...)
 		}
 	}
 	for _, file := range src.broken {
@@ -162,11 +162,15 @@ func (src *sources) candidates(fix iac.Fix) ([]*declaration, error) {
 	return found, nil
 }
 
-// mappersOf are the instances and the groups whose block device mappings describe a device.
-func (s *stack) mappersOf(device string) []*declaration {
+// mappersOf are the instances, or for a member's volume the groups, whose mappings describe a volume's device.
+func (s *stack) mappersOf(fix iac.Fix) []*declaration {
+	kind := instanceType
+	if fix.Tags[resource.GroupTag] != "" {
+		kind = groupType
+	}
 	var found []*declaration
 	for _, d := range s.declarations {
-		if (d.kind == instanceType || d.kind == groupType) && d.mappingAt(device).node != nil {
+		if d.kind == kind && d.mappingAt(fix.Device).node != nil {
 			found = append(found, d)
 		}
 	}
@@ -223,8 +227,13 @@ func (d *declaration) generated() bool {
 // place names a declaration for people.
 func (src *sources) place(d *declaration) string {
 	at := d.key.location()
-	if relative, err := filepath.Rel(src.dir, at.File); err == nil {
-		at.File = filepath.ToSlash(relative)
+	return fmt.Sprintf("%s (%s:%d)", path.Join(d.stack.name, d.id), src.relative(at.File), at.Line)
+}
+
+// relative is the path of a file from the folder.
+func (src *sources) relative(file string) string {
+	if relative, err := filepath.Rel(src.dir, file); err == nil && file != "" {
+		return filepath.ToSlash(relative)
 	}
-	return fmt.Sprintf("%s (%s:%d)", path.Join(d.stack.name, d.id), at.File, at.Line)
+	return file
 }

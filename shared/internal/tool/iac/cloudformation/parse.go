@@ -91,8 +91,8 @@ func parseTemplate(path string, data []byte) (*document, error) {
 	if err != nil {
 		return nil, err
 	}
-	// CDK writes a stack that has no resources with parameters alone, or with nothing.
 	resources := file.root.get("Resources")
+	// CDK writes a stack that has no resources with its own parameter alone.
 	emptyStack := resources == nil && file.root.get("Parameters").get("BootstrapVersion") != nil
 	if !resources.is(mapNode) && !emptyStack {
 		line := file.root.line

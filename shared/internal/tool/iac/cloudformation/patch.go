@@ -24,8 +24,9 @@ type plan struct {
 	reminders []iac.Note
 }
 
-// Patch writes fixes into the templates under dir, and returns those that are not CloudFormation's. The files of the
-// splices start with dir, and their offsets count from the first byte, that of a byte order mark included.
+// Patch writes fixes into the templates under dir, and returns those that are not CloudFormation's. It names files by
+// their paths from dir. A volume from a block device mapping has no tags of its stack: it is found only if it is given
+// its instance's, or if that instance has a fix too.
 func Patch(dir string, fixes []iac.Fix) (iac.Patch, []iac.Fix, error) {
 	ours, others := partition(fixes)
 	if len(ours) == 0 {
@@ -58,6 +59,12 @@ func Patch(dir string, fixes []iac.Fix) (iac.Patch, []iac.Fix, error) {
 	if patch.Splices, err = splices(operations); err != nil {
 		return iac.Patch{}, nil, err
 	}
+	for i := range patch.Splices {
+		patch.Splices[i].File = src.relative(patch.Splices[i].File)
+	}
+	for i := range patch.Refusals {
+		patch.Refusals[i].Source.File = src.relative(patch.Refusals[i].Source.File)
+	}
 	return patch, others, nil
 }
 
@@ -71,7 +78,7 @@ func partition(fixes []iac.Fix) (ours, others []iac.Fix) {
 		tags[fix.Resource] = fix.Tags
 	}
 	for _, fix := range fixes {
-		if !inStack(fix.Tags) && fix.Instance != "" && inStack(tags[fix.Instance]) {
+		if fix.Tags[logicalIDTag] == "" && fix.Instance != "" && inStack(tags[fix.Instance]) {
 			fix.Tags = tags[fix.Instance]
 		}
 		if inStack(fix.Tags) {
@@ -269,8 +276,8 @@ func (p *plan) admit(target *parameter, e edit) *obstacle {
 		return forbids("MinValue")
 	}
 	if !target.allows(e.after) {
-		allowed := target.body.get("AllowedValues")
-		p.operations = append(p.operations, operation{kind: insertion, node: allowed, text: e.after, numeric: e.numeric})
+		p.operations = append(p.operations,
+			operation{kind: insertion, node: target.body.get("AllowedValues"), text: e.after, numeric: e.numeric})
 	}
 	return nil
 }

@@ -93,7 +93,8 @@ func TestPatchChangesOnlyWhatItMust(t *testing.T) {
 			web + "      ImageId: a # b«→\n      CreditSpecification:\n        CPUCredits: unlimited»",
 			[]iac.Fix{unlimited("i-1", "Web")}},
 		"credits go with the type": {
-			web + "«      CreditSpecification:\n        CPUCredits: standard\n→»      InstanceType: «t3.large→m5.large»\n",
+			web + "«      CreditSpecification:\n        CPUCredits: standard\n→»" +
+				"      InstanceType: «t3.large→m5.large»\n",
 			[]iac.Fix{resize("Web", "m5.large")}},
 		"a mapping behind a condition": {
 			"Mappings: {M: {a: {T: «t3.large→m5.large»}, b: {T: t3.large}}}\nConditions: {C: !Equals [a, a]}\n" + web +
@@ -101,20 +102,22 @@ func TestPatchChangesOnlyWhatItMust(t *testing.T) {
 		"a parameter whose users all get the fix": {
 			shared, []iac.Fix{resize("Web", "m5.large"), resize("Other", "m5.large")}},
 		"JSON with tabs": {
-			"{\n\t\"Resources\": {\n\t\t\"Web\": {\n\t\t\t\"Type\": \"AWS::EC2::Instance\"«→,\n\t\t\t\"Properties\": {" +
+			"{\n\t\"Resources\": {\n\t\t\"Web\": {\n\t\t\t\"Type\": \"AWS::EC2::Instance\"«→," +
+				"\n\t\t\t\"Properties\": {" +
 				"\n\t\t\t\t\"CreditSpecification\": {\n\t\t\t\t\t\"CPUCredits\": \"unlimited\"\n\t\t\t\t}\n\t\t\t}»" +
 				"\n\t\t}\n\t}\n}\n", []iac.Fix{unlimited("i-1", "Web")}},
 		"a volume in flow style": {
 			"Resources:\n  Disk: {Type: AWS::EC2::Volume, Properties: {VolumeType: «gp2→gp3», " +
-				"Tags: [{Key: 'a''}', Value: b}]«→, Iops: 4000, Throughput: 250» }}\n", []iac.Fix{toGP3("vol-1", "Disk")}},
+				"Tags: [{Key: 'a''}', Value: b}]«→, Iops: 4000, Throughput: 250» }}\n",
+			[]iac.Fix{toGP3("vol-1", "Disk")}},
 		"a member's credits, and a new mapping": {
 			group + "«→        CreditSpecification:\n          CpuCredits: unlimited\n        BlockDeviceMappings:\n" +
 				"          - DeviceName: /dev/xvda\n            Ebs:\n              VolumeType: gp3\n" +
 				"              Iops: 4000\n              Throughput: 250\n»",
 			[]iac.Fix{unlimited("i-1", "Group"), toGP3("asg/a", "Group")}},
 		"small gp3 storage names no rates": {
-			`{"Resources": {"DB": {"Type": "AWS::RDS::DBInstance", "Properties": {«"Iops": 1000, →»"Engine": "mysql", ` +
-				`"StorageType": "«io1→gp3»"}}}}`,
+			`{"Resources": {"DB": {"Type": "AWS::RDS::DBInstance", "Properties": {«"Iops": 1000, →»` +
+				`"Engine": "mysql", "StorageType": "«io1→gp3»"}}}}`,
 			[]iac.Fix{fix("db/a", "DB", storage(resource.VolumeSpec{Type: resource.IO1, Size: 100, IOPS: 1000}),
 				storage(resource.VolumeSpec{Type: resource.GP3, Size: 100, IOPS: 3000, Throughput: 125}))}},
 		"a file system with empty properties": {
@@ -138,6 +141,15 @@ func TestPatchChangesOnlyWhatItMust(t *testing.T) {
 	}
 }
 
+func TestPatchFindsAnUntaggedVolumeThroughItsInstance(t *testing.T) {
+	volume := toGP3("vol-1", "")
+	volume.Tags, volume.Instance = nil, "i-1"
+	_, result := patch(t, web+"      InstanceType: t3.large", volume, resize("Web", "m5.large"))
+	if len(result.Splices) != 1 || len(result.Refusals) != 1 || result.Refusals[0].Resource != "vol-1" {
+		t.Errorf("got %+v", result)
+	}
+}
+
 func TestPatchRemindsOfAnOverride(t *testing.T) {
 	before, _ := sides(shared)
 	_, result := patch(t, before, resize("Web", "m5.large"), resize("Other", "m5.large"))
@@ -157,6 +169,8 @@ func TestPatchRefuses(t *testing.T) {
 		{parameter, "InstanceType of Web", append(one, resize("Other", "c5.large"))},
 		{web + "      InstanceType: &t t3.large\n  Other: {Type: X::Y::Z, Properties: {A: *t}}", "A of Other", one},
 		{web + "      InstanceType: !Join [., [t3, large]]", "computed", one},
+		{"Parameters: {Size: {Type: String, Default: t3.large}}\nMappings: {M: {t3.large: {AMI: a}}}\n" + web +
+			"      InstanceType: !Ref Size\n      ImageId: !FindInMap [M, !Ref Size, AMI]", "finds no entry", one},
 		{web + "      InstanceType: r5.large", "changed since", one},
 		{web + "      InstanceType: t3.large", "architecture", []iac.Fix{resize("Web", "m6g.large")}},
 		{web + "      InstanceType: t3.large", "would replace", []iac.Fix{toGP3("vol-1", "Web")}},
@@ -179,7 +193,7 @@ func TestPatchTellsTemplatesApart(t *testing.T) {
 		t.Errorf("got %+v, %v, %v", result, others, err)
 	}
 	result, _, err = cloudformation.Patch(folder(t, "a.yaml", template, "app.yaml", template), fixes)
-	if err != nil || len(result.Splices) != 1 || !strings.HasSuffix(result.Splices[0].File, "app.yaml") {
+	if err != nil || len(result.Splices) != 1 || result.Splices[0].File != "app.yaml" {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }
@@ -189,7 +203,7 @@ func TestPatchFollowsANestedStackToItsParent(t *testing.T) {
 		"parent.yaml", "Resources:\n  Child:\n    Type: AWS::CloudFormation::Stack\n"+
 			"    Properties: {TemplateURL: child.yaml, Parameters: {Size: t3.large}}\n")
 	result, _, err := cloudformation.Patch(dir, []iac.Fix{resize("Web", "m5.large")})
-	if err != nil || len(result.Splices) != 1 || !strings.HasSuffix(result.Splices[0].File, "parent.yaml") {
+	if err != nil || len(result.Splices) != 1 || result.Splices[0].File != "parent.yaml" {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

@@ -129,7 +129,7 @@ func compare(before, after *description) iac.Deployment {
 		}
 		if r.Action == iac.CreateAndDelete && r.declaration.retained("UpdateReplacePolicy") {
 			result.Unknowns = append(result.Unknowns, iac.Note{Address: r.Address,
-				Reason: "its UpdateReplacePolicy keeps the one that it replaces, whose cost goes on and is not counted"})
+				Reason: "its UpdateReplacePolicy keeps the old one, whose cost goes on and is not counted"})
 		}
 		result.Resources = append(result.Resources, r.Resource)
 	}

@@ -190,7 +190,8 @@ func TestBefore(t *testing.T) {
 
 func TestANewTemplateVersionReplacesAnInstance(t *testing.T) {
 	before := filepath.Join(folder(t, "old.yaml", fleet), "old.yaml")
-	web := read(t, strings.Replace(fleet, "t3.large", "t3.small", 1), cloudformation.Options{Before: before}).Resources[0]
+	after := strings.Replace(fleet, "t3.large", "t3.small", 1)
+	web := read(t, after, cloudformation.Options{Before: before}).Resources[0]
 	if web.Action != iac.CreateAndDelete {
 		t.Errorf("got %s", web.Action)
 	}
