@@ -19,7 +19,7 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
 
-.PHONY: help demo test soak mutants bench build functions dist archives templates installs tools lint api synth emulator browser
+.PHONY: help demo test soak mutants bench build functions dist archives templates installs tools lint api synth emulator tofu browser
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -87,6 +87,11 @@ synth: ## Build the functions and synthesize the stack offline; validation and c
 
 emulator: ## Run the real binaries against emulators of Lambda, Step Functions and AWS
 	$(OFFLINE) BURSTGUARD_EMULATOR=1 go test -count=1 -timeout=20m ./shared/internal/test/emulator
+
+tofu: ## Check and patch with real OpenTofu against moto; installs 1.3 GB unless BURSTGUARD_TOFU names a prefix that has it
+	test -n "$$BURSTGUARD_TOFU" || bash .ci/install-tools tofu
+	$(OFFLINE) BURSTGUARD_TOFU="$${BURSTGUARD_TOFU:-$(CURDIR)/.tools/tofu}" \
+		go test -count=1 -timeout=20m -v -run OpenTofu ./shared/internal/test/emulator
 
 browser: export BURSTGUARD_BROWSER ?= chromium
 browser: ## Lay out the page of each --html in headless Chromium

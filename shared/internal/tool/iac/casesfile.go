@@ -27,6 +27,8 @@ type listedCase struct {
 	casefile.Case
 	Before resource.Config `json:"before"`
 	After  resource.Config `json:"after"`
+	// InPlace is nil in the output of `show`, and of earlier versions.
+	InPlace *bool `json:"in_place"`
 }
 
 // listing is a case, or an object that holds cases. A simulation's also has the account at its end.
@@ -102,25 +104,36 @@ func (f *CasesFile) add(l listing) error {
 	for _, end := range l.Databases {
 		ends[resource.DatabaseID(end.ID.DatabaseName())] = end
 	}
-	var cases []*casefile.Case
-	for _, listed := range l.Cases {
+	var cases, current []*casefile.Case
+	for i, listed := range l.Cases {
 		if listed.Resource == "" || listed.State == "" {
 			return errors.New("an entry has no resource or no state")
 		}
-		cases = append(cases, listed.inFull(ends))
+		c := listed.inFull(ends)
+		cases = append(cases, c)
+		if listed.InPlace == nil || *listed.InPlace || slices.ContainsFunc(l.Cases[i+1:], listed.isBuiltOnBy) {
+			current = append(current, c)
+		}
 	}
 	f.All = append(f.All, cases...)
 	putBack := map[resource.ID]bool{}
-	for _, fix := range FixesFrom(cases) {
+	for _, fix := range FixesFrom(current) {
 		end, listed := ends[fix.Resource]
 		putBack[fix.Resource] = listed && !end.shows(fix.After)
 	}
-	for _, c := range cases {
+	for _, c := range current {
 		if !putBack[c.Resource] {
 			f.InPlace = append(f.InPlace, c)
 		}
 	}
 	return nil
+}
+
+// isBuiltOnBy reports whether a later change of the same thing is in place, and so may carry this one on.
+func (l listedCase) isBuiltOnBy(later listedCase) bool {
+	var noSize resource.GroupSize
+	return later.InPlace != nil && *later.InPlace && later.Resource == l.Resource &&
+		later.After.Device == l.After.Device && (later.After.Size == noSize) == (l.After.Size == noSize)
 }
 
 // inFull fills in what a brief case leaves to its state and to the account.
@@ -133,6 +146,9 @@ func (l listedCase) inFull(ends map[resource.ID]endState) *casefile.Case {
 	made := slices.Contains([]casefile.State{casefile.Verifying, casefile.Resolved, casefile.Ineffective}, c.State)
 	// A change whose load never came back to test it expires, and stays.
 	stayed := c.State == casefile.Expired && listed && end.shows(c.Plan.After.Config)
+	if l.InPlace != nil {
+		stayed = *l.InPlace
+	}
 	if c.Progress.LandedAt.IsZero() && len(c.History) == 0 && (made || stayed) {
 		c.Progress.LandedAt = time.Unix(0, 0) // the order of the list stands in for the time
 	}

@@ -99,7 +99,7 @@ func netEffect(cases []*casefile.Case) []Fix {
 			fix.Tags = c.Tags
 		}
 		if c.Resource.Kind() == resource.KindVolume && c.Subject.Kind() == resource.KindInstance {
-			fix.Instance = c.Subject
+			fix.Instance, fix.Device = c.Subject, c.Device
 		}
 	}
 	return slices.DeleteFunc(fixes, func(f Fix) bool { return f.Before == f.After })
