@@ -70,16 +70,15 @@ func ReadCases(file string) (CasesFile, error) {
 	if err != nil {
 		return CasesFile{}, err
 	}
-	var listings []listing
+	var listed listing
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		listings = make([]listing, 1)
-		err = json.Unmarshal(data, &listings[0])
+		err = json.Unmarshal(data, &listed)
 	} else {
-		err = json.Unmarshal(data, &listings)
+		err = json.Unmarshal(data, &listed.Cases)
 	}
 	var found CasesFile
-	for i := 0; err == nil && i < len(listings); i++ {
-		err = found.add(listings[i])
+	if err == nil {
+		err = found.add(listed)
 	}
 	if err != nil {
 		return CasesFile{}, &textfile.Error{File: file, Err: fmt.Errorf("not a list of cases: %w; make one with "+
