@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/aymanbagabas/go-udiff"
 	"github.com/hashicorp/hcl/v2"
 
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
@@ -83,15 +84,31 @@ func (p *patcher) write(current *evaluation, j *job) (*evaluation, []effect) {
 		edited, chosen := p.choose(current, trace)
 		if edited == nil {
 			j.refusal = trace.deadEnd
+			j.refusal.at = p.unedited(current, j.refusal.at)
 			return nil, nil
 		}
 		own := s.siteIn(edited.resources[s.address]).id
 		for _, id := range current.snapshot().changes(edited.snapshot()) {
-			effects = append(effects, effect{id, j, s, chosen.at, id == own})
+			effects = append(effects, effect{id, j, s, p.unedited(current, chosen.at), id == own})
 		}
 		current = edited
 	}
 	return current, effects
+}
+
+// unedited moves the start of a range to the line that it had before the edits, which are not on disk.
+func (p *patcher) unedited(current *evaluation, at hcl.Range) hcl.Range {
+	edited := current.source.files[at.Filename]
+	if edited == nil {
+		return at
+	}
+	text := string(edited.text)
+	for _, back := range udiff.Lines(text, string(p.original.source.files[at.Filename].text)) {
+		if back.End <= at.Start.Byte {
+			at.Start.Line += strings.Count(back.New, "\n") - strings.Count(text[back.Start:back.End], "\n")
+		}
+	}
+	return at
 }
 
 // choose takes the first option that works and changes nothing unasked, or else the first that works.
