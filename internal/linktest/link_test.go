@@ -81,3 +81,13 @@ func TestOnlyDeliverCanReadASecretOrReachAPager(t *testing.T) {
 		}
 	}
 }
+
+func TestNoFunctionLinksTheParsersOfTerraform(t *testing.T) {
+	for _, function := range append(settings.Functions(), settings.DeliverFunction) {
+		for _, name := range linked(t, function) {
+			if strings.HasPrefix(name, "github.com/hashicorp/") || strings.HasPrefix(name, "github.com/zclconf/") {
+				t.Errorf("%s links %s", function, name)
+			}
+		}
+	}
+}

@@ -25,7 +25,8 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.event(), a.validate(), a.schema())
+	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.checkCommand(),
+		a.event(), a.validate(), a.schema())
 	group("With read-only credentials:", a.scan(), a.explain(), a.quota())
 	group("With your own EC2 rights:", a.enroll(), a.restore())
 	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(),

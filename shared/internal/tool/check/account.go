@@ -129,7 +129,7 @@ func (c *checker) readHistory(ctx context.Context, s *subject) error {
 		return errors.New("the file does not give its id")
 	}
 	use := &usage{}
-	id, read := s.ID, c.examine
+	id, read := s.ID, c.Account.Examine
 	if s.Kind == resource.KindGroup {
 		read = c.examineGroup
 	}
@@ -180,10 +180,6 @@ func (s *subject) shareOfEachMember() float64 {
 	return 1
 }
 
-func (c *checker) examine(ctx context.Context, id resource.ID) (observe.Examined, error) {
-	return c.Account.Examine(ctx, id)
-}
-
 // examineGroup has one member stand for all.
 func (c *checker) examineGroup(ctx context.Context, id resource.ID) (observe.Examined, error) {
 	group, err := c.Account.ASG.Group(ctx, id)
@@ -194,7 +190,7 @@ func (c *checker) examineGroup(ctx context.Context, id resource.ID) (observe.Exa
 	if i < 0 {
 		return observe.Examined{}, fmt.Errorf("%s has no member in service", id)
 	}
-	in, err := c.examine(ctx, group.Members[i].ID)
+	in, err := c.Account.Examine(ctx, group.Members[i].ID)
 	if err != nil {
 		return in, err
 	}

@@ -42,7 +42,7 @@ type adviceKey struct {
 	rates [axes]float64
 }
 
-// steadily is a day at the given rates.
+// steadily is two weeks at the given rates.
 func steadily(rates [axes]float64) *usage {
 	use := &usage{}
 	for i, rate := range rates {

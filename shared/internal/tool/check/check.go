@@ -114,7 +114,7 @@ func (c *checker) assume(address iac.Address, format string, args ...any) {
 	c.report.Assumptions = append(c.report.Assumptions, Note{address, fmt.Sprintf(format, args...)})
 }
 
-// add records a finding on a subject. Its topic tells it from others of the same rule there.
+// add records a finding on a subject.
 func (c *checker) add(s *subject, f Finding) {
 	f.Address, f.File, f.Line = s.Address, s.Source.File, s.Source.Line
 	c.report.Findings = append(c.report.Findings, f)

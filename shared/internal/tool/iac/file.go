@@ -4,15 +4,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 )
 
 // ReadFile returns a file's bytes. One that is too large is refused by its size, unread.
 func ReadFile(path string, maxMiB int) ([]byte, error) {
 	file, err := os.Open(path)
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return nil, pathErr.Err // the caller names the file
+	if err != nil {
+		return nil, errors.Unwrap(err) // the caller names the file
 	}
 	defer file.Close()
 	info, err := file.Stat()

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
@@ -19,9 +20,9 @@ func machine(b block) iac.Properties {
 		Spot: b.first("instance_market_options").text("market_type") == "spot" ||
 			b.text("instance_lifecycle") == "spot" || b.text("spot_price") != "",
 	}
-	p.Type = resource.TypeName(b.text("instance_type"))
+	p.Type = resource.TypeName(b.text(instanceNames.of(property.InstanceType)))
 	p.CreditMode = resource.CreditMode(b.first("credit_specification").text("cpu_credits"))
-	p.PlacementGroup = cmp.Or(b.text("placement_group"), placement.text("group_name"))
+	p.PlacementGroup = cmp.Or(b.text(instanceNames.of(property.PlacementGroup)), placement.text("group_name"))
 	weighting := resource.Weighting(b.first("network_performance_options").text("bandwidth_weighting"))
 	if weighting != resource.WeightDefault {
 		p.Weighting = weighting

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/burstguard/burstguard/shared/internal/family/rds"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
@@ -19,9 +20,9 @@ func (r *reader) database(o *object, s side) *iac.Properties {
 		Engine: engine, MultiAZ: b.flag("multi_az"),
 		InCluster: o.Type == clusterInstanceType || rds.Engine(engine).Aurora(),
 	}}
-	spec := resource.DatabaseSpec{Class: resource.DatabaseClass(b.text("instance_class"))}
+	spec := resource.DatabaseSpec{Class: resource.DatabaseClass(b.text(databaseNames.of(property.InstanceType)))}
 	if spec.Class == "" {
-		r.unknownUntilApply(o.address, "instance_class")
+		r.unknownUntilApply(o.address, databaseNames.of(property.InstanceType))
 	}
 	if b.isComputed("multi_az") {
 		r.unknownUntilApply(o.address, "multi_az")
@@ -35,15 +36,17 @@ func (r *reader) database(o *object, s side) *iac.Properties {
 
 // databaseStorage takes what a replica leaves out from its source.
 func (r *reader) databaseStorage(address string, b, source block, engine rds.Engine) resource.VolumeSpec {
+	storageType, size := databaseNames.of(property.VolumeType), databaseNames.of(property.Size)
+	iops, throughput := databaseNames.of(property.IOPS), databaseNames.of(property.Throughput)
 	number := func(name string) float64 { return cmp.Or(b.number(name), source.number(name)) }
 	spec := resource.VolumeSpec{
-		Type: resource.VolumeType(cmp.Or(b.text("storage_type"), source.text("storage_type"))),
-		Size: resource.GiB(number("allocated_storage")), IOPS: resource.IOPS(number("iops")),
+		Type: resource.VolumeType(cmp.Or(b.text(storageType), source.text(storageType))),
+		Size: resource.GiB(number(size)), IOPS: resource.IOPS(number(iops)),
 	}
 	if spec.Size == 0 {
 		r.unknown(address, "allocated_storage comes from a source or a snapshot, or is not known until the apply")
 	}
-	for _, name := range []string{"storage_type", "iops", "storage_throughput"} {
+	for _, name := range []string{storageType, iops, throughput} {
 		if b.isComputed(name) {
 			r.unknownUntilApply(address, name)
 			return resource.VolumeSpec{Size: spec.Size}
@@ -62,13 +65,13 @@ func (r *reader) databaseStorage(address string, b, source block, engine rds.Eng
 	if spec.Type == resource.GP3 {
 		included := engine.IncludedGP3(spec.Size)
 		spec.IOPS = max(spec.IOPS, included.IOPS)
-		spec.Throughput = max(resource.MiBps(number("storage_throughput")), included.Throughput)
+		spec.Throughput = max(resource.MiBps(number(throughput)), included.Throughput)
 	}
 	return spec
 }
 
 func (r *reader) fileSystem(o *object, s side) *iac.Properties {
-	const mode, amount = "throughput_mode", "provisioned_throughput_in_mibps"
+	mode, amount := fileSystemNames.of(property.ThroughputMode), fileSystemNames.of(property.Throughput)
 	b := o.on(s)
 	spec := resource.FileSystemSpec{Mode: cmp.Or(resource.ThroughputMode(b.text(mode)), resource.Bursting)}
 	if b.isUnknown(mode) {

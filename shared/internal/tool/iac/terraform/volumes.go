@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
@@ -44,10 +45,12 @@ func devicesOf(b block) []device {
 }
 
 func (r *reader) deviceSpec(address string, d device) resource.VolumeSpec {
-	return r.volumeSpec(address, d.block, "volume_type", "volume_size", d.maybeRoot)
+	return r.volumeSpec(address, d.block, deviceNames, d.maybeRoot)
 }
 
-func (r *reader) volumeSpec(address string, b block, typeName, sizeName string, maybeRoot bool) resource.VolumeSpec {
+func (r *reader) volumeSpec(address string, b block, n names, maybeRoot bool) resource.VolumeSpec {
+	typeName, sizeName := n.of(property.VolumeType), n.of(property.Size)
+	iops, throughput := n.of(property.IOPS), n.of(property.Throughput)
 	spec := resource.VolumeSpec{Type: resource.VolumeType(b.text(typeName)), Size: resource.GiB(b.number(sizeName))}
 	switch {
 	case spec.Type != "":
@@ -64,19 +67,19 @@ func (r *reader) volumeSpec(address string, b block, typeName, sizeName string, 
 	}
 	// State has gp2's baseline as its iops, and a change to gp3 carries that figure over.
 	if spec.Type.Provisioned() {
-		spec.IOPS = resource.IOPS(b.number("iops"))
+		spec.IOPS = resource.IOPS(b.number(iops))
 	}
 	if spec.Type == resource.GP3 {
 		spec.IOPS = max(spec.IOPS, catalog.GP3FreeIOPS)
-		spec.Throughput = max(resource.MiBps(b.number("throughput")), catalog.GP3FreeThroughput)
+		spec.Throughput = max(resource.MiBps(b.number(throughput)), catalog.GP3FreeThroughput)
 	}
-	if spec.Type.Provisioned() && (spec.IOPS == 0 || b.isComputed("iops")) {
+	if spec.Type.Provisioned() && (spec.IOPS == 0 || b.isComputed(iops)) {
 		spec.IOPS = 0
-		r.unknownUntilApply(address, "iops")
+		r.unknownUntilApply(address, iops)
 	}
-	if spec.Type == resource.GP3 && b.isComputed("throughput") {
+	if spec.Type == resource.GP3 && b.isComputed(throughput) {
 		spec.Throughput = 0
-		r.unknownUntilApply(address, "throughput")
+		r.unknownUntilApply(address, throughput)
 	}
 	return spec
 }
@@ -118,7 +121,7 @@ func (r *reader) standalone(d device) *object {
 func (r *reader) volume(o *object, s side) *iac.Properties {
 	at := r.attached[s][o]
 	p := &iac.Properties{Tags: o.on(s).tags(), AttachedTo: at.instance}
-	p.Volume, p.Device = r.volumeSpec(o.address, o.on(s), "type", "size", false), at.device
+	p.Volume, p.Device = r.volumeSpec(o.address, o.on(s), volumeNames, false), at.device
 	return p
 }
 
