@@ -38,7 +38,7 @@ mutants: ## Show that the fault campaign fails when a safeguard is removed
 
 bench: export BURSTGUARD_CORPUS ?= $(abspath $(wildcard ../shared/corpus))
 bench: ## Measure diagnosis, outcome, planning speed and sweeps; takes minutes
-	$(OFFLINE) go test -run '^$$' -bench . -benchtime 1x -timeout 0 -p 1 ./shared/internal/test/bench ./shared/internal/test/emulator
+	$(OFFLINE) go test -run '^$$' -bench . -benchtime 1x -timeout 0 -p 1 ./shared/internal/test/bench ./shared/internal/test/emulator ./shared/cli
 
 build: functions ## Build bin/burstguard, and the functions
 	go build -o bin/burstguard ./cmd/burstguard

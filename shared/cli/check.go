@@ -168,7 +168,8 @@ func (a *app) finishCheck(
 		err = emit(a, flags.format == checkJSON, result, result.Print)
 	}
 	if failing := result.Reaching(flags.failOn); err == nil && failing > 0 {
-		return fmt.Errorf("the check failed: %s at or above --fail-on %s", report.Count(failing, "finding"), flags.failOn)
+		return fmt.Errorf("the check failed: %s at or above --fail-on %s",
+			report.Count(failing, "finding"), flags.failOn)
 	}
 	return err
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 package cli
 
 import (
@@ -8,15 +10,18 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 )
 
 // BenchmarkCheck checks a plan in which every resource is updated, and is written out four times as Terraform does.
-// Run one size at a time: the memory is all that the process has taken from the system.
+// The memory is all that the process has taken from the system.
 func BenchmarkCheck(b *testing.B) {
 	for _, count := range []int{5_000, 50_000} {
 		b.Run(fmt.Sprint(count), func(b *testing.B) {
 			path := writeLargePlan(b, count)
+			start := processorTime(b)
 			for b.Loop() {
 				a := &app{stdout: io.Discard, stderr: os.Stderr}
 				if code := a.run(b.Context(), []string{"check", "--json", path}); code != exitOK {
@@ -26,11 +31,24 @@ func BenchmarkCheck(b *testing.B) {
 			var memory runtime.MemStats
 			runtime.ReadMemStats(&memory)
 			b.ReportMetric(float64(memory.Sys)/1e6, "MB")
+			took := (processorTime(b) - start) / time.Duration(b.N)
+			b.ReportMetric(took.Seconds(), "CPU-s")
+			if scale := count / 5_000; took > time.Duration(scale)*2*time.Second || memory.Sys > uint64(scale)*300e6 {
+				b.Errorf("took %s and %d MB; the target is 2 s and 300 MB for each 5,000", took, memory.Sys/1e6)
+			}
 			if info, err := os.Stat(path); err == nil {
 				b.ReportMetric(float64(info.Size())/1e6, "MB-of-plan")
 			}
 		})
 	}
+}
+
+func processorTime(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
 // largePlanValues gives each five resources an instance, a volume, their attachment, a database and a security group.

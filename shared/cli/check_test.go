@@ -215,14 +215,15 @@ instances:
 func TestCheckRefusesTheWrongFile(t *testing.T) {
 	o := newOperator(t, "duration: 1h", 0)
 	for cause, text := range map[string]string{
-		"binary plan":        "PK\x03\x04\x00" + planSecret,
-		"errored":            `{"format_version": "1.2", "errored": true}`,
-		"HCL":                "resource \"aws_instance\" \"a\" {\n  password = \"" + planSecret + "\"\n}\n",
-		"the log of":         `{"@level": "info"}` + "\n" + `{"@level": "info"}`,
-		"broken or cut":      `{"format_version": "1.2", "a": ` + planSecret,
-		"is not supported":   `{"format_version": "2.0"}`,
-		"neither a plan nor": `{"a": 1}`,
-		"no JSON object":     "",
+		"binary plan":         "PK\x03\x04\x00" + planSecret,
+		"errored":             `{"format_version": "1.2", "errored": true}`,
+		"HCL":                 "resource \"aws_instance\" \"a\" {\n  password = \"" + planSecret + "\"\n}\n",
+		"the log of":          `{"@level": "info"}` + "\n" + `{"@level": "info"}`,
+		"broken or cut":       `{"format_version": "1.2", "a": ` + planSecret,
+		"is not supported":    `{"format_version": "2.0"}`,
+		"neither a plan nor":  `{"a": 1}`,
+		"no resource_changes": `{"format_version": "1.2", "planned_values": {"root_module": {"resources": [{}]}}}`,
+		"no JSON object":      "",
 	} {
 		o.run(exitBadInput, "check "+checkedFile(t, "plan.json", text), cause, "terraform show -json")
 	}

@@ -32,6 +32,7 @@ func (a alternative) String() string {
 
 // adviceKey is all that an alternative depends on.
 type adviceKey struct {
+	kind     resource.Kind
 	config   resource.Config
 	database iac.Database
 	members  float64
@@ -62,7 +63,7 @@ func (c *checker) cheapest(s *subject, changed part, use *usage, rates [axes]flo
 		from.Group.Overrides = nil
 	}
 	from.Device, from.Stopped = "", false
-	key := adviceKey{from.Config, from.Database, float64(from.Group.Desired), s.market, changed, use, rates}
+	key := adviceKey{s.Kind, from.Config, from.Database, float64(from.Group.Desired), s.market, changed, use, rates}
 	if known, found := c.advice[key]; found {
 		return known
 	}

@@ -97,7 +97,7 @@ func (c *checker) bucketFinding(s *subject, l limit, limits []limit, result outc
 	}
 	if result.dry[l.name] == 0 && (!l.borrows || result.surplus == 0) {
 		f.Reason += "; under " + s.usage.origin + " it would not have run dry"
-		f.Fix = "none is needed for that load; for more, " + c.adviceWithoutLoad(s, l, limits)
+		f.Fix = "none is needed for that load; " + c.adviceWithoutLoad(s, l, limits)
 		return f
 	}
 	other := c.cheapest(s, l.part, s.usage, [axes]float64{})

@@ -46,7 +46,10 @@ func ParseLoad(text string) (Load, error) {
 	figures := map[string]struct {
 		value *float64
 		most  float64
-	}{"cpu_pct": {&load.cpuPct, 100}, "iops": {&load.iops, 1e7}, "mibps": {&load.mibps, 1e6}, "hours": {&load.hours, 24}}
+	}{
+		"cpu_pct": {&load.cpuPct, 100}, "iops": {&load.iops, 1e7}, "mibps": {&load.mibps, 1e6},
+		"hours": {&load.hours, 24},
+	}
 	for pair := range strings.SplitSeq(text[colon+1:], ",") {
 		name, number, _ := strings.Cut(strings.TrimSpace(pair), "=")
 		figure, known := figures[name]

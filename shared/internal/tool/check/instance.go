@@ -105,7 +105,8 @@ func (c *checker) checkInstanceLimit(s *subject, l limit, volumes []*subject) {
 	case bought.total > l.Refill && bought.paid > 0 && bought.large:
 		lasts, _ := l.TimeToEmpty(l.Capacity, bought.total)
 		usable = l.Refill
-		can = fmt.Sprintf("sustains only %s, and reaches that much for %s", l.unit.Format(l.Refill), resource.Span(lasts))
+		can = fmt.Sprintf("sustains only %s, and reaches that much for %s",
+			l.unit.Format(l.Refill), resource.Span(lasts))
 	default:
 		return
 	}

@@ -105,7 +105,8 @@ func (s *subject) machineLimits(p *iac.Properties) []limit {
 	of := catalog.LimitsOfInstance(s.market.hardware(typeOf(p)), p.Weighting)
 	cpu := limit{Bucket: of.CPU, name: "CPU", axis: cpuAxis, unit: diagnose.InVCPUs}
 	if model, burstable := bucket.CPUFor(string(typeOf(p))); burstable {
-		cpu.borrows = p.CreditMode == resource.Unlimited || (p.CreditMode == "" && model.DefaultMode == bucket.Unlimited)
+		cpu.borrows = p.CreditMode == resource.Unlimited ||
+			(p.CreditMode == "" && model.DefaultMode == bucket.Unlimited)
 		if s.Kind == resource.KindDatabase {
 			_, cpu.borrows, _ = rds.Credits(p.Config.Database.Class)
 			model.SurplusUSD = float64(s.market.databasePrices(p.Database).Surplus)

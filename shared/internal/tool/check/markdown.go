@@ -19,7 +19,8 @@ const (
 // escaper keeps text from being read as markup, a formula, a link or a mention.
 var escaper = strings.NewReplacer(
 	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "$", `\$`, "!", `\!`,
-	"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@&#8203;", "#", "#&#8203;", "://", ":&#8203;//", "www.", "www&#8203;.",
+	"&", "&amp;", "<", "&lt;", ">", "&gt;", "@", "@&#8203;", "#", "#&#8203;",
+	"://", ":&#8203;//", "www.", "www&#8203;.",
 )
 
 func escape(text string) string { return escaper.Replace(shorten(text)) }

@@ -218,7 +218,11 @@ func (c *checker) qualifyPrice(s *subject, after price) {
 		}
 	}
 	if builtIn && s.Region != "" && s.Region != builtInRegion {
-		c.assume(s.Address, "it is in %s, and priced as in %s; --account has the region's prices", s.Region, builtInRegion)
+		c.assume(s.Address, "it is in %s, and priced as in %s; --account has the region's prices",
+			s.Region, builtInRegion)
+	}
+	if p.Stopped {
+		c.assume(s.Address, "it is stopped, so only its volumes are priced")
 	}
 	if p.Spot {
 		c.assume(s.Address, "Spot is priced as On-Demand, which is the most that it can cost")

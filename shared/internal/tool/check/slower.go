@@ -105,7 +105,7 @@ func (c *checker) adviceToKeepUp(s *subject) string {
 	for _, l := range s.limits(s.Before) {
 		rates[l.axis] = l.Refill
 	}
-	if other := c.cheapest(s, storage, nil, rates); other.found && other.words != describe(s.Kind, &kept) {
+	if other := c.cheapest(s, storage, nil, rates); other.found && other.added.usd < before.usd-after.usd {
 		return other.String() + ", or " + keep
 	}
 	return keep

@@ -91,7 +91,8 @@ func (r *Report) headline() string {
 		cost += fmt.Sprintf(" apart from %s of unknown price", report.Count(r.unpriced, "change"))
 	}
 	errors := r.Reaching(Error)
-	return fmt.Sprintf("%s, %s, %s", report.Count(errors, "error"), report.Count(len(r.Findings)-errors, "warning"), cost)
+	return fmt.Sprintf("%s, %s, %s",
+		report.Count(errors, "error"), report.Count(len(r.Findings)-errors, "warning"), cost)
 }
 
 // Print lays the report out for a terminal.

@@ -24,9 +24,15 @@ const HowToMake = "make the file with: terraform plan -out=tfplan && terraform s
 // document is a plan, a shown state or a raw state. Unlike tfjson.Plan it leaves the values of resources undecoded,
 // since most are of no interest and decoding them all takes many times the file's size.
 type document struct {
-	FormatVersion   string           `json:"format_version"`
-	Errored         bool             `json:"errored"`
-	PlannedValues   *struct{}        `json:"planned_values"`
+	FormatVersion string `json:"format_version"`
+	Errored       bool   `json:"errored"`
+	// PlannedValues repeats the changes, and is only counted.
+	PlannedValues struct {
+		Root struct {
+			Resources []struct{} `json:"resources"`
+			Children  []struct{} `json:"child_modules"`
+		} `json:"root_module"`
+	} `json:"planned_values"`
 	ResourceChanges []resourceChange `json:"resource_changes"`
 	ResourceDrift   []resourceChange `json:"resource_drift"`
 	Configuration   tfjson.Config    `json:"configuration"`
@@ -146,6 +152,8 @@ func withoutData(err error, text []byte, start int) error {
 func (d *document) check() error {
 	const rawStateVersion = 4
 	major, _, _ := strings.Cut(d.FormatVersion, ".")
+	planned, prior := d.PlannedValues.Root, d.PriorState.Values.Root
+	hasState := len(prior.Resources)+len(prior.Children) > 0
 	switch {
 	case d.LogLevel != "":
 		return errors.New("this is the log of `terraform plan -json`, which holds no values")
@@ -155,6 +163,8 @@ func (d *document) check() error {
 		return fmt.Errorf("a state file of version %d cannot be read", d.Version)
 	case d.FormatVersion == "" && d.Version == 0:
 		return errors.New("this is neither a plan nor a state: it has no format_version")
+	case d.ResourceChanges == nil && len(planned.Resources)+len(planned.Children) > 0 && !hasState:
+		return errors.New("the plan has planned_values but no resource_changes, so a part of it was cut out")
 	case d.FormatVersion != "" && major != "0" && major != "1":
 		return fmt.Errorf("format_version %.10q is not supported, only 0.x and 1.x", d.FormatVersion)
 	}

@@ -115,7 +115,8 @@ func (b block) nestedCode(name, device string, i int) map[string]*tfjson.Express
 		return nil
 	}
 	for _, nested := range e.NestedBlocks {
-		if named := nested["device_name"]; named != nil && named.ExpressionData != nil && named.ConstantValue == device {
+		named := nested["device_name"]
+		if named != nil && named.ExpressionData != nil && named.ConstantValue == device {
 			return nested
 		}
 	}
