@@ -21,13 +21,14 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/tool/iac/terraform"
 )
 
-const tofuSource = `terraform {
+const tofuProviders = `terraform {
   required_providers {
     aws = { source = %q }
   }
 }
+`
 
-provider "aws" {
+const tofuSource = `provider "aws" {
   skip_credentials_validation = true
   skip_metadata_api_check     = true
   skip_requesting_account_id  = true
@@ -121,8 +122,10 @@ func TestOpenTofuKeepsAPatchedFix(t *testing.T) {
 	p := tofuProject{t: t, dir: t.TempDir(), tofu: filepath.Join(prefix, "bin", "tofu")}
 	p.env = append(awstest.Environment(), "PATH="+os.Getenv("PATH"), "HOME="+t.TempDir(), "AWS_ENDPOINT_URL="+moto,
 		"TF_INPUT=0", "TF_CLI_ARGS=-no-color")
-	p.write("main.tf", fmt.Sprintf(tofuSource, filepath.ToSlash(must(filepath.Rel(plugins, providers[0])))))
-	p.write("disk/main.tf", tofuModule)
+	// The package files the provider under Terraform's host, which OpenTofu does not assume.
+	required := fmt.Sprintf(tofuProviders, filepath.ToSlash(must(filepath.Rel(plugins, providers[0]))))
+	p.write("main.tf", required+tofuSource)
+	p.write("disk/main.tf", required+tofuModule)
 	p.write("terraform.tfvars", `types = { a = "m5.large", b = "m5.large" }`)
 	p.run(0, p.tofu, "init", "-plugin-dir="+plugins)
 	p.run(0, p.tofu, "apply", "-auto-approve")

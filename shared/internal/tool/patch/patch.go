@@ -43,7 +43,7 @@ func Plan(opts Options, fixes []iac.Fix) (Result, error) {
 	var result Result
 	patch, fixes, err := cloudformation.Patch(opts.Dir, fixes)
 	if err == nil {
-		err = result.add(opts.Dir, patch, cloudformation.Reparse)
+		err = result.add(opts.Dir, under(opts.Dir, patch), cloudformation.Reparse)
 	}
 	if err != nil {
 		return Result{}, err
@@ -60,6 +60,19 @@ func Plan(opts Options, fixes []iac.Fix) (Result, error) {
 		err = result.add(opts.Dir, patch, tfsource.Reparse)
 	}
 	return result, err
+}
+
+// under turns a patch's paths from dir into paths from the working directory.
+func under(dir string, patch iac.Patch) iac.Patch {
+	for i, s := range patch.Splices {
+		patch.Splices[i].File = filepath.Join(dir, s.File)
+	}
+	for i, r := range patch.Refusals {
+		if r.Source.File != "" {
+			patch.Refusals[i].Source.File = filepath.Join(dir, r.Source.File)
+		}
+	}
+	return patch
 }
 
 func patchTerraform(source *tfsource.Source, opts Options, fixes []iac.Fix) (iac.Patch, error) {
