@@ -100,8 +100,8 @@ func (a *app) runPatch(opts patch.Options, cases iac.CasesFile, names []string, 
 	case len(result.Files) == 0 && len(result.Refusals) == 0:
 		a.tell("The source needs no edit.")
 	}
-	if len(result.Refusals) > 0 {
-		return fmt.Errorf("%d of %d fixes could not be written", len(result.Refusals), max(len(fixes), len(result.Refusals)))
+	if refused := len(result.Refusals); refused > 0 {
+		return fmt.Errorf("%d of %d fixes could not be written", refused, max(len(fixes), refused))
 	}
 	return nil
 }

@@ -48,7 +48,8 @@ func splice(dir string, splices []iac.Splice) ([]File, error) {
 		done := 0
 		for _, s := range byName[name] {
 			if s.Start < done || s.End > len(f.Before) {
-				return nil, fmt.Errorf("%s: two edits overlap, or the file has just changed; patch one case at a time", f.path)
+				return nil, fmt.Errorf("%s: two edits overlap, or the file has just changed; "+
+					"patch one case at a time", f.path)
 			}
 			f.After, done = slices.Concat(f.After, f.Before[done:s.Start], []byte(s.Text)), s.End
 		}

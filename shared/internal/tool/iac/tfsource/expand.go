@@ -33,7 +33,9 @@ type placed struct {
 const anyKey = "[*]"
 
 func evaluate(source *Source, deployed []string) *evaluation {
-	e := &evaluation{source: source, deployed: deployed, functions: maps.Clone(functions), resources: map[string]placed{}}
+	e := &evaluation{
+		source: source, deployed: deployed, functions: maps.Clone(functions), resources: map[string]placed{},
+	}
 	e.expandModule(&moduleInstance{module: source.root})
 	slices.SortFunc(e.modules, func(a, b *moduleInstance) int { return strings.Compare(a.prefix, b.prefix) })
 	return e

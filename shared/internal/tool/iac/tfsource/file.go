@@ -82,7 +82,8 @@ func (s *Source) parse(name string, text []byte) (*file, error) {
 			continue
 		}
 		// The detail is left out because it may quote a value.
-		err := &textfile.Error{File: s.path(name), Err: errors.New(problem.Summary + "; `terraform validate` says more")}
+		cause := errors.New(problem.Summary + "; `terraform validate` says more")
+		err := &textfile.Error{File: s.path(name), Err: cause}
 		if problem.Subject != nil {
 			err.Line = problem.Subject.Start.Line
 		}

@@ -233,7 +233,8 @@ func (l lead) iteration(expr *hclsyntax.ForExpr) []lead {
 	}
 	made := int64(0)
 	for _, item := range items {
-		in := l.in.with(expr.ValVar, symbol{value: item.value, element: lead{expr.CollExpr, l.in, []cty.Value{item.key}}})
+		element := lead{expr.CollExpr, l.in, []cty.Value{item.key}}
+		in := l.in.with(expr.ValVar, symbol{value: item.value, element: element})
 		if expr.KeyVar != "" {
 			in = in.with(expr.KeyVar, symbol{value: item.key})
 		}

@@ -23,7 +23,8 @@ var functions = map[string]function.Function{
 	"regex": stdlib.RegexFunc, "regexall": stdlib.RegexAllFunc,
 	"tobool": stdlib.MakeToFunc(cty.Bool), "tonumber": stdlib.MakeToFunc(cty.Number),
 	"tostring": stdlib.MakeToFunc(cty.String), "tolist": stdlib.MakeToFunc(cty.List(cty.DynamicPseudoType)),
-	"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)), "toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
+	"tomap": stdlib.MakeToFunc(cty.Map(cty.DynamicPseudoType)),
+	"toset": stdlib.MakeToFunc(cty.Set(cty.DynamicPseudoType)),
 
 	"coalesce": untyped(1, coalesce), "length": untyped(1, length), "lookup": untyped(2, lookup),
 	"replace": untyped(3, replace), "sensitive": untyped(1, identity), "nonsensitive": untyped(1, identity),
@@ -34,7 +35,9 @@ var unknownFunction = untyped(0, func([]cty.Value) (cty.Value, error) { return c
 
 // untyped makes a function of at least so many arguments. cty turns a panic over a wrong type into an error.
 func untyped(least int, call func([]cty.Value) (cty.Value, error)) function.Function {
-	anything := function.Parameter{Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true}
+	anything := function.Parameter{
+		Type: cty.DynamicPseudoType, AllowNull: true, AllowUnknown: true, AllowDynamicType: true,
+	}
 	spec := &function.Spec{
 		VarParam: &anything, Type: function.StaticReturnType(cty.DynamicPseudoType),
 		Impl: func(args []cty.Value, _ cty.Type) (cty.Value, error) { return call(args) },

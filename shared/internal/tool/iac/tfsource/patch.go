@@ -77,7 +77,8 @@ func (p *patcher) write(current *evaluation, j *job) (*evaluation, []effect) {
 			continue
 		}
 		if _, exists := current.resources[s.address]; !exists {
-			j.refuse("another edit changes its key, which would replace it", "give it a key that does not depend on its size")
+			j.refuse("another edit changes its key, which would replace it",
+				"give it a key that does not depend on its size")
 			return nil, nil
 		}
 		trace := s.trace(current)
@@ -192,7 +193,8 @@ func (p *patcher) result(edited *Source) iac.Patch {
 		}
 		if target, _ := RealName(source.dir, source.path(name)); !spliced[target] {
 			spliced[target] = true
-			patch.Splices = append(patch.Splices, iac.Splice{File: source.path(name), End: len(old), Text: string(text)})
+			rewrite := iac.Splice{File: source.path(name), End: len(old), Text: string(text)}
+			patch.Splices = append(patch.Splices, rewrite)
 		}
 	}
 	for _, j := range p.jobs {
@@ -210,7 +212,8 @@ func (p *patcher) result(edited *Source) iac.Patch {
 			at = source.location(j.refusal.at)
 		}
 		patch.Refusals = append(patch.Refusals, iac.Refusal{
-			Resource: j.fix.Resource, Address: address, Source: at, Reason: j.refusal.reason, Instead: j.refusal.instead,
+			Resource: j.fix.Resource, Address: address, Source: at,
+			Reason: j.refusal.reason, Instead: j.refusal.instead,
 		})
 	}
 	return patch

@@ -124,7 +124,8 @@ func governs(effects []effect) *obstacle {
 	for _, e := range effects {
 		switch {
 		case e.path == failedValidation:
-			return &obstacle{e.at, "the validation of " + e.address + " rejects the new value", "allow " + e.setting.String()}
+			reason := "the validation of " + e.address + " rejects the new value"
+			return &obstacle{e.at, reason, "allow " + e.setting.String()}
 		case e.address == e.setting.address:
 			own = append(own, e.path)
 		case !slices.Contains(others, e.address):
@@ -133,9 +134,11 @@ func governs(effects []effect) *obstacle {
 	}
 	reason := "the value of " + first.setting.name() + " also governs " + list(others)
 	if len(others) == 0 {
-		reason = "an edit of " + first.setting.name() + " would also change " + list(own) + ", which may replace the resource"
+		reason = "an edit of " + first.setting.name() + " would also change " + list(own) +
+			", which may replace the resource"
 	}
-	return &obstacle{first.at, reason, "give it a value of its own, such as an entry in a map, with " + first.setting.String()}
+	instead := "give it a value of its own, such as an entry in a map, with " + first.setting.String()
+	return &obstacle{first.at, reason, instead}
 }
 
 // otherGroups lists those that follow a job's launch template and do not get the same fix.

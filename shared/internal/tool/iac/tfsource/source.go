@@ -112,9 +112,10 @@ func (s *Source) list(dir string) ([]string, error) {
 		extension := filepath.Ext(plain)
 		stem := strings.TrimSuffix(plain, extension)
 		forTofu := stem + ".tofu" + strings.TrimPrefix(name, plain)
+		shadows := func(e fs.DirEntry) bool { return e.Name() == forTofu }
 		switch {
 		case entry.IsDir(), strings.HasPrefix(name, "."), extension != ".tf" && extension != ".tofu":
-		case extension == ".tf" && slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == forTofu }):
+		case extension == ".tf" && slices.ContainsFunc(entries, shadows):
 		case stem == "override" || strings.HasSuffix(stem, "_override"):
 			overrides = append(overrides, filepath.Join(dir, name))
 		default:
