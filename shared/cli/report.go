@@ -167,8 +167,9 @@ func periodOf(month string, now time.Time) (savings.Period, error) {
 
 func (a *app) ownCost(ctx context.Context, conn *connection, s *settings.Settings) (resource.USD, error) {
 	account := a.reader(conn, s)
-	subjects, alarms, err := patrol.Inventory(ctx, account)
-	return owncost.Stack(s).MonthlyUSD() + owncost.Fleet(s, subjects, alarms, account.Standalone...).MonthlyUSD(), err
+	watching, err := patrol.Inventory(ctx, account)
+	fleet := owncost.Fleet(s, watching.Subjects, watching.Alarms, watching.Batched, account.Standalone...)
+	return owncost.Stack(s).MonthlyUSD() + fleet.MonthlyUSD(), err
 }
 
 // monthsInstalled is how much of the period the stack ran. With no installation on record, it is the whole period.

@@ -59,7 +59,7 @@ type UsageAlarm struct {
 // UsageAlarms are the alarms that the stack deploys. Other classes are left to the audit, because an alarm on a
 // metric that SERVICE_QUOTA rejects would fail the deployment.
 func (s *Settings) UsageAlarms(stack Stack) []UsageAlarm {
-	if s.Alarms != AlarmsManaged || s.QuotaMode() == Off {
+	if !s.Alarms.Own() || s.QuotaMode() == Off {
 		return nil
 	}
 	alarms := []UsageAlarm{

@@ -142,7 +142,7 @@ func startCases(stack Stack) Statement {
 // alarmRights keeps DeleteAlarms under "alarms: existing", so that a switch to it clears our alarms away.
 func (s *Settings) alarmRights(stack Stack) Statement {
 	actions := []string{"cloudwatch:DeleteAlarms"}
-	if s.Alarms == AlarmsManaged {
+	if s.Alarms.Own() {
 		actions = append(actions, "cloudwatch:PutMetricAlarm")
 	}
 	return allow("OwnAlarms", ownAlarmARNs(stack), actions...)

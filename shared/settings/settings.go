@@ -59,11 +59,18 @@ const (
 // AlarmSource says whether burstguard keeps alarms of its own.
 type AlarmSource string
 
-// The sources of alarms. The user's own alarms trigger triage under both.
+// The sources of alarms. The user's own alarms trigger triage under each.
 const (
-	AlarmsManaged  AlarmSource = "managed"
+	// AlarmsManaged keeps alarms on credits, burst balances and the network, and on other limits while they are near.
+	AlarmsManaged AlarmSource = "managed"
+	// AlarmsFull keeps an alarm on every limit.
+	AlarmsFull AlarmSource = "full"
+	// AlarmsExisting keeps none.
 	AlarmsExisting AlarmSource = "existing"
 )
+
+// Own reports whether burstguard keeps alarms of its own.
+func (a AlarmSource) Own() bool { return a == AlarmsManaged || a == AlarmsFull }
 
 // Freeze is a period in which nothing runs but recovery and the actions that it allows.
 type Freeze struct {

@@ -44,6 +44,11 @@ func (c Client) Firing(ctx context.Context) ([]resource.Alarm, error) {
 	return c.alarms(ctx, &cloudwatch.DescribeAlarmsInput{StateValue: types.StateValueAlarm})
 }
 
+// Composites lists every composite alarm, whoever owns it.
+func (c Client) Composites(ctx context.Context) ([]resource.Alarm, error) {
+	return c.alarms(ctx, &cloudwatch.DescribeAlarmsInput{AlarmTypes: []types.AlarmType{types.AlarmTypeCompositeAlarm}})
+}
+
 func (c Client) alarms(ctx context.Context, input *cloudwatch.DescribeAlarmsInput) ([]resource.Alarm, error) {
 	input.MaxRecords = aws.Int32(maxAlarmNames)
 	var all []resource.Alarm
@@ -93,7 +98,16 @@ func metricAlarm(in *types.MetricAlarm) resource.Alarm {
 
 // Muted reports whether a mute rule is in force for the alarm or, with no name, for any alarm.
 func (c Client) Muted(ctx context.Context, name string) (bool, error) {
-	input := &cloudwatch.ListAlarmMuteRulesInput{Statuses: []types.AlarmMuteRuleStatus{types.AlarmMuteRuleStatusActive}}
+	return c.hasMuteRule(ctx, name, types.AlarmMuteRuleStatusActive)
+}
+
+// HasMuteRule is Muted, but also counts the rules that are scheduled.
+func (c Client) HasMuteRule(ctx context.Context, name string) (bool, error) {
+	return c.hasMuteRule(ctx, name, types.AlarmMuteRuleStatusActive, types.AlarmMuteRuleStatusScheduled)
+}
+
+func (c Client) hasMuteRule(ctx context.Context, name string, statuses ...types.AlarmMuteRuleStatus) (bool, error) {
+	input := &cloudwatch.ListAlarmMuteRulesInput{Statuses: statuses}
 	if name != "" {
 		input.AlarmName = &name
 	}

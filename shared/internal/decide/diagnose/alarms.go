@@ -40,7 +40,7 @@ func (t Thresholds) InstanceAlarms(
 		rules = append(rules, resource.AlarmRule{
 			Name: string(id) + "/cpu-flex", Description: "The CPU has been above the Flex baseline for most of a day.",
 			Probes: full.Probes, Threshold: catalog.FlexBaseline * 100,
-			Period: time.Hour, Breaches: flexAlarmHours, Periods: 24,
+			Period: time.Hour, Breaches: flexAlarmHours, Periods: 24, Batched: true,
 		})
 	}
 	if cpu, ok := catalog.Credits(instance.Type, instance.Platform); ok {
@@ -137,7 +137,7 @@ func (t Thresholds) balance(
 	return resource.AlarmRule{
 		Name: string(id) + "/" + string(limit), Description: metric.Name + " is running low.",
 		Probes: probes(id, metric), Period: resource.BasicPeriod, Breaches: 1, Periods: 1,
-		Below: true, Threshold: math.Round(cmp.Or(t[limit]/100, share)*full*10) / 10,
+		Below: true, Threshold: math.Round(cmp.Or(t[limit]/100, share)*full*10) / 10, Batched: isBatched(limit),
 	}
 }
 
@@ -147,7 +147,7 @@ func (t Thresholds) sustained(
 ) resource.AlarmRule {
 	return resource.AlarmRule{
 		Name: string(id) + "/" + string(limit), Description: "Use is at or near what can be sustained.",
-		Probes: probes(id, metrics...), Period: resource.BasicPeriod, Breaches: 3, Periods: 4,
+		Probes: probes(id, metrics...), Period: resource.BasicPeriod, Breaches: 3, Periods: 4, Batched: isBatched(limit),
 		Threshold: math.Round(cmp.Or(t[limit]/100, share) * rate * resource.BasicPeriod.Seconds()),
 	}
 }

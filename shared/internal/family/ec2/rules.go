@@ -35,6 +35,7 @@ func (Rules) Alarms(
 			rules = append(rules, t.VolumeAlarms(volume)...)
 		}
 	}
+	diagnose.BoundByInstance(rules, o)
 	return rules
 }
 

@@ -40,6 +40,8 @@ type Watch struct {
 	// resource over. They tell whether an alarm brings news.
 	Found []string `json:"found,omitempty"`
 	Muted bool     `json:"muted,omitempty"`
+	// Check is the last batched read of the limits that have no alarm.
+	Check Check `json:"check,omitzero"`
 	// Agent is what the CloudWatch agent was reporting at AgentAt.
 	Agent   []AgentSeries `json:"agent,omitempty"`
 	AgentAt time.Time     `json:"agent_at,omitzero"`

@@ -18,6 +18,48 @@ type AlarmRule struct {
 	Breaches, Periods int
 	Below             bool
 	Threshold         float64
+	// Batched means that the limit needs its alarm only while it is near. Otherwise patrol reads it in a batch.
+	Batched bool
+	// Bound, if it has probes, can spare such a read.
+	Bound Bound
+}
+
+// Bound shows a limit to be far by metrics that other limits share: it is, while their sum stays well under Rate.
+type Bound struct {
+	Probes []Probe
+	Rate   float64
+}
+
+// FirstRead is what a batch reads of the limit while it is far.
+func (r AlarmRule) FirstRead() []Probe {
+	if len(r.Bound.Probes) > 0 {
+		return r.Bound.Probes
+	}
+	return r.Probes
+}
+
+// Level is the threshold in the unit of a Series, in which a sum is a rate per second.
+func (r AlarmRule) Level() float64 {
+	if r.Probes[0].Metric.Statistic == Sum {
+		return r.Threshold / r.Period.Seconds()
+	}
+	return r.Threshold
+}
+
+// ProbeKey is a Probe that can be compared.
+type ProbeKey struct {
+	resource   ID
+	metric     Metric
+	dimensions string
+}
+
+// Key is the same for probes of the same series.
+func (p Probe) Key() ProbeKey {
+	key := ProbeKey{resource: p.Resource, metric: p.Metric}
+	for _, d := range p.Dimensions {
+		key.dimensions += d.Name + "=" + d.Value + ","
+	}
+	return key
 }
 
 // Fingerprint changes whenever anything that the alarm evaluates does, its threshold apart.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/output/report"
 	"github.com/burstguard/burstguard/shared/internal/tool/admin"
@@ -54,27 +55,23 @@ func (d *Doctor) alarms(ctx context.Context) Check {
 		return needsSettings()
 	}
 	d.Account.Settings = d.deployed
-	subjects, rules, err := patrol.Inventory(ctx, d.Account)
+	watching, err := patrol.Inventory(ctx, d.Account)
 	if err != nil {
-		return Unread("the list of enrolled resources", err)
+		return Unread("the enrolled resources and their alarms", err)
 	}
 	var wanted, usage []string
 	for _, alarm := range d.deployed.UsageAlarms(d.Account.Stack) {
 		usage = append(usage, alarm.Name)
 	}
-	for _, rule := range rules {
+	for _, rule := range watching.Alarms {
 		wanted = append(wanted, rule.Name)
-	}
-	own, err := d.Account.Alarms.WithPrefix(ctx, d.Account.Stack.AlarmPrefix())
-	if err != nil {
-		return Unread("the list of alarms", err)
 	}
 	deployed, err := d.Account.Alarms.Named(ctx, usage...)
 	if err != nil {
 		return Unread("the list of alarms", err)
 	}
 	var outcomes []Check
-	if missing := absent(wanted, own); len(missing) > 0 {
+	if missing := absent(wanted, watching.Own); len(missing) > 0 {
 		next := "patrol creates them within 5 minutes; if it does not, read " + d.patrolLog()
 		outcomes = append(outcomes, found(Problem, next,
 			"%d of %d are missing: %s", len(missing), len(wanted), joinFirst(missing, ", ")))
@@ -82,20 +79,42 @@ func (d *Doctor) alarms(ctx context.Context) Check {
 	if missing := absent(usage, deployed); len(missing) > 0 {
 		outcomes = append(outcomes, found(Problem, redeploy, "quota alarms are missing: %s", joinFirst(missing, ", ")))
 	}
-	disabled := slices.DeleteFunc(own, func(alarm resource.Alarm) bool { return !alarm.Disabled })
+	disabled := slices.DeleteFunc(watching.Own, func(alarm resource.Alarm) bool { return !alarm.Disabled })
 	if len(disabled) > 0 {
 		count := report.Count(len(disabled), "alarm")
 		outcomes = append(outcomes, found(Warning, "enable its actions, unless that is meant",
 			"%s switched off, such as %s, and such a resource is left alone", count, disabled[0].Name))
 	}
-	if len(subjects) == 0 {
+	outcomes = append(outcomes, d.batchedLimits(watching)...)
+	if len(watching.Subjects) == 0 {
 		next := d.Hint("burstguard enroll RESOURCE")
 		outcomes = append(outcomes, found(Warning, next, "no instance or volume is enrolled"))
 	}
 	if d.deployed.Alarms == settings.AlarmsExisting {
 		return worst(outcomes, fine("the settings leave alarms to you"))
 	}
-	return worst(outcomes, fine("all %d for the enrolled resources and quotas are in place", len(wanted)+len(usage)))
+	var batched string
+	if n := len(watching.Batched); n > 0 {
+		batched = "; patrol reads " + report.Count(n, "far limit") + " every " + resource.Span(casefile.CheckEvery)
+	}
+	return worst(outcomes,
+		fine("all %d for the enrolled resources and quotas are in place%s", len(wanted)+len(usage), batched))
+}
+
+// batchedLimits tells of the limits that have no alarm, and that patrol is not reading either.
+func (d *Doctor) batchedLimits(watching patrol.Watching) (outcomes []Check) {
+	if ids := watching.Unchecked; len(ids) > 0 {
+		next := "patrol checks them within 5 minutes; if it does not, read " + d.patrolLog()
+		outcomes = append(outcomes, found(Problem, next,
+			"limits that have no alarm have not been checked lately on %s, such as %s",
+			report.Count(len(ids), "resource"), ids[0]))
+	}
+	if ids := watching.Unknown; len(ids) > 0 {
+		next := "they get alarms if that lasts; a failed read is in " + d.patrolLog()
+		outcomes = append(outcomes, found(Warning, next,
+			"limits that have no alarm gave no datapoints on %s, such as %s", report.Count(len(ids), "resource"), ids[0]))
+	}
+	return outcomes
 }
 
 func absent(names []string, alarms []resource.Alarm) []string {

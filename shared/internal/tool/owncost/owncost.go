@@ -4,10 +4,13 @@ package owncost
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/family"
+	"github.com/burstguard/burstguard/shared/internal/family/ec2"
 	"github.com/burstguard/burstguard/shared/internal/family/quota"
+	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -18,6 +21,7 @@ const (
 	hours  = float64(resource.HoursPerMonth)
 	rounds = hours * 12
 	audits = hours / 6
+	checks = hours * float64(time.Hour/casefile.CheckEvery)
 	days   = hours / 24
 	// Under a maximum concurrency, Lambda keeps five 20-second polls open on an idle queue.
 	pollsPerQueue = 5 * hours * 180
@@ -45,6 +49,7 @@ const (
 const (
 	secondsPerRound = 2
 	secondsPerLook  = 2
+	secondsPerCheck = 0.025
 	secondsPerSweep = 30
 	logBytesPerRun  = 1000
 )
@@ -127,25 +132,53 @@ func Stack(s *settings.Settings) Items {
 
 func gigabytes(footprint settings.Footprint) float64 { return float64(footprint.MemoryMiB) / 1024 }
 
-// Fleet is what watching the subjects adds, given the alarms that are kept for them.
+// WhileFar splits rules into those that have an alarm and those that are read in batches, while no limit is near.
+func WhileFar(s *settings.Settings, rules []resource.AlarmRule) (alarms, batched []resource.AlarmRule) {
+	for _, rule := range rules {
+		switch {
+		case !s.Alarms.Own():
+		case rule.Batched && s.Alarms == settings.AlarmsManaged:
+			batched = append(batched, rule)
+		default:
+			alarms = append(alarms, rule)
+		}
+	}
+	return alarms, batched
+}
+
+// Fleet is what watching the subjects adds, given the alarms that are kept for them and the limits that are batched.
 func Fleet(
-	s *settings.Settings, subjects []diagnose.Observation, alarms []resource.AlarmRule, families ...family.Standalone,
+	s *settings.Settings, subjects []diagnose.Observation, alarms, batched []resource.AlarmRule,
+	families ...family.Standalone,
 ) Items {
 	var items Items
 	alarmMetrics, probes := 0, 0
 	for _, alarm := range alarms {
 		alarmMetrics += len(alarm.Probes)
 	}
+	checkedMetrics := map[resource.ProbeKey]bool{}
+	for _, rule := range batched {
+		for _, probe := range rule.FirstRead() {
+			checkedMetrics[probe.Key()] = true
+		}
+	}
+	subjectChecks := 0.0
 	for _, o := range subjects {
+		if s.Alarms == settings.AlarmsManaged && o.InUse() {
+			subjectChecks += checks
+		}
 		history, recent := probesOf(o, families)
 		probes += len(history) + len(recent)
 	}
 	looks := float64(len(subjects)) * days
 	items.add("Alarms", float64(alarmMetrics), AlarmMetrics)
+	items.add("Checks of the limits that have no alarm", float64(len(checkedMetrics))*checks, MetricReads)
 	items.add("Daily forecast", float64(probes)*days, MetricReads)
-	items.add("Its run time", looks*secondsPerLook*gigabytes(s.Footprint()), GBSeconds)
-	items.add("Reading the ledger", looks*readsPerLook+float64(len(subjects))*rounds*bytesPerWatch/4096, TableReads)
-	items.add("Writing the ledger", looks*writesPerLook, TableWrites)
+	seconds := looks*secondsPerLook + subjectChecks*secondsPerCheck
+	listings := float64(len(subjects)) * rounds * bytesPerWatch / 4096
+	items.add("Their run time", seconds*gigabytes(s.Footprint()), GBSeconds)
+	items.add("Reading the ledger", looks*readsPerLook+subjectChecks+listings, TableReads)
+	items.add("Writing the ledger", looks*writesPerLook+subjectChecks, TableWrites)
 	return items
 }
 
@@ -174,13 +207,7 @@ func Example(s *settings.Settings) Items {
 	o := diagnose.Observation{Subject: instance.ID, Instance: &instance, Type: spec, Volumes: []resource.Volume{
 		{ID: "vol-1", Spec: gp3, AttachedTo: instance.ID}, {ID: "vol-2", Spec: gp3, AttachedTo: instance.ID},
 	}}
-	var alarms []resource.AlarmRule
-	if s.Alarms == settings.AlarmsManaged {
-		thresholds := diagnose.Thresholds(s.Thresholds)
-		alarms = thresholds.InstanceAlarms(instance, spec, o.Volumes)
-		for _, volume := range o.Volumes {
-			alarms = append(alarms, thresholds.VolumeAlarms(volume)...)
-		}
-	}
-	return Fleet(s, []diagnose.Observation{o}, alarms)
+	everything := func(resource.ID) bool { return true }
+	alarms, batched := WhileFar(s, ec2.Rules{}.Alarms(o, diagnose.Thresholds(s.Thresholds), everything))
+	return Fleet(s, []diagnose.Observation{o}, alarms, batched)
 }

@@ -29,10 +29,10 @@ func (w *WatchCost) add(other WatchCost) {
 	w.MonthlyUSD = (w.StacksUSD + w.ResourcesUSD).Cents()
 }
 
-// priceWatching prices the alarms and the daily look that patrol would keep for the subjects.
+// priceWatching prices the alarms, checks and daily look that patrol would keep for the subjects while they are quiet.
 func (s *scanner) priceWatching(subjects []*family.Subject) {
 	var watched []diagnose.Observation
-	var alarms []resource.AlarmRule
+	var alarms, batched []resource.AlarmRule
 	resources := 0
 	for _, one := range subjects {
 		o := one.Observation
@@ -44,10 +44,14 @@ func (s *scanner) priceWatching(subjects []*family.Subject) {
 		}
 		watched = append(watched, o)
 		resources += len(ids)
-		if s.Settings.Alarms != settings.AlarmsManaged {
+		if !s.Settings.Alarms.Own() {
 			continue
 		}
-		alarms = append(alarms, f.Alarms(o, diagnose.Thresholds(s.Settings.Thresholds), enrolled)...)
+		kept, read := owncost.WhileFar(s.Settings, f.Alarms(o, diagnose.Thresholds(s.Settings.Thresholds), enrolled))
+		alarms = append(alarms, kept...)
+		if o.InUse() {
+			batched = append(batched, read...)
+		}
 		if enrolled(o.Subject) {
 			alarms = append(alarms, diagnose.CounterAlarms(counterProbes(o.Agent))...)
 		}
@@ -58,7 +62,7 @@ func (s *scanner) priceWatching(subjects []*family.Subject) {
 	s.report.Watching.add(WatchCost{
 		Stacks: 1, Resources: resources,
 		StacksUSD:    owncost.Stack(s.Settings).MonthlyUSD(),
-		ResourcesUSD: owncost.Fleet(s.Settings, watched, alarms, s.Standalone...).MonthlyUSD(),
+		ResourcesUSD: owncost.Fleet(s.Settings, watched, alarms, batched, s.Standalone...).MonthlyUSD(),
 	})
 }
 

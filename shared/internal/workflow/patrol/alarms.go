@@ -9,24 +9,25 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
 	"github.com/burstguard/burstguard/shared/internal/aws/pace"
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // keepAlarms creates, updates and deletes alarms until own, the stack's alarms for these subjects, are the ones that
-// they need. If only is set, it names the one subject. Throttling is no error, since the next round goes on.
-func (p Patrol) keepAlarms(ctx context.Context, subjects fleet, own []resource.Alarm, only resource.ID) error {
-	wanted, err := p.wantedAlarms(ctx, subjects, only)
+// they need. A batched limit's alarm is made or deleted only on the word of its subject's watch, so with no watches
+// those stay as they are. If only is set, it names the one subject. Throttling is no error, since the next round
+// goes on.
+func (p Patrol) keepAlarms(
+	ctx context.Context, subjects fleet, own []resource.Alarm, watches []*casefile.Watch, only resource.ID,
+) error {
+	existing := byName(own)
+	wanted, err := p.wantedAlarms(ctx, subjects, existing, watches, only)
 	if err != nil {
 		return err
 	}
-	existing := make(map[string]resource.Alarm, len(own))
-	for _, alarm := range own {
-		existing[alarm.Name] = alarm
-	}
 	for _, rule := range wanted {
-		rule.Name = p.Stack.AlarmPrefix() + rule.Name
-		rule.Description += " " + ownership + rule.Fingerprint()
+		rule = p.asKept(rule)
 		alarm, exists := existing[rule.Name]
 		delete(existing, rule.Name)
 		if exists && alarm.Description == rule.Description && alarm.Threshold == rule.Threshold {
@@ -55,20 +56,59 @@ func isThrottling(err error) bool { return err != nil && awserr.Classify(err) ==
 // ownership is in the description of every alarm that patrol keeps.
 const ownership = "Kept by burstguard, which overwrites edits; disable its actions to mute it. Rule "
 
-func (p Patrol) wantedAlarms(ctx context.Context, subjects fleet, only resource.ID) ([]resource.AlarmRule, error) {
-	if p.Settings.Alarms != settings.AlarmsManaged {
+// asKept gives a rule the name and description that its alarm has in CloudWatch.
+func (p Patrol) asKept(rule resource.AlarmRule) resource.AlarmRule {
+	rule.Name = p.Stack.AlarmPrefix() + rule.Name
+	rule.Description += " " + ownership + rule.Fingerprint()
+	return rule
+}
+
+func byName(alarms []resource.Alarm) map[string]resource.Alarm {
+	named := make(map[string]resource.Alarm, len(alarms))
+	for _, alarm := range alarms {
+		named[alarm.Name] = alarm
+	}
+	return named
+}
+
+// rulesOf has a rule for each limit of a subject's watched resources, the agent's counters apart.
+func (p Patrol) rulesOf(o diagnose.Observation) ([]resource.AlarmRule, error) {
+	family, err := p.Family(o.Subject)
+	if err != nil {
+		return nil, err
+	}
+	watched := func(id resource.ID) bool { return p.Watched(o, id) }
+	return family.Alarms(o, diagnose.Thresholds(p.Settings.Thresholds), watched), nil
+}
+
+// needsAlarm reports whether a limit is to have its alarm now.
+func (p Patrol) needsAlarm(rule resource.AlarmRule, existing map[string]resource.Alarm, check casefile.Check) bool {
+	if !rule.Batched || p.Settings.Alarms == settings.AlarmsFull {
+		return true
+	}
+	alarm, exists := existing[p.Stack.AlarmPrefix()+rule.Name]
+	return !mayRelease(alarm) || check.Needs(rule.Name, exists, p.Now())
+}
+
+// wantedAlarms returns the rules that are to have an alarm.
+func (p Patrol) wantedAlarms(
+	ctx context.Context, subjects fleet, existing map[string]resource.Alarm, watches []*casefile.Watch, only resource.ID,
+) (rules []resource.AlarmRule, err error) {
+	if !p.Settings.Alarms.Own() {
 		return nil, nil
 	}
-	thresholds, instances := diagnose.Thresholds(p.Settings.Thresholds), map[resource.ID]bool{}
-	var rules []resource.AlarmRule
+	checkOf, instances := checksBySubject(watches), map[resource.ID]bool{}
 	for _, o := range subjects {
-		family, err := p.Family(o.Subject)
+		all, err := p.rulesOf(o)
 		if err != nil {
 			return nil, err
 		}
-		watched := func(id resource.ID) bool { return p.Watched(o, id) }
-		rules = append(rules, family.Alarms(o, thresholds, watched)...)
-		if o.Instance != nil && watched(o.Subject) {
+		for _, rule := range all {
+			if p.needsAlarm(rule, existing, checkOf(o.Subject)) {
+				rules = append(rules, rule)
+			}
+		}
+		if o.Instance != nil && p.Watched(o, o.Subject) {
 			instances[o.Subject] = true
 		}
 	}

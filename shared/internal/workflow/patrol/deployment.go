@@ -7,12 +7,9 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/pace"
-	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
-	"github.com/burstguard/burstguard/shared/internal/family/all"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/output/notify"
 	"github.com/burstguard/burstguard/shared/internal/store/ledger"
-	"github.com/burstguard/burstguard/shared/internal/workflow/triage"
 )
 
 // uninstalling reports whether this stack is winding down. It ends an earlier installation's uninstall, whose ledger
@@ -61,24 +58,6 @@ func (p Patrol) recordDeployment(ctx context.Context) error {
 		p.Log.WarnContext(ctx, "could not check which fixes are still in place", "error", err)
 	}
 	return nil
-}
-
-// Inventory only reads: it lists the watched subjects, and the alarms that a round would keep for them by full name.
-func Inventory(ctx context.Context, a *all.Account) ([]diagnose.Observation, []resource.AlarmRule, error) {
-	p := Patrol{Triage: triage.Triage{Account: a}}
-	instances, err := p.EC2.ListInstances(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	subjects, _, err := p.listFleet(ctx, instances)
-	if err != nil {
-		return nil, nil, err
-	}
-	rules, err := p.wantedAlarms(ctx, subjects, "")
-	for i := range rules {
-		rules[i].Name = p.Stack.AlarmPrefix() + rules[i].Name
-	}
-	return subjects, rules, err
 }
 
 // Owns tells patrol's alarms from somebody's own under the same prefix.

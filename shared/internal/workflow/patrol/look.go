@@ -45,14 +45,10 @@ type looks struct {
 // planLooks finds the subjects that are due a look and the ones that have left the fleet. It returns what it could
 // plan beside any error.
 func (p Patrol) planLooks(
-	ctx context.Context, subjects fleet, own []resource.Alarm, unlisted unlistedKinds,
+	ctx context.Context, subjects fleet, own []resource.Alarm, listed []*casefile.Watch, unlisted unlistedKinds,
 ) (*looks, error) {
 	l := &looks{Patrol: p}
 	firing, err := p.Alarms.Firing(ctx)
-	if err != nil {
-		return l, err
-	}
-	listed, err := p.Ledger.Watches(ctx)
 	if err != nil {
 		return l, err
 	}
@@ -81,6 +77,7 @@ func (p Patrol) planLooks(
 		if v.firing && p.alarmedLately(v) {
 			inAlarm++
 		}
+		v.firing = v.firing || v.watch.NearUnseen()
 		timeToLook := !p.Now().Before(v.watch.LookAt) || (v.firing && !p.Now().Before(v.watch.AlarmLookAt))
 		if v.termsChanged || retried[o.Subject] || mayPage[o.Subject] || lost[o.Subject] || timeToLook {
 			v.priority = p.Settings.FundingFor(o.Tags(o.Subject)).Priority

@@ -100,18 +100,24 @@ func (p Patrol) round(ctx context.Context) error {
 		return errors.Join(append(errs, err)...)
 	}
 	if leaving {
-		errs = append(errs, p.Cases.ExpireWaiting(ctx), p.EndPagesToUninstall(ctx), p.keepAlarms(ctx, nil, own, ""))
+		errs = append(errs, p.Cases.ExpireWaiting(ctx), p.EndPagesToUninstall(ctx), p.keepAlarms(ctx, nil, own, nil, ""))
 		return errors.Join(errs...)
 	}
 	// What a deadline cuts short is taken up by the next round. Alarms come before forecasts, so that a large fleet is
 	// guarded before it has all been looked at.
 	own, err = unlisted.spare(own)
 	errs = append(errs, err)
-	looks, err := p.planLooks(ctx, fleet, own, unlisted)
+	watches, err := p.Ledger.Watches(ctx)
+	if err != nil {
+		return errors.Join(append(errs, err, p.auditQuotas(ctx), p.keepAlarms(ctx, fleet, own, nil, ""))...)
+	}
+	own, watches, err = p.checkLimits(ctx, fleet, own, watches)
+	errs = append(errs, err)
+	looks, err := p.planLooks(ctx, fleet, own, watches, unlisted)
 	errs = append(errs, err,
 		looks.atFiring(ctx),
 		p.auditQuotas(ctx),
-		p.keepAlarms(ctx, fleet, own, ""),
+		p.keepAlarms(ctx, fleet, own, watches, ""),
 		looks.atRemaining(ctx))
 	return errors.Join(errs...)
 }
@@ -134,7 +140,7 @@ func (p Patrol) checkStopped(ctx context.Context, instances []resource.Instance)
 
 // visit sets one subject's alarms right at once. Everything else waits for the next round.
 func (p Patrol) visit(ctx context.Context, id resource.ID) error {
-	if p.Settings.Alarms != settings.AlarmsManaged {
+	if !p.Settings.Alarms.Own() {
 		return nil
 	}
 	if leaving, err := p.uninstalling(ctx); leaving || err != nil {
@@ -160,5 +166,5 @@ func (p Patrol) visit(ctx context.Context, id resource.ID) error {
 		}
 		own = append(own, found...)
 	}
-	return p.keepAlarms(ctx, subjects, own, o.Subject)
+	return p.keepAlarms(ctx, subjects, own, nil, o.Subject)
 }
