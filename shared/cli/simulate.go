@@ -108,6 +108,7 @@ func printSimulatedSummary(p *report.Printer, result *sim.Result, deployed bool)
 			report.Count(len(result.DeadLetters), "dead letter"))
 	}
 	p.Field("Cost", "%s at list prices, without burstguard's own cost", result.Cost)
+	p.Field("Own cost", "%s, without the dashboard, alarms and idle polling that any stack has", result.OwnCost)
 }
 
 // isPage leaves out the all-clears, which share the pages' topic.

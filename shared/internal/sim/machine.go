@@ -16,6 +16,8 @@ const (
 	// An execution fails at 25,000 history events, and a turn of the loop writes about this many.
 	maxHistoryEvents = 25_000
 	eventsPerTurn    = 11
+	// A turn enters the choice of function, its task, the test for the end, and then the wait or the end.
+	statesPerTurn = 4
 )
 
 // turn is the part of a step's input and output that the state machine reads.
@@ -47,6 +49,7 @@ func (e *execution) invoke() {
 		return
 	}
 	w.transitions++
+	w.Meter.Transitioned(statesPerTurn)
 	output, err := w.Invoke(w.ctx, in.Function, e.input)
 	switch e.turns++; {
 	case err != nil && e.retries < stepRetries:

@@ -76,7 +76,10 @@ func (w *World) overlapping(deps observe.Deps) handler.Handler {
 	function := deps.Function
 	o := w.overlap
 	o.idle[function] = nil
-	deps.Sleep = func(_ context.Context, d time.Duration) { w.pause(d) }
+	deps.Sleep = func(_ context.Context, d time.Duration) {
+		w.Meter.Ran(d)
+		w.pause(d)
+	}
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
 		for o.running >= o.limit && o.current != nil { // whatever invoked it is throttled, and tries again
 			w.After(throttledFor, o.current.resume)

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	maxReceives = 5
+	maxReceives        = 5
+	messagesPerRequest = 10
 
 	// Operator is the SenderId of commands, in the form that SQS gives an assumed role.
 	Operator    = "AROASIMULATEDOPERATOR:operator"
@@ -41,11 +42,15 @@ type message struct {
 }
 
 // SendEvent puts any text on the event queue.
-func (w *World) SendEvent(body []byte) { w.send(&w.events, body, eventBridge) }
+func (w *World) SendEvent(body []byte) {
+	w.Meter.Queued(1)
+	w.send(&w.events, body, eventBridge)
+}
 
 // SendCommand puts an operator's command on the command queue.
 func (w *World) SendCommand(c command.Command) {
 	body, _ := json.Marshal(c) // a command holds only text
+	w.Meter.Queued(1)
 	w.send(&w.commands, body, Operator)
 }
 
@@ -86,6 +91,7 @@ func (w *World) drain(q *queue) {
 }
 
 func (w *World) deliver(q *queue, batch []*message) {
+	w.Meter.Queued(2 * ((len(batch) + messagesPerRequest - 1) / messagesPerRequest)) // to receive, and to delete
 	var event events.SQSEvent
 	for _, m := range batch {
 		m.receives++

@@ -22,7 +22,10 @@ type Result struct {
 	Start time.Time `json:"start"`
 	End   time.Time `json:"end"`
 	account.Summary
-	Cases []Case `json:"cases"`
+	// OwnCost is the list price of OwnUse, which is what burstguard itself used.
+	OwnCost resource.USD   `json:"own_cost_usd"`
+	OwnUse  account.OwnUse `json:"own_use"`
+	Cases   []Case         `json:"cases"`
 	// Calls is the account's own log of every attempt to change it.
 	Calls       []account.Call    `json:"calls"`
 	Notices     []account.Notice  `json:"notices"`
@@ -124,6 +127,10 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 		Invocations:   maps.Clone(w.invocations),
 		Steps:         w.transitions,
 		Setups:        maps.Clone(w.setups),
+	}
+	if w.deployed != nil {
+		result.OwnUse = w.Meter.Used(w.Now(), w.deployed.Footprint().MemoryMiB)
+		result.OwnCost = result.OwnUse.Cost()
 	}
 	for _, c := range cases {
 		result.Cases = append(result.Cases, Case{c.ID, c.Resource, c.Limit, c.Action, c.State, c.Reason})

@@ -123,7 +123,7 @@ func (w *World) Deps(function settings.Function) observe.Deps {
 	return observe.Deps{
 		Function: function, Settings: w.deployed, Stack: account.Stack, AWS: w.AWS(function),
 		Ledger: ledger.New(w.Store(function)), Clock: pace.Clock{Now: w.Now},
-		Log: w.options.Log, Version: "simulated", Installation: w.Installation,
+		Log: slog.New(metricLog{w.options.Log.Handler(), w}), Version: "simulated", Installation: w.Installation,
 	}
 }
 
@@ -169,5 +169,6 @@ func (w *World) Invoke(ctx context.Context, function settings.Function, payload 
 		return nil, fmt.Errorf("no function %q is deployed", function)
 	}
 	w.invocations[function]++
+	w.Meter.Invoked()
 	return handle(ctx, payload)
 }

@@ -33,6 +33,8 @@ var Stack = settings.Stack{Name: settings.DefaultName, Partition: "aws", Region:
 type Account struct {
 	// Hooks may be changed at any time.
 	Hooks Hooks
+	// Meter counts what burstguard itself uses.
+	Meter Meter
 	// HideManaged is the account setting that leaves managed resources out of the listings that do not ask for them.
 	HideManaged bool
 	// OnEvent receives what is put on the default bus, and OnExecution each execution that starts. Both are called

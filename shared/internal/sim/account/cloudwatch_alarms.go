@@ -29,7 +29,11 @@ func (c *client) PutMetricAlarm(
 				return nil, err
 			}
 		}
-		return &cloudwatch.PutMetricAlarmOutput{}, c.putAlarm(in)
+		if err := c.putAlarm(in); err != nil {
+			return nil, err
+		}
+		c.Meter.putAlarm(in, c.now)
+		return &cloudwatch.PutMetricAlarmOutput{}, nil
 	})
 }
 
@@ -56,6 +60,9 @@ func (c *client) DeleteAlarms(
 			return !exists
 		})
 		c.alarms = slices.DeleteFunc(c.alarms, doomed)
+		for _, name := range in.AlarmNames {
+			c.Meter.deleteAlarm(name, c.now)
+		}
 		if missing {
 			return nil, &types.ResourceNotFound{Message: new("The named resource does not exist.")}
 		}

@@ -105,6 +105,7 @@ func (c *client) GetMetricData(
 		if err != nil {
 			return nil, err
 		}
+		c.Meter.used.MetricsRead += countMetrics(in.MetricDataQueries)
 		size := maxDatapoints
 		if asked := int(aws.ToInt32(in.MaxDatapoints)); asked > 0 {
 			size = min(size, asked)

@@ -95,6 +95,10 @@ func call[T any](ctx context.Context, c *client, r *request, do func() (T, error
 		}
 	}
 	c.counts[r.action]++
+	c.Meter.Ran(r.latency())
+	if service(r.action) == "sqs" {
+		c.Meter.Queued(1)
+	}
 	err := c.simulateTraffic(r)
 	if err == nil {
 		err = c.checkCall(r)

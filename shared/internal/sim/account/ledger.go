@@ -41,21 +41,27 @@ func (s store) Get(ctx context.Context, key ledger.Key) (ledger.Item, error) {
 		if err := checkKey(key); err != nil {
 			return ledger.Item{}, err
 		}
-		return s.c.table.Get(ctx, key)
+		item, err := s.c.table.Get(ctx, key)
+		s.c.Meter.readItems(item)
+		return item, err
 	})
 }
 
 func (s store) List(ctx context.Context, partition string) ([]ledger.Item, error) {
 	r := &request{action: "dynamodb:Query", arns: tableARN, detail: partition}
 	return call(ctx, s.c, r, func() ([]ledger.Item, error) {
-		return s.c.table.List(ctx, partition)
+		items, err := s.c.table.List(ctx, partition)
+		s.c.Meter.readItems(items...)
+		return items, err
 	})
 }
 
 func (s store) Due(ctx context.Context, now time.Time) ([]ledger.Key, error) {
 	r := &request{action: "dynamodb:Query", arns: indexARN, detail: settings.DueIndex}
 	return call(ctx, s.c, r, func() ([]ledger.Key, error) {
-		return s.c.table.Due(ctx, now)
+		keys, err := s.c.table.Due(ctx, now)
+		s.c.Meter.readIndex(keys)
+		return keys, err
 	})
 }
 
@@ -81,6 +87,7 @@ func (s store) Commit(ctx context.Context, items ...ledger.Item) error {
 			return done, refuse("ValidationException", "A transaction takes at most %d items and 4 MB",
 				maxTransactionItems)
 		}
+		s.c.Meter.writeItems(items)
 		return done, s.c.table.Commit(ctx, items...)
 	})
 	return err
