@@ -97,14 +97,14 @@ func (p Patrol) wantedAlarms(
 	if !p.Settings.Alarms.Own() {
 		return nil, nil
 	}
-	checkOf, instances := checksBySubject(watches), map[resource.ID]bool{}
+	watchOf, instances := watchesBySubject(watches), map[resource.ID]bool{}
 	for _, o := range subjects {
 		all, err := p.rulesOf(o)
 		if err != nil {
 			return nil, err
 		}
 		for _, rule := range all {
-			if p.needsAlarm(rule, existing, checkOf(o.Subject)) {
+			if p.needsAlarm(rule, existing, watchOf(o.Subject).Check) {
 				rules = append(rules, rule)
 			}
 		}

@@ -35,17 +35,18 @@ type checkDue struct {
 	was, is casefile.Check
 	// bare are the limits that have no alarm, and reviewed those that may lose theirs.
 	bare, reviewed []resource.AlarmRule
-	// near are the bare limits that were found near.
-	near []resource.AlarmRule
+	// near is set if a bare limit was found near.
+	near bool
 }
 
 // checks are one round's batched reads.
 type checks struct {
 	Patrol
 	// own has the stack's alarms by name, and made those that the checks have added.
-	own  map[string]resource.Alarm
-	made []resource.Alarm
-	pins pins
+	own   map[string]resource.Alarm
+	made  []resource.Alarm
+	pins  pins
+	mutes muting
 }
 
 // checkLimits reads, in batches, the limits of these subjects that have no alarm, and decides which limits need one.
@@ -62,6 +63,7 @@ func (p Patrol) checkLimits(
 		return own, watches, nil
 	}
 	c := &checks{Patrol: p, own: byName(own), pins: pins{alarms: p.Alarms}}
+	c.mutes = muting{rules: p.MuteRules(), alarms: byResource(own)}
 	var errs []error
 	updated, deadline := map[resource.ID]*casefile.Watch{}, p.Now().Add(checkShare)
 	for batch := range slices.Chunk(due, checkBatch) {
@@ -82,18 +84,22 @@ func (p Patrol) checkLimits(
 
 // dueChecks lists the subjects that are due a check, those that have waited longest first.
 func (p Patrol) dueChecks(subjects fleet, watches []*casefile.Watch) (due []*checkDue) {
-	last := checksBySubject(watches)
+	watchOf := watchesBySubject(watches)
 	for _, o := range subjects {
-		was, wait := last(o.Subject), casefile.CheckEvery
-		if !was.UnknownSince.IsZero() && was.At.Sub(was.UnknownSince) < unknownPatience-roundSlack {
-			wait = 0
-		}
-		if o.InUse() && p.Now().Sub(was.At) >= wait-roundSlack {
-			due = append(due, &checkDue{Observation: o, was: was})
+		if watch := watchOf(o.Subject); o.InUse() && checkIsDue(watch, p.Now()) {
+			due = append(due, &checkDue{Observation: o, was: watch.Check})
 		}
 	}
 	slices.SortStableFunc(due, func(a, b *checkDue) int { return a.was.At.Compare(b.was.At) })
 	return due
+}
+
+// checkIsDue also holds ahead of a scheduled look, so that a limit in trouble has its alarm and a mute rule can apply.
+func checkIsDue(watch *casefile.Watch, now time.Time) bool {
+	last := watch.Check
+	retrying := !last.UnknownSince.IsZero() && last.At.Sub(last.UnknownSince) < unknownPatience-roundSlack
+	lookHasComeDue := watch.LookAt.After(last.At) && !watch.LookAt.After(now)
+	return retrying || lookHasComeDue || now.Sub(last.At) >= casefile.CheckEvery-roundSlack
 }
 
 // check decides each subject's next Check. It returns the cause if a read has failed for so long that alarms take over.
@@ -129,7 +135,7 @@ func (c *checks) check(ctx context.Context, batch []*checkDue) error {
 	gaveUp := false
 	for _, d := range batch {
 		gaveUp = d.judgeBare(recent) || gaveUp
-		errs = append(errs, c.judgeReviewed(ctx, d, calm), c.alarmIfMuting(ctx, d))
+		errs = append(errs, c.judgeReviewed(ctx, d, calm), c.respectMutes(ctx, d))
 	}
 	if gaveUp && recent.err != nil {
 		errs = append(errs, fmt.Errorf("limits that cannot be checked are given alarms: %w", recent.err))
@@ -168,7 +174,7 @@ func (d *checkDue) judgeBare(recent *readings) (gaveUp bool) {
 	for _, rule := range d.bare {
 		switch diagnose.DistanceNow(rule, recent.sum(rule.Probes), recent.until) {
 		case diagnose.Near:
-			d.near, d.is.NearAt = append(d.near, rule), d.is.At
+			d.near, d.is.NearAt = true, d.is.At
 			d.is.Alarmed = append(d.is.Alarmed, rule.Name)
 		case diagnose.NotKnown:
 			d.is.UnknownSince = d.is.At
@@ -204,39 +210,13 @@ func (c *checks) judgeReviewed(ctx context.Context, d *checkDue, calm *readings)
 	return err
 }
 
-// alarmIfMuting makes the alarms of near limits ahead of the look if there are mute rules, since CloudWatch tells only
-// of an alarm that exists whether a rule covers it. Otherwise the look need not wait for them.
-func (c *checks) alarmIfMuting(ctx context.Context, d *checkDue) error {
-	if len(d.near) == 0 {
-		return nil
-	}
-	if muting, err := c.pins.anyMuteRule(ctx); !muting || err != nil {
-		return err
-	}
-	for _, rule := range d.near {
-		if pace.OutOfTime(ctx) {
-			return nil
-		}
-		rule = c.asKept(rule)
-		c.Paces.Alarms.Wait(ctx, 1)
-		if err := c.Alarms.Put(ctx, rule, false); err != nil {
-			return err
-		}
-		c.made = append(c.made, resource.Alarm{
-			Name: rule.Name, Description: rule.Description, Threshold: rule.Threshold,
-			Resources: []resource.ID{rule.Probes[0].Resource},
-		})
-	}
-	return nil
-}
-
 func (c *checks) save(ctx context.Context, d *checkDue) (watch *casefile.Watch, err error) {
 	err = c.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		if watch, err = tx.Watch(d.Subject); err != nil {
 			return err
 		}
 		watch.Check = d.is
-		if len(d.near) > 0 {
+		if d.near {
 			watch.LookBy(d.is.At)
 		}
 		return nil
@@ -244,18 +224,13 @@ func (c *checks) save(ctx context.Context, d *checkDue) (watch *casefile.Watch, 
 	return watch, err
 }
 
-// checksBySubject returns a look-up, which gives the zero Check for a subject that has had none.
-func checksBySubject(watches []*casefile.Watch) func(resource.ID) casefile.Check {
-	bySubject := make(map[resource.ID]*casefile.Check, len(watches))
+// watchesBySubject returns a look-up, which gives a blank watch for a subject that has none.
+func watchesBySubject(watches []*casefile.Watch) func(resource.ID) *casefile.Watch {
+	bySubject, blank := make(map[resource.ID]*casefile.Watch, len(watches)), &casefile.Watch{}
 	for _, watch := range watches {
-		bySubject[watch.Subject] = &watch.Check
+		bySubject[watch.Subject] = watch
 	}
-	return func(id resource.ID) casefile.Check {
-		if check := bySubject[id]; check != nil {
-			return *check
-		}
-		return casefile.Check{}
-	}
+	return func(id resource.ID) *casefile.Watch { return cmp.Or(bySubject[id], blank) }
 }
 
 // replaceWatches returns the watches with the updated ones in their place, sorted by subject.

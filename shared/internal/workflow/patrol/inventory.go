@@ -40,7 +40,7 @@ func Inventory(ctx context.Context, a *all.Account) (w Watching, err error) {
 	if err != nil {
 		return w, err
 	}
-	existing, checkOf := byName(w.Own), checksBySubject(watches)
+	existing, watchOf := byName(w.Own), watchesBySubject(watches)
 	if w.Alarms, err = p.wantedAlarms(ctx, w.Subjects, existing, watches, ""); err != nil {
 		return w, err
 	}
@@ -52,7 +52,7 @@ func Inventory(ctx context.Context, a *all.Account) (w Watching, err error) {
 		if err != nil {
 			return w, err
 		}
-		check := checkOf(o.Subject)
+		check := watchOf(o.Subject).Check
 		rules = slices.DeleteFunc(rules, func(r resource.AlarmRule) bool { return p.needsAlarm(r, existing, check) })
 		if len(rules) == 0 || !o.InUse() {
 			continue
