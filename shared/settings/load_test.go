@@ -79,7 +79,7 @@ func TestParseRefuses(t *testing.T) {
 		"actions: {resize: false}":                                    "allowed: off, observe, approve, auto",
 		"actions: {resize: }":                                         ":1: actions.resize: ",
 		"scope: some":                                                 "allowed: tagged, all",
-		"alarms: mine":                                                "allowed: managed, existing",
+		"alarms: mine":                                                "allowed: managed, existing, full",
 		"thresholds: {quota: 50}":                                     "not a limit that has an alarm",
 		"thresholds: {cpu-credits: 0}":                                "above 0 and up to 100",
 		"thresholds: {cpu-credits: 100.5}":                            "above 0 and up to 100",

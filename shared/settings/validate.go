@@ -23,7 +23,7 @@ func (s *Settings) check(c *checker) {
 	oneOf(c, "mode", &s.Mode, Observe, Approve, Auto)
 	checkCeilings(c, "actions", s.Actions)
 	oneOf(c, "scope", &s.Scope, ScopeTagged, ScopeAll)
-	oneOf(c, "alarms", &s.Alarms, AlarmsManaged, AlarmsFull, AlarmsExisting)
+	oneOf(c, "alarms", &s.Alarms, AlarmsManaged, AlarmsExisting, AlarmsFull)
 	for _, limit := range slices.Sorted(maps.Keys(s.Thresholds)) {
 		path := "thresholds." + string(limit)
 		c.require(slices.Contains(AlarmedLimits(), limit), path,

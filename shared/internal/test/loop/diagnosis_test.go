@@ -75,7 +75,8 @@ instances: [{id: $I1, type: t3.micro, credit_mode: standard, tags: $AUTO, load: 
 }
 
 func TestAlarmsCoverOnlyTheBucketsThatExistAndFollowAFix(t *testing.T) {
-	w := simtest.Start(t, diagnosisInAuto+`
+	w := simtest.Start(t, `
+settings: {mode: auto, windows: [always], alarms: full}
 duration: 5h
 instances: [{id: $I1, type: m5.large, tags: $AUTO}]
 volumes: [{id: $V1, type: gp2, size_gib: 100, attached_to: $I1, tags: $AUTO, load: {iops: [{at: 1h, value: 2000}], io_kib: 4}}]`)

@@ -83,10 +83,15 @@ func TestAnAlarmOnAFileSystemsCreditsBringsTheFix(t *testing.T) {
 	const surge = "size_gib: 100, load: {write_mibps: [{at: 2h, value: 80}]}"
 	own := fmt.Sprintf("alarms: [{name: own, resource: %s, metric: BurstCreditBalance, below: 4e11}]\n", fs1) +
 		"settings: {mode: auto, alarms: existing, limits: {per_change_usd: 900, monthly_usd: 900}}"
-	for name, alarms := range map[string]string{"managed": roomy, "own": own} {
+	full := strings.Replace(roomy, "mode: auto", "mode: auto, alarms: full", 1)
+	for name, alarms := range map[string]string{"managed": roomy, "full": full, "own": own} {
 		t.Run(name, func(t *testing.T) {
 			o := simtest.Run(t, "duration: 14h"+withFileSystem(surge)+alarms)
-			want(t, "origin", o.WantCases(fs1, burstFixed)[0].Origin, casefile.FromAlarm)
+			origin := casefile.FromAlarm
+			if name == "managed" { // a check finds the throughput near, and the forecast then comes before the alarm
+				origin = casefile.FromPatrol
+			}
+			want(t, "origin", o.WantCases(fs1, burstFixed)[0].Origin, origin)
 			wantUpdates(t, o, "provisioned 96 MiB/s")
 			want(t, "throttled minutes", o.Usage[fs1].ThrottledMinutes, 0)
 		})
@@ -268,7 +273,7 @@ func TestADeletedFileSystemLeavesNoAlarmAndNoBudget(t *testing.T) {
 		return len(found)
 	}
 	w.Until(time.Minute)
-	want(t, "alarms while it bursts", kept(), 2)
+	want(t, "alarms while it bursts", kept(), 1)
 	o := w.Finish()
 	want(t, "alarms at the end", kept(), 0)
 	want(t, "failures", len(o.Failures), 0)

@@ -259,7 +259,7 @@ faults: [{action: "sns:Publish", error: InternalError, until: 2h}]`)
 }
 
 func TestAnOpenPageCostsRoundsLittle(t *testing.T) {
-	w := simtest.Start(t, "duration: 26h\nsettings: {mode: approve, actions: {request-quota: off}}"+oneDrained)
+	w := simtest.Start(t, "duration: 26h\nsettings: {mode: approve, alarms: full, actions: {request-quota: off}}"+oneDrained)
 	before := w.Until(2 * time.Hour).CallCounts
 	after := w.Finish().CallCounts
 	const rounds = 24 * 12

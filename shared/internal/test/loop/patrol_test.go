@@ -50,20 +50,21 @@ timeline:
 	w.Until(2*time.Hour + 15*time.Minute)
 	want(t, "a credit alarm on an m5", has(i1, settings.CPUCredits), false)
 	want(t, "a burst alarm on a gp3", has(v1, settings.VolumeBurst), false)
-	want(t, "an IOPS alarm on a gp3", has(v1, settings.VolumeIOPS), true)
+	want(t, "an IOPS alarm on an idle gp3", has(v1, settings.VolumeIOPS), false)
 	w.Until(4*time.Hour + 5*time.Minute)
 	want(t, "alarms after un-enrolling and terminating", len(alarmsOn(t, w, i1))+len(alarmsOn(t, w, i2)), 0)
 }
 
-func TestThresholdsCanBeOverriddenAndAQuietPatrolOnlyAuditsQuotas(t *testing.T) {
+func TestThresholdsCanBeOverriddenAndAQuietPatrolOnlyChecksAndAudits(t *testing.T) {
 	w := simtest.Start(t, `
 duration: 20h
 instances: [{id: $I1, type: t3.large, tags: $AUTO, load: {cpu_pct: 5}}]
 timeline: [{at: 10h, settings: {thresholds: {cpu-credits: 50}}}, {at: 15h, settings: {alarms: existing}}]`)
 	first, later := w.Until(time.Hour).CallCounts, w.Until(9*time.Hour).CallCounts
-	oneQuotaAudit := map[string]int{"cloudwatch:GetMetricData": 1, "dynamodb:PutItem": 2}
+	const checks = 16
+	withOneAudit := map[string]int{"cloudwatch:GetMetricData": checks + 1, "dynamodb:PutItem": checks + 2}
 	for _, action := range []string{"cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms", "cloudwatch:GetMetricData", "dynamodb:PutItem"} {
-		want(t, action+" in eight quiet hours", later[action]-first[action], oneQuotaAudit[action])
+		want(t, action+" in eight quiet hours", later[action]-first[action], withOneAudit[action])
 	}
 	w.Until(11 * time.Hour)
 	want(t, "half of a t3.large's credits", alarmsOn(t, w, i1)[settings.CPUCredits], 432)
@@ -82,7 +83,7 @@ faults: [{action: "ec2:DescribeInstances", error: RequestLimitExceeded, from: 1h
 func TestHundredsOfOrphanAlarmsGoInBatchesOnceThrottlingEnds(t *testing.T) {
 	var fleet, ends strings.Builder
 	var ids []resource.ID
-	for i := range 60 {
+	for i := range 80 {
 		ids = append(ids, resource.ID(fmt.Sprintf("i-0a1b2c3d4e5f7%04d", i)))
 		fmt.Fprintf(&fleet, "\n  - {id: %s, type: t3.large, tags: $AUTO}", ids[i])
 		fmt.Fprintf(&ends, "\n  - {at: 21m, terminate: %s}", ids[i])
@@ -111,7 +112,7 @@ func TestPatrolStartsACaseWhoseExecutionNeverDid(t *testing.T) {
 }
 
 func TestPatrolBacksOffWhereNothingCanChange(t *testing.T) {
-	w := simtest.Start(t, "duration: 5d\nsettings: {actions: {request-quota: off}}"+busyT3)
+	w := simtest.Start(t, "duration: 5d\nsettings: {alarms: full, actions: {request-quota: off}}"+busyT3)
 	before := w.Until(2 * resource.Day).CallCounts["cloudwatch:GetMetricData"]
 	if reads := w.Finish().CallCounts["cloudwatch:GetMetricData"] - before; reads < 3 || reads > 20 {
 		t.Errorf("%d metric reads in three days of an alarm already advised on", reads)

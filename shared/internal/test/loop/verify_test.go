@@ -43,7 +43,8 @@ func TestFixIsVerifiedOnlyUnderTheLoadThatCalledForIt(t *testing.T) {
 }
 
 func TestVerifyingDoesNotHoldUpTheNextFix(t *testing.T) {
-	o := simtest.Run(t, onRoomyHost("9h", "type: gp3, size_gib: 120, optimize_for: 10m, load: {io_kib: 4, iops: "+workday(50, 8000)+"}", "history: 2d"))
+	o := simtest.Run(t, onRoomyHost("9h", "type: gp3, size_gib: 120, optimize_for: 10m, load: {io_kib: 4, iops: "+workday(50, 8000)+"}", "history: 2d",
+		"settings: {mode: auto, windows: [always], alarms: full}"))
 	cases := o.WantCases(v1, "volume-iops modify-volume ineffective", "volume-iops modify-volume resolved")
 	wantWithin(t, o, cases[1].Progress.LandedAt, 5*time.Hour, 5*time.Hour+30*time.Minute)
 }
