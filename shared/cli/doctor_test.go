@@ -72,6 +72,10 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 				t.Fatal(err)
 			}
 		}, "", "alarms", doctor.Problem, "/cpu-credits"},
+		{func(o *operator) {
+			o.AddFault(scenario.Fault{Action: "dynamodb:PutItem", Error: "AccessDeniedException"})
+			o.Until(2 * time.Hour)
+		}, "", "alarms", doctor.Problem, "not been checked lately"},
 		{func(o *operator) { o.aws.unsubscribed = true }, "", "notices", doctor.Warning, "nobody receives burstguard-urgent"},
 		{func(o *operator) { o.aws.noTrail = true }, "", "trail", doctor.Warning, "start a trail"},
 		{func(o *operator) { o.aws.readOnlyTrail = true }, "", "trail", doctor.Warning, "no trail is logging write calls"},

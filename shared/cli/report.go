@@ -167,7 +167,7 @@ func periodOf(month string, now time.Time) (savings.Period, error) {
 
 func (a *app) ownCost(ctx context.Context, conn *connection, s *settings.Settings) (resource.USD, error) {
 	account := a.reader(conn, s)
-	watching, err := patrol.Inventory(ctx, account)
+	watching, err := patrol.Inventory(ctx, account, conn.ledger)
 	fleet := owncost.Fleet(s, watching.Subjects, watching.Alarms, watching.Batched, account.Standalone...)
 	return owncost.Stack(s).MonthlyUSD() + fleet.MonthlyUSD(), err
 }

@@ -126,7 +126,8 @@ func TestLimitsThatCannotBeReadGetAlarmsAndPatrolSaysSo(t *testing.T) {
 history: 1d
 faults: [{action: "cloudwatch:GetMetricData", error: AccessDenied, from: 110m, until: 4h}]`)
 	w.Until(130 * time.Minute)
-	watching, err := patrol.Inventory(t.Context(), patrolsView(w))
+	view := patrolsView(w)
+	watching, err := patrol.Inventory(t.Context(), view, view.Ledger)
 	want(t, "error", err, nil)
 	want(t, "unknown", fmt.Sprint(watching.Unknown), fmt.Sprint([]resource.ID{i1}))
 

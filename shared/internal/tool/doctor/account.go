@@ -55,7 +55,7 @@ func (d *Doctor) alarms(ctx context.Context) Check {
 		return needsSettings()
 	}
 	d.Account.Settings = d.deployed
-	watching, err := patrol.Inventory(ctx, d.Account)
+	watching, err := patrol.Inventory(ctx, d.Account, d.Ledger)
 	if err != nil {
 		return Unread("the enrolled resources and their alarms", err)
 	}

@@ -27,13 +27,15 @@ const (
 	pollsPerQueue = 5 * hours * 180
 )
 
-// What each run takes of the ledger. A test holds these against the simulator's count of calls.
+// What each run takes of the ledger. A test holds these against the simulator's meter.
 const (
-	readsPerRound = 5
+	readsPerRound = 4.5
 	readsPerHour  = 3
 	readsPerLook  = 4
-	// writesPerLook includes the search for savings, and its caches of prices and types.
+	// writesPerLook includes the search for savings.
 	writesPerLook = 3
+	// cacheWritesPerWeek renew the instance types and prices that all subjects share.
+	cacheWritesPerWeek = 60
 	// bytesPerWatch is what each subject adds to the listing of every round, which is billed by 4 KB.
 	bytesPerWatch = 400
 )
@@ -47,11 +49,13 @@ const (
 
 // Run times and log sizes are assumptions, since nothing has been timed on Lambda.
 const (
-	secondsPerRound = 2
-	secondsPerLook  = 2
-	secondsPerCheck = 0.025
-	secondsPerSweep = 30
-	logBytesPerRun  = 1000
+	secondsPerRound = 1.5
+	// secondsPerFleetRound is what a round adds once anything is enrolled.
+	secondsPerFleetRound = 0.3
+	secondsPerLook       = 2
+	secondsPerCheck      = 0.025
+	secondsPerSweep      = 30
+	logBytesPerRun       = 1000
 )
 
 // Item is one line of an estimate.
@@ -124,7 +128,7 @@ func Stack(s *settings.Settings) Items {
 	items.add("Their logs", runs*logBytesPerRun/1e9, LogGB)
 	items.add("Quota audits", quotaMetrics*audits, MetricReads)
 	items.add("Reading the ledger", rounds*readsPerRound+hours*readsPerHour, TableReads)
-	items.add("Writing the ledger", days+auditWrites, TableWrites)
+	items.add("Writing the ledger", 2*days+auditWrites, TableWrites)
 	items.add("One case a day: steps", days*stepsPerCase*transitionsPerStep, Transitions)
 	items.add("One case a day: outcomes", days*metricsPerCase/hours, CustomMetrics)
 	return items
@@ -175,10 +179,15 @@ func Fleet(
 	items.add("Checks of the limits that have no alarm", float64(len(checkedMetrics))*checks, MetricReads)
 	items.add("Daily forecast", float64(probes)*days, MetricReads)
 	seconds := looks*secondsPerLook + subjectChecks*secondsPerCheck
+	writes := looks*writesPerLook + subjectChecks
+	if len(subjects) > 0 {
+		seconds += rounds * secondsPerFleetRound
+		writes += days / 7 * cacheWritesPerWeek
+	}
 	listings := float64(len(subjects)) * rounds * bytesPerWatch / 4096
 	items.add("Their run time", seconds*gigabytes(s.Footprint()), GBSeconds)
 	items.add("Reading the ledger", looks*readsPerLook+subjectChecks+listings, TableReads)
-	items.add("Writing the ledger", looks*writesPerLook+subjectChecks, TableWrites)
+	items.add("Writing the ledger", writes, TableWrites)
 	return items
 }
 

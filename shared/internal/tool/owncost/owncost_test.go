@@ -9,18 +9,18 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// simulate meters what a scenario uses in six days after its first, scaled to a month.
+// simulate meters what a scenario uses in the week after its first day, scaled to a month.
 func simulate(t *testing.T, text string) map[Meter]float64 {
 	t.Helper()
-	w := simtest.Start(t, "duration: 7d\n"+text)
+	w := simtest.Start(t, "duration: 8d\n"+text)
 	before, end := w.Until(resource.Day).OwnUse, w.Finish()
 	if len(end.Cases)+len(end.Failures) > 0 {
 		t.Fatalf("the run is not quiet: %v, %v", end.Cases, end.Failures)
 	}
-	const scale = days / 6
+	const scale = days / 7
 	after := end.OwnUse
 	return map[Meter]float64{
-		AlarmMetrics: (after.AlarmMetricHours - before.AlarmMetricHours) / (6 * 24),
+		AlarmMetrics: (after.AlarmMetricHours - before.AlarmMetricHours) / (7 * 24),
 		MetricReads:  scale * float64(after.MetricsRead-before.MetricsRead),
 		Invocations:  scale * float64(after.Invocations-before.Invocations),
 		GBSeconds:    scale * (after.GBSeconds - before.GBSeconds),
@@ -49,7 +49,7 @@ volumes:
 		// The meter leaves out the template's alarms.
 		estimated[AlarmMetrics] -= float64(s.Footprint().AlarmMetrics + len(s.UsageAlarms(settings.Stack{})))
 		for meter, tolerance := range map[Meter]float64{
-			AlarmMetrics: 0, Invocations: 0.01, MetricReads: 0.1, TableReads: 0.1, TableWrites: 0.1, GBSeconds: 0.25,
+			AlarmMetrics: 0, Invocations: 0.01, MetricReads: 0.1, TableReads: 0.1, TableWrites: 0.1, GBSeconds: 0.1,
 		} {
 			t.Logf("%s: %s: estimated %.0f, metered %.0f", name, meter, estimated[meter], metered[meter])
 			if math.Abs(estimated[meter]-metered[meter]) > tolerance*metered[meter] {

@@ -7,6 +7,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/family/all"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/store/ledger"
 	"github.com/burstguard/burstguard/shared/internal/workflow/triage"
 )
 
@@ -23,8 +24,8 @@ type Watching struct {
 	Unchecked, Unknown []resource.ID
 }
 
-// Inventory finds what is watched. It only reads.
-func Inventory(ctx context.Context, a *all.Account) (w Watching, err error) {
+// Inventory finds what is watched. It only reads the stack's ledger, and leaves what it caches in the account's.
+func Inventory(ctx context.Context, a *all.Account, stack *ledger.Ledger) (w Watching, err error) {
 	p := Patrol{Triage: triage.Triage{Account: a}}
 	instances, err := p.EC2.ListInstances(ctx)
 	if err != nil {
@@ -36,7 +37,7 @@ func Inventory(ctx context.Context, a *all.Account) (w Watching, err error) {
 	if w.Own, err = p.Alarms.WithPrefix(ctx, p.Stack.AlarmPrefix()); err != nil || !p.Settings.Alarms.Own() {
 		return w, err
 	}
-	watches, err := p.Ledger.Watches(ctx)
+	watches, err := stack.Watches(ctx)
 	if err != nil {
 		return w, err
 	}
