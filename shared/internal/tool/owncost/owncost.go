@@ -47,11 +47,11 @@ const (
 	metricsPerCase     = 3
 )
 
-// Run times and log sizes are assumptions, since nothing has been timed on Lambda.
+// Run times and log sizes are assumptions, since nothing has been timed on Lambda. A round's follow the simulator's.
 const (
-	secondsPerRound = 1.5
+	secondsPerRound = 1.4
 	// secondsPerFleetRound is what a round adds once anything is enrolled.
-	secondsPerFleetRound = 0.3
+	secondsPerFleetRound = 0.4
 	secondsPerLook       = 2
 	secondsPerCheck      = 0.025
 	secondsPerSweep      = 30
