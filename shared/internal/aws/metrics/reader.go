@@ -29,6 +29,8 @@ const (
 	// A read that is still throttled after the SDK's own attempts is made again, since a failed alarm waits minutes.
 	throttledTries = 3
 	throttledWait  = 2 * time.Second
+	// shortRead is the longest span that a look reads while its history is kept.
+	shortRead = 4 * resource.Day
 )
 
 // API is the part of the CloudWatch API for metrics that burstguard calls.
@@ -42,13 +44,18 @@ type Reader struct {
 	API        API
 	Clock      pace.Clock
 	Datapoints pace.Limit
+	// ShortReads is the part of Datapoints that reads of up to shortRead may take.
+	ShortReads pace.Limit
 	// Concurrency is how many requests may be under way at once. With zero, no two overlap.
 	Concurrency int
 }
 
 // New connects a reader.
-func New(source connect.Source, clock pace.Clock, datapoints pace.Limit) Reader {
-	return Reader{API: connect.Client[API](source, CloudWatch), Clock: clock, Datapoints: datapoints}
+func New(source connect.Source, clock pace.Clock, shares pace.Shares) Reader {
+	return Reader{
+		API: connect.Client[API](source, CloudWatch), Clock: clock,
+		Datapoints: shares.Datapoints, ShortReads: shares.ShortReads,
+	}
 }
 
 // CloudWatch returns a client that speaks CBOR, or JSON if the environment asks for it.
@@ -89,7 +96,12 @@ func (a answer) each(visit func(at time.Time, value float64)) {
 // requests can overlap where pages could not, and no metric is paid for twice.
 func (r Reader) read(ctx context.Context, probes []resource.Probe, over span, visit func(int, answer)) {
 	points := int(over.until.Sub(over.from) / over.period)
-	size := max(min(maxQueries, maxDatapoints/(points+1)), 1)
+	var narrower pace.Limit
+	if over.until.Sub(over.from) <= shortRead {
+		narrower = r.ShortReads
+	}
+	most := narrower.AtOnce(r.Datapoints.AtOnce(maxDatapoints))
+	size := max(min(maxQueries, most/(points+1)), 1)
 	var group errgroup.Group
 	group.SetLimit(max(r.Concurrency, 1))
 	for first := 0; first < len(probes); first += size {
@@ -102,7 +114,9 @@ func (r Reader) read(ctx context.Context, probes []resource.Probe, over span, vi
 			}
 			return nil // each probe has its own error
 		}
-		r.Datapoints.Wait(ctx, min(len(batch)*points, maxDatapoints))
+		datapoints := min(len(batch)*points, most)
+		r.Datapoints.Wait(ctx, datapoints)
+		narrower.Wait(ctx, datapoints)
 		if r.Concurrency > 1 {
 			group.Go(readBatch)
 		} else {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
@@ -25,21 +24,54 @@ func (r Reader) Read(
 func (r Reader) ReadEach(
 	ctx context.Context, probes []resource.Probe, from, until time.Time, period time.Duration,
 ) ([]resource.Series, []error) {
-	over := span{from.Truncate(period), until.Truncate(period), period}
 	all, errs := make([]resource.Series, len(probes)), make([]error, len(probes))
-	r.read(ctx, probes, over, func(i int, a answer) {
-		errs[i] = a.err
-		reported := slices.ContainsFunc(a.parts, func(part types.MetricDataResult) bool { return len(part.Values) > 0 })
-		if !a.whole() || !reported {
-			return
-		}
-		series := resource.EmptySeries(over.from, over.until, period)
-		for _, part := range a.parts {
-			fill(series, part, probes[i].Metric.Statistic)
-		}
-		all[i] = series.Trimmed()
-	})
+	for i, fetched := range r.Fetch(ctx, probes, from, until, period) {
+		all[i], errs[i] = fetched.Series, fetched.Err
+	}
 	return all, errs
+}
+
+// Fetched is one probe's series.
+type Fetched struct {
+	Series resource.Series
+	// Whole tells a series that has no datapoint from one that CloudWatch could not give.
+	Whole bool
+	Err   error
+}
+
+// Fetch is ReadEach for a caller that keeps what it reads.
+func (r Reader) Fetch(
+	ctx context.Context, probes []resource.Probe, from, until time.Time, period time.Duration,
+) []Fetched {
+	over := span{from.Truncate(period), until.Truncate(period), period}
+	all := make([]Fetched, len(probes))
+	r.read(ctx, probes, over, func(i int, a answer) {
+		all[i] = Fetched{Whole: a.whole(), Err: a.err}
+		if a.whole() {
+			all[i].Series = a.series(over, probes[i].Metric.Statistic)
+		}
+	})
+	return all
+}
+
+// series is the answer from its first datapoint to its last, or the zero value if it has none.
+func (a answer) series(over span, statistic resource.Statistic) resource.Series {
+	// A young resource has little of the span, so room is made only from its first datapoint on.
+	first := over.until.Unix()
+	for _, part := range a.parts {
+		for n := range part.Timestamps {
+			first = min(first, part.Timestamps[n].Unix())
+		}
+	}
+	skipped := max(time.Unix(first, 0).Sub(over.from), 0).Truncate(over.period)
+	series := resource.EmptySeries(over.from.Add(skipped), over.until, over.period)
+	for _, part := range a.parts {
+		fill(series, part, statistic)
+	}
+	if series = series.Trimmed(); len(series.Values) == 0 {
+		return resource.Series{}
+	}
+	return series
 }
 
 func fill(series resource.Series, result types.MetricDataResult, statistic resource.Statistic) {

@@ -59,6 +59,14 @@ func (l Limit) Wait(ctx context.Context, n int) {
 	}
 }
 
+// AtOnce is n, or the burst if that is less.
+func (l Limit) AtOnce(n int) int {
+	if l.limiter == nil {
+		return n
+	}
+	return min(n, l.limiter.Burst())
+}
+
 // Allow takes n tokens, or reports that the work should be left for later.
 func (l Limit) Allow(ctx context.Context, n int) bool {
 	if l.limiter != nil && !l.alwaysWaits {
@@ -75,10 +83,14 @@ type Shares struct {
 	Calls Limit
 	// Datapoints counts those asked of GetMetricData, and Alarms calls of PutMetricAlarm.
 	Datapoints, Alarms Limit
+	// ShortReads counts those of the datapoints that are of the last few days, which is all that a look reads while
+	// its history is kept.
+	ShortReads Limit
 }
 
 // SharesOf returns a function's shares. Together they take 8 of the 20 calls a second that EC2 allows each Describe
-// action, which leaves listings 2 before half is used, and all of CloudWatch's 396,000 datapoints a second.
+// action, which leaves listings 2 before half is used, and under half of CloudWatch's 396,000 datapoints a second.
+// Only reads of whole histories may take the other half.
 func SharesOf(function settings.Function, clock Clock) Shares {
 	limit := func(perSecond float64, burst int) Limit {
 		return Limit{limiter: rate.NewLimiter(rate.Limit(perSecond), burst), clock: clock}
@@ -89,11 +101,13 @@ func SharesOf(function settings.Function, clock Clock) Shares {
 		return Shares{
 			Calls:      limit(4/float64(copies), 36/copies),
 			Datapoints: limit(360_000/float64(copies), 800_000/copies),
+			ShortReads: limit(150_000/float64(copies), 150_000/copies),
 		}
 	case settings.PatrolFunction:
 		shares := Shares{
 			Calls:      limit(4, 4),
 			Datapoints: limit(36_000, 400_000),
+			ShortReads: limit(30_000, 30_000),
 			Alarms:     limit(2.5, 1), // CloudWatch allows 3 a second
 		}
 		shares.Calls.alwaysWaits = true

@@ -71,7 +71,7 @@ func New(deps Deps) *Account {
 	}
 	return &Account{
 		Deps:      deps,
-		Metrics:   metrics.New(deps.AWS, deps.Clock, paces.Datapoints),
+		Metrics:   metrics.New(deps.AWS, deps.Clock, paces),
 		Alarms:    alarms.New(deps.AWS),
 		PriceList: prices.New(deps.AWS),
 		Notices:   notify.NewSender(deps.AWS, deps.Stack, channels),

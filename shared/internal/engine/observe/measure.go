@@ -9,6 +9,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/family"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/store/history"
 )
 
 // Examined is a subject with its diagnosis, and the family that plans for it.
@@ -87,22 +88,29 @@ func (a *Account) familyOf(s *family.Subject) (family.Family, bool) {
 // Measure adds the subjects' metrics as of now, in shared requests.
 func (a *Account) Measure(ctx context.Context, subjects ...*family.Subject) {
 	now := a.Now()
-	var history, recent batch
+	var weeks, recent batch
+	var requests []history.Request
 	for _, s := range subjects {
 		var long, short []resource.Probe
 		s.Now = now
 		if f, known := a.familyOf(s); known {
 			long, short = f.Probes(s.Observation)
 		}
-		history.add(long)
+		weeks.add(long)
+		requests = append(requests, history.Request{Subject: s.Subject, Probes: long})
 		recent.add(short)
 	}
-	history.series, history.errs = a.Metrics.ReadEach(
-		ctx, history.probes, now.Add(-diagnose.HistorySpan), now, resource.BasicPeriod)
+	since := now.Add(-diagnose.HistorySpan)
+	if a.Function == "" { // the command line may have no stack, and has no right to write to one
+		weeks.series, weeks.errs = a.Metrics.ReadEach(ctx, weeks.probes, since, now, resource.BasicPeriod)
+	} else {
+		kept := history.Reader{Source: a.Metrics, Table: a.Ledger.Table(), Log: a.Log}
+		weeks.series, weeks.errs = kept.ReadEach(ctx, requests, since, now)
+	}
 	recent.series, recent.errs = a.Metrics.ReadEach(
 		ctx, recent.probes, now.Add(-diagnose.RecentSpan), now, resource.DetailedPeriod)
 	for i, s := range subjects {
-		long, longErr := history.of(i)
+		long, longErr := weeks.of(i)
 		short, shortErr := recent.of(i)
 		s.Err = cmp.Or(s.Err, longErr, shortErr)
 		if s.Err == nil {

@@ -63,7 +63,7 @@ type clients struct {
 func connectTo(source connect.Source) clients {
 	return clients{
 		EC2: ec2api.New(source), Groups: asgapi.New(source), Alarms: alarms.New(source),
-		Metrics: metrics.New(source, pace.Clock{}, pace.Limit{}), Assets: assets.New(source),
+		Metrics: metrics.New(source, pace.Clock{}, pace.Shares{}), Assets: assets.New(source),
 		Prices: prices.New(source), SSM: ssmapi.New(source), Balancers: elbapi.New(source).API,
 		KMS: kmsapi.New(source).API, Logs: audit.NewTrail(source, account.Stack).API, Quotas: quotaapi.New(source).API,
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/aws/aws-sdk-go-v2/service/dynamodb/types"
 
@@ -30,6 +31,14 @@ func numberValue(n int64) types.AttributeValue {
 	return &types.AttributeValueMemberN{Value: strconv.FormatInt(n, 10)}
 }
 
+// bodyValue is a string if it can be, since that is readable in the console and in exports.
+func bodyValue(body []byte) types.AttributeValue {
+	if utf8.Valid(body) {
+		return stringValue(string(body))
+	}
+	return &types.AttributeValueMemberB{Value: body}
+}
+
 func encodeKey(key Key) dynamoRow {
 	return dynamoRow{settings.AttrPartition: stringValue(key.Partition), settings.AttrSort: stringValue(key.Sort)}
 }
@@ -37,7 +46,7 @@ func encodeKey(key Key) dynamoRow {
 func encodeItem(item Item, token string) dynamoRow {
 	row := encodeKey(item.Key)
 	row[attrRevision] = numberValue(item.Revision)
-	row[attrBody] = stringValue(string(item.Body)) // a string is readable in the console and in exports
+	row[attrBody] = bodyValue(item.Body)
 	row[attrToken] = stringValue(token)
 	if !item.DueAt.IsZero() {
 		row[settings.AttrDue] = stringValue(duePartition)
@@ -53,7 +62,7 @@ func encodeItem(item Item, token string) dynamoRow {
 func (r dynamoRow) item() (Item, error) {
 	partition, partitionErr := r.text(settings.AttrPartition)
 	sort, sortErr := r.text(settings.AttrSort)
-	body, bodyErr := r.text(attrBody)
+	body, bodyErr := r.body()
 	revision, revisionErr := r.number(attrRevision)
 	dueAt, dueErr := r.time(settings.AttrDueAt)
 	expiresAt, expiresErr := r.time(settings.AttrExpiresAt)
@@ -61,10 +70,18 @@ func (r dynamoRow) item() (Item, error) {
 		return Item{}, fmt.Errorf("ledger item %s/%s is damaged: %w", partition, sort, err)
 	}
 	item := Item{Key: Key{Partition: partition, Sort: sort}, Revision: revision, DueAt: dueAt, ExpiresAt: expiresAt}
-	if body != "" {
-		item.Body = []byte(body)
+	if len(body) > 0 {
+		item.Body = body
 	}
 	return item, nil
+}
+
+func (r dynamoRow) body() ([]byte, error) {
+	if binary, ok := r[attrBody].(*types.AttributeValueMemberB); ok {
+		return binary.Value, nil
+	}
+	text, err := r.text(attrBody)
+	return []byte(text), err
 }
 
 func (r dynamoRow) text(name string) (string, error) {

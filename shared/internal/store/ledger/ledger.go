@@ -51,6 +51,9 @@ type listedWatch struct {
 // New returns the ledger kept in store.
 func New(store Store) *Ledger { return &Ledger{store: store} }
 
+// Table returns the store, for what is kept beside the ledger's records.
+func (l *Ledger) Table() Store { return l.store }
+
 // Case reads one case.
 func (l *Ledger) Case(ctx context.Context, id casefile.ID) (*casefile.Case, error) {
 	return l.begin(ctx).Case(id)

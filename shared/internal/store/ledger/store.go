@@ -21,7 +21,7 @@ type Item struct {
 	Key
 	// Revision counts the item's writes. It is zero for an item that does not exist.
 	Revision int64
-	Body     []byte // JSON
+	Body     []byte // JSON, except in a history
 	// DueAt, if set, lists the item in Due. It is kept to the second.
 	DueAt time.Time
 	// ExpiresAt, if set, lets the store drop the item some time afterwards. It is kept to the second.

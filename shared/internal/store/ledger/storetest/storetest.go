@@ -24,6 +24,7 @@ func Run(t *testing.T, open func(*testing.T) ledger.Store) {
 	}{
 		{"an absent item has revision zero", absent},
 		{"an item comes back as written, to the second", roundTrip},
+		{"a body that is not text comes back as written", binaryBody},
 		{"a write at another revision conflicts", conflicts},
 		{"a commit is all or nothing", atomic},
 		{"a partition is listed in order across pages", listed},
@@ -36,6 +37,13 @@ func Run(t *testing.T, open func(*testing.T) ledger.Store) {
 
 func item(partition, sort string, revision int64, body string) ledger.Item {
 	return ledger.Item{Key: ledger.Key{Partition: partition, Sort: sort}, Revision: revision, Body: []byte(body)}
+}
+
+func binaryBody(t *testing.T, store ledger.Store) {
+	written := item("history/i-1", "base/0", 0, "\xff\x01\x00\x80")
+	commit(t, store, written)
+	written.Revision++
+	wantStored(t, store, written)
 }
 
 func commit(t *testing.T, store ledger.Store, items ...ledger.Item) {
