@@ -90,6 +90,7 @@ func Run(ctx context.Context, seed uint64) (report Report, err error) {
 	t.start = s.StartTime()
 	t.beginWatching()
 	t.beginFaults()
+	t.scheduleSpoiling(seed)
 	t.beginLasting(s.Settings)
 	t.beginPeople(s.Settings)
 	t.people.pausesInDrain = seed%pauseInDrainEvery == 1

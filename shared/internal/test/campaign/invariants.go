@@ -191,7 +191,7 @@ func Happenings() []Happening {
 		Stop, Rollback, Fallback, Restoration, Withdrawal, SettledIntent, Page, Drain, Veto,
 		CreditChange, VolumeChange, NewVersion, Refresh, ApprovedStop, LateRecovery,
 		CrashBefore, CrashAfter, LostRequest, LostReply, Throttle, StaleRun, RefusedStart, FailedStart,
-		DuplicateEvent, LateEvent, SameCase, OtherRunner,
+		DuplicateEvent, LateEvent, SameCase, OtherRunner, HistoryLost, HistoryDamaged,
 		PersonStops, PersonStarts, PersonRetypes, PersonEnds, PersonUntags,
 		PersonPauses, PauseConfirmed, PersonApproves, PersonUndoes, PersonDeploys,
 		QuotaRequest, QuotaAdopted, QuotaAwaited,
