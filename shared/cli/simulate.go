@@ -42,7 +42,7 @@ func (a *app) simulate() *cobra.Command {
 			a.warn("%s", warning)
 		}
 		options.Setups = page.wanted()
-		options.Progress = a.progress(s)
+		options.Progress = a.progress(s, time.Now)
 		result, err := sim.Run(cmd.Context(), s, options)
 		if err != nil {
 			return err
@@ -69,19 +69,19 @@ func (a *app) simulate() *cobra.Command {
 	return cmd
 }
 
-// progress tells how far a run has come, if it is large or a person is watching.
-func (a *app) progress(s *scenario.Scenario) func(time.Time) {
+// progress tells how far a run has come, every ten seconds of the wall clock.
+func (a *app) progress(s *scenario.Scenario, now func() time.Time) func(time.Time) {
 	const large, every = 1000, 10 * time.Second
 	if size := s.ResourceDays(); size >= large {
 		a.tell("Simulating %d resource-days, which may take minutes…", size)
-	} else if !a.interactive {
-		return nil
 	}
-	told := time.Now()
+	told := now()
 	return func(reached time.Time) {
-		if time.Since(told) >= every {
-			a.tell("Simulated %s of %s…", resource.Span(reached.Sub(s.StartTime())), s.Duration)
-			told = time.Now()
+		if now().Sub(told) >= every {
+			done := reached.Sub(s.StartTime())
+			percent := int(100 * float64(done) / float64(s.Duration))
+			a.tell("Simulated %s of %s (%d%%)…", resource.Span(done), s.Duration, percent)
+			told = now()
 		}
 	}
 }

@@ -4,6 +4,8 @@ import "github.com/burstguard/burstguard/shared/internal/model/resource"
 
 // The limits of a scenario file. One that is built in Go has none.
 const (
+	// maxResources bounds the work of enrolling a fleet and of each round, however short the run.
+	maxResources = 20_000
 	// maxResourceDays bounds the metrics that a run keeps in memory.
 	maxResourceDays = 100_000
 	// maxNamed bounds the lists whose entries are compared with one another, or with every call.
@@ -16,6 +18,12 @@ const (
 
 // ResourceDays is the size of a run: its resources that have metrics, times its days with their history.
 func (s *Scenario) ResourceDays() int {
+	days := func(d Duration) float64 { return float64(min(d, longest)) / float64(resource.Day) }
+	return int(float64(s.measured()) * (days(s.Duration) + days(s.History)))
+}
+
+// measured counts the resources that have metrics.
+func (s *Scenario) measured() int {
 	resources := len(s.Instances)
 	for _, list := range s.standalone() {
 		resources += len(list.resources)
@@ -30,11 +38,14 @@ func (s *Scenario) ResourceDays() int {
 			resources++
 		}
 	}
-	days := func(d Duration) float64 { return float64(min(d, longest)) / float64(resource.Day) }
-	return int(float64(resources) * (days(s.Duration) + days(s.History)))
+	return resources
 }
 
 func (c *checker) size(s *Scenario, fileBytes int) {
+	if count := s.measured(); count > maxResources {
+		c.fail("instances", "the instances, attached volumes and other resources with metrics number %d, "+
+			"and the limit is %d; use fewer", count, maxResources)
+	}
 	if size := s.ResourceDays(); size > maxResourceDays {
 		c.fail("duration", "the instances and attached volumes times the days make %d, and the limit is %d; "+
 			"use fewer, or a shorter run", size, maxResourceDays)
