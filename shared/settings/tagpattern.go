@@ -58,9 +58,10 @@ func (p tagPattern) matches(tags map[string]string) bool {
 	if p.list {
 		values = strings.FieldsFunc(p.value, func(r rune) bool { return strings.ContainsRune(listSeparators, r) })
 	}
+	keyPattern := fold(p.key)
 	for key, value := range tags {
 		matchesValue := func(pattern string) bool { return wildcardFold(pattern, value) }
-		if wildcardFold(p.key, key) && slices.ContainsFunc(values, matchesValue) {
+		if wildcard(keyPattern, fold(key)) && slices.ContainsFunc(values, matchesValue) {
 			return true
 		}
 	}
@@ -68,9 +69,9 @@ func (p tagPattern) matches(tags map[string]string) bool {
 }
 
 // wildcardFold is wildcard in any case, and without surrounding spaces.
-func wildcardFold(pattern, text string) bool {
-	return wildcard(strings.ToLower(strings.TrimSpace(pattern)), strings.ToLower(strings.TrimSpace(text)))
-}
+func wildcardFold(pattern, text string) bool { return wildcard(fold(pattern), fold(text)) }
+
+func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
 func (p tagPattern) String() string {
 	if p.value == "*" {
@@ -137,6 +138,7 @@ func meantPair(key, value string) tagPattern {
 func cleanPasted(text string) string {
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		switch {
+		case r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)): // spares most text the tables
 		case r == '`', unicode.In(r, unicode.Quotation_Mark, unicode.Cf):
 			return -1
 		case unicode.IsSpace(r):

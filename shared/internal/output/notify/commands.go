@@ -30,10 +30,18 @@ var (
 	})
 )
 
-func hasCommand(text string) bool { return anyCommand().MatchString(text) }
+// mayHaveCommand spares most text the expressions, which are slow.
+func mayHaveCommand(text string) bool {
+	return strings.Contains(text, "burstguard ") || strings.Contains(text, "aws ")
+}
+
+func hasCommand(text string) bool { return mayHaveCommand(text) && anyCommand().MatchString(text) }
 
 // completeCommands adds the flags without which a command would reach the reader's own default region or stack.
 func completeCommands(text string, stack settings.Stack) string {
+	if !mayHaveCommand(text) {
+		return text
+	}
 	return anyCommand().ReplaceAllStringFunc(text, func(command string) string {
 		if !strings.Contains(command, " --region") {
 			command += " --region " + stack.Region
@@ -47,4 +55,9 @@ func completeCommands(text string, stack settings.Stack) string {
 }
 
 // commandsAsCode makes each command in inert text one piece of code, which chat lets people copy whole.
-func commandsAsCode(text string) string { return quotedCommand().ReplaceAllString(text, "`$1$2`") }
+func commandsAsCode(text string) string {
+	if !mayHaveCommand(text) {
+		return text
+	}
+	return quotedCommand().ReplaceAllString(text, "`$1$2`")
+}

@@ -150,13 +150,14 @@ func (p *product) passes(filters []types.Filter) bool {
 // searches keeps what each set of filters found, since every page and every account asks the same.
 var searches sync.Map
 
-func productsPassing(filters []types.Filter) []*product {
-	key := string(encode(filters))
+// productsPassing searches a service's price list, which is the same in every account.
+func productsPassing(serviceCode string, list func() []product, filters []types.Filter) []*product {
+	key := serviceCode + string(encode(filters))
 	if found, known := searches.Load(key); known {
 		return found.([]*product)
 	}
 	var found []*product
-	for i, all := 0, priceList(); i < len(all); i++ {
+	for i, all := 0, list(); i < len(all); i++ {
 		if all[i].passes(filters) {
 			found = append(found, &all[i])
 		}
@@ -167,19 +168,19 @@ func productsPassing(filters []types.Filter) []*product {
 
 func (a *Account) products(serviceCode string, filters []types.Filter) ([]*product, error) {
 	if serviceCode == "AmazonEC2" {
-		return productsPassing(filters), nil
+		return productsPassing(serviceCode, priceList, filters), nil
 	}
 	at := slices.IndexFunc(a.services, func(s *Service) bool { return s.PriceCode == serviceCode })
 	if at < 0 {
 		return nil, notModelled("the prices of " + serviceCode)
 	}
-	var found []*product
-	for i, listed := range a.services[at].Products {
-		if p := newProduct(serviceCode, i, listed); p.passes(filters) {
-			found = append(found, &p)
+	list := func() (all []product) {
+		for i, listed := range a.services[at].Products {
+			all = append(all, newProduct(serviceCode, i, listed))
 		}
+		return all
 	}
-	return found, nil
+	return productsPassing(serviceCode, list, filters), nil
 }
 
 var productPager = pager{"products", 1, 100, 100, "InvalidParameterException", "InvalidNextTokenException"}

@@ -165,8 +165,15 @@ func listWith[T any](ctx context.Context, store Store, partition string, read fu
 // ownFormat is how this version's records begin. They are decoded once, without a separate check of the version.
 var ownFormat = fmt.Appendf(nil, `{"format":%d,`, casefile.Format)
 
-// decode checks the version on its own first, because a later format may give a known field another type.
-func decode[T any](item Item, into *T) (err error) {
+func decode[T any](item Item, into *T) error {
+	if c, isCase := any(into).(*casefile.Case); isCase {
+		return decodeCase(item, c)
+	}
+	return decodeJSON(item, into)
+}
+
+// decodeJSON checks the version on its own first, because a later format may give a known field another type.
+func decodeJSON[T any](item Item, into *T) (err error) {
 	if !bytes.HasPrefix(item.Body, ownFormat) {
 		var header struct {
 			Format int `json:"format"`

@@ -1,0 +1,55 @@
+package ledger
+
+import (
+	"encoding/json"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
+)
+
+func TestChangingACaseThatWasReadChangesNoOtherRead(t *testing.T) {
+	body, err := json.Marshal(casefile.Case{
+		Format: casefile.Format, ID: "a", Tags: resource.Tags{"team": "web"},
+		History: []casefile.Entry{{Text: "opened"}}, Finding: casefile.Finding{LevelPct: new(5.0)},
+	})
+	var want casefile.Case
+	if err != nil || json.Unmarshal(body, &want) != nil {
+		t.Fatal(err)
+	}
+	for read := range 4 {
+		var got casefile.Case
+		if err := decode(Item{Body: body}, &got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Fatalf("read %d gave %+v and %v, want %+v", read, got, err, want)
+		}
+		got.Tags["team"], got.History[0].Text, *got.Finding.LevelPct = "data", "changed", 99
+	}
+}
+
+// An unexported field that decoding fills, as that of an embedded struct can be, would be shared between reads.
+func TestACaseHasNoFieldThatACopyPassesOver(t *testing.T) {
+	seen := map[reflect.Type]bool{reflect.TypeFor[time.Time](): true}
+	var check func(reflect.Type)
+	check = func(of reflect.Type) {
+		if seen[of] {
+			return
+		}
+		seen[of] = true
+		switch kind := of.Kind(); {
+		case kind == reflect.Struct:
+			for field := range of.Fields() {
+				decodesItself := reflect.PointerTo(of).Implements(reflect.TypeFor[json.Unmarshaler]())
+				if field.IsExported() {
+					check(field.Type)
+				} else if field.Anonymous || decodesItself {
+					t.Errorf("%v has the unexported field %s", of, field.Name)
+				}
+			}
+		case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array, kind == reflect.Map:
+			check(of.Elem())
+		}
+	}
+	check(reflect.TypeFor[casefile.Case]())
+}
