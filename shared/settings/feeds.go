@@ -12,7 +12,7 @@ type Feed struct {
 // EventFeed lets the alarms of an instance and its volumes arrive together. Triage reads about one instance's history
 // a second, so a full batch takes half its timeout. With the commands' two and patrol, three of a new account's ten
 // invocations are left for steps.
-func EventFeed() Feed { return Feed{BatchSize: 50, WindowSeconds: 5, Concurrency: 4} }
+func EventFeed() Feed { return Feed{BatchSize: 50, WindowSeconds: 5, Concurrency: 6} }
 
 // CommandFeed has the largest batch that needs no window, and the least concurrency that Lambda allows.
 func CommandFeed() Feed { return Feed{BatchSize: 10, Concurrency: 2} }

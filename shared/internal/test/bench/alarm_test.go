@@ -2,6 +2,7 @@ package bench
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -14,6 +15,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/internal/store/history"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -23,8 +25,11 @@ const (
 	usualLambdas, fewestLambdas = 1000, 10
 
 	stormInstances, alarmsEach = 1000, 5
-	stormTarget                = 5 * time.Minute
-	rateTarget                 = 0.5
+	// The last diagnosis is due within keptTarget, or within stormTarget if the history has been lost.
+	keptTarget, stormTarget = 2 * time.Minute, 5 * time.Minute
+	// quietSpell leaves the history 23 hours old at the storm, which is just short of the next daily look.
+	quietSpell = 19 * time.Hour
+	rateTarget = 0.5
 	// troubleAt is when every alarm has fired. It is ten seconds before a patrol, which so competes for a whole round.
 	troubleAt   = 4*time.Hour - 10*time.Second
 	stormSpread = time.Minute
@@ -37,8 +42,13 @@ func instanceID(n int) resource.ID { return resource.ID(fmt.Sprintf("i-%017x", n
 // troubled enrols a healthy fleet, and then lets each instance run short of CPU credits, bandwidth both ways and the
 // burst of both its volumes while nothing answers. It returns the events of patrol's alarms, undelivered.
 func troubled(tb testing.TB, size int, fields string) (*watchedStack, []account.Event) {
+	return troubledAfter(tb, 0, size, fields)
+}
+
+// troubledAfter is troubled with a quiet spell between the enrolment and the trouble. Times count from its end.
+func troubledAfter(tb testing.TB, quiet time.Duration, size int, fields string) (*watchedStack, []account.Event) {
 	rising := func(low, high float64) string {
-		return fmt.Sprintf("[{at: 0m, value: %v}, {at: 30m, value: %v}]", low, high)
+		return fmt.Sprintf("[{at: 0m, value: %v}, {at: %.0fm, value: %v}]", low, quiet.Minutes()+30, high)
 	}
 	var instances, volumes strings.Builder
 	for n := range size {
@@ -48,7 +58,7 @@ func troubled(tb testing.TB, size int, fields string) (*watchedStack, []account.
 			fmt.Fprintf(&volumes, "\n  - {id: vol-%017x, type: gp2, size_gib: 100, attached_to: %s, tags: $AUTO, load: {iops: %s}}", 2*n+v, instanceID(n), rising(20, 1500))
 		}
 	}
-	w := deployWatched(tb, "duration: 7h\nhistory: 1h\nsettings: {mode: auto, windows: [always], limits: {monthly_usd: 1000000}}"+
+	w := deployWatched(tb, "duration: 26h\nhistory: 1h\nsettings: {mode: auto, windows: [always], limits: {monthly_usd: 1000000}}"+
 		"\ninstances:"+instances.String()+"\nvolumes:"+volumes.String())
 	w.until(time.Minute)
 	var events []account.Event
@@ -58,6 +68,7 @@ func troubled(tb testing.TB, size int, fields string) (*watchedStack, []account.
 			events = append(events, event)
 		}
 	}
+	w.start = w.start.Add(quiet)
 	w.until(troubleAt)
 	w.held, w.OnEvent = false, w.PutEvent
 	return w, events
@@ -169,14 +180,44 @@ func TestAnAlarmOutlivesTheLookThatItWaitedFor(t *testing.T) {
 	}
 }
 
+// loseHistory empties every instance's history.
+func (w *watchedStack) loseHistory(instances int) {
+	for n := range instances {
+		items, err := w.Ledger().List(w.tb.Context(), history.Partition(instanceID(n)))
+		for i := range items {
+			items[i].Body = nil
+		}
+		if err := errors.Join(err, w.Ledger().Commit(w.tb.Context(), items...)); err != nil {
+			w.tb.Fatal(err)
+		}
+	}
+}
+
+// metricLimits are CloudWatch's limits on reading metrics. Those on alarms are patrol's to use, storm or not.
+var metricLimits = []string{"cloudwatch:GetMetricData", account.OldDatapoints, account.RecentDatapoints}
+
+// stormSetup is how large a storm is, what it meets, and how long the calls after it are measured.
+type stormSetup struct {
+	size, lambdas int
+	historyLost   bool
+	followed      time.Duration
+}
+
 // storm delivers a troubled fleet's alarms in a random order, and returns when the last instance was diagnosed and the
-// largest share of an EC2 rate limit that was ever taken.
-func storm(tb testing.TB, size, lambdas int, followed time.Duration) (took time.Duration, share float64) {
-	w, events := troubled(tb, size, "")
+// largest share of a rate limit that was ever taken, by service.
+func storm(tb testing.TB, setup stormSetup) (took time.Duration, shares map[string]float64) {
+	size, quiet, target, limited := setup.size, quietSpell, keptTarget, []string{"ec2", "metrics"}
+	if setup.historyLost {
+		quiet, target, limited = 0, stormTarget, []string{"ec2"}
+	}
+	w, events := troubledAfter(tb, quiet, size, "")
+	if setup.historyLost {
+		w.loseHistory(size)
+	}
 	if len(events) != size*alarmsEach {
 		tb.Fatalf("%d alarms fired, want %d", len(events), size*alarmsEach)
 	}
-	w.TakeTime(lambdas)
+	w.TakeTime(setup.lambdas)
 	dice, began := rand.New(rand.NewPCG(1, 1)), w.Now()
 	for _, event := range events {
 		w.After(time.Duration(dice.Int64N(int64(stormSpread))), func() { w.fire(event) })
@@ -191,21 +232,24 @@ func storm(tb testing.TB, size, lambdas int, followed time.Duration) (took time.
 	}
 	w.until(troubleAt + stormTarget)
 	tb.Logf("%d of %d instances diagnosed in %v, %d twice", len(diagnoses), size, took.Round(time.Second), twice)
-	if len(diagnoses) != size || twice > 0 {
-		tb.Errorf("want every instance diagnosed once within %v", stormTarget)
+	if len(diagnoses) != size || twice > 0 || took >= target {
+		tb.Errorf("want every instance diagnosed once within %v", target)
 	}
-	w.until(troubleAt + followed)
+	w.until(troubleAt + setup.followed)
 	checkCases(tb, w.finish().Casefiles, size, began)
+	shares = map[string]float64{}
 	for _, use := range w.RateUses() {
 		tb.Logf("%-42s %5d requests, %4d throttled, %.2f of the limit", use.Name, use.Requests, use.Throttled, use.Share)
-		if strings.HasPrefix(use.Name, "ec2:") {
-			share = max(share, use.Share)
+		service, _, _ := strings.Cut(use.Name, ":")
+		if slices.Contains(metricLimits, use.Name) {
+			service = "metrics"
+		}
+		shares[service] = max(shares[service], use.Share)
+		if slices.Contains(limited, service) && use.Share > rateTarget {
+			tb.Errorf("%s took %.2f of its rate limit, and the target is %.2f", use.Name, use.Share, rateTarget)
 		}
 	}
-	if share > rateTarget {
-		tb.Errorf("the calls took %.2f of an EC2 rate limit, and the target is %.2f", share, rateTarget)
-	}
-	return took, share
+	return took, shares
 }
 
 // checkCases wants one case for each resource's online fix, and every case of the storm to have been guarded.
@@ -234,17 +278,24 @@ func checkCases(tb testing.TB, cases []*casefile.Case, instances int, began time
 }
 
 func TestASmallStormIsDiagnosedOnceWithinTheRateLimits(t *testing.T) {
-	storm(t, 40, usualLambdas, 20*time.Minute)
+	for _, lost := range []bool{false, true} {
+		storm(t, stormSetup{size: 40, lambdas: usualLambdas, historyLost: lost, followed: 20 * time.Minute})
+	}
 }
 
 // BenchmarkStorm delivers 5,000 alarms on 1,000 instances within a minute, with latency and rate limits.
 func BenchmarkStorm(b *testing.B) {
-	for _, lambdas := range []int{usualLambdas, fewestLambdas} {
-		b.Run(fmt.Sprint(lambdas, "-lambdas"), func(b *testing.B) {
-			took, share := storm(b, stormInstances, lambdas, aftermath)
+	for name, setup := range map[string]stormSetup{
+		"kept/1000-lambdas": {stormInstances, usualLambdas, false, aftermath},
+		"kept/10-lambdas":   {stormInstances, fewestLambdas, false, aftermath},
+		"lost/1000-lambdas": {stormInstances, usualLambdas, true, aftermath},
+	} {
+		b.Run(name, func(b *testing.B) {
+			took, shares := storm(b, setup)
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(took.Seconds(), "simulated-s")
-			b.ReportMetric(share, "ec2-share")
+			b.ReportMetric(shares["ec2"], "ec2-share")
+			b.ReportMetric(shares["metrics"], "metrics-share")
 		})
 	}
 }
