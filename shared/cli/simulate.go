@@ -43,6 +43,7 @@ func (a *app) simulate() *cobra.Command {
 		}
 		options.Setups = page.wanted()
 		options.Progress = a.progress(s, time.Now)
+		defer sim.CollectLessOften(s)()
 		result, err := sim.Run(cmd.Context(), s, options)
 		if err != nil {
 			return err

@@ -25,18 +25,26 @@ func (o Observation) CPU() Signal {
 		return spent
 	}
 	return percent.each(func(series resource.Series) resource.Series {
-		fromCredits := series.Beside(spent.History)
-		return series.Map(func(i int, pct float64) float64 {
-			if series.Period == spent.History.Period && !math.IsNaN(fromCredits[i]) {
-				return fromCredits[i]
-			}
-			for _, resize := range o.Resizes {
-				if series.TimeOf(i).Before(resize.At) {
-					return pct / 100 * float64(resize.VCPUsBefore)
+		var fromCredits resource.Series
+		if series.Period == spent.History.Period {
+			fromCredits = spent.History
+		}
+		used := series.Beside(fromCredits)
+		// Each resize gives the vCPUs of the datapoints that began before it.
+		next := 0
+		fillUntil := func(end, vcpus int) {
+			for ; next < end; next++ {
+				if math.IsNaN(used[next]) {
+					used[next] = series.Values[next] / 100 * float64(vcpus)
 				}
 			}
-			return pct / 100 * float64(o.VCPUs())
-		})
+		}
+		for _, resize := range o.Resizes {
+			fillUntil(len(used)-len(series.Since(resize.At).Values), resize.VCPUsBefore)
+		}
+		fillUntil(len(used), o.VCPUs())
+		series.Values = used
+		return series
 	})
 }
 

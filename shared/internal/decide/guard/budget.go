@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"slices"
+	"sync"
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -47,37 +48,63 @@ func (f Facts) CheckRequest(request casefile.Claim) casefile.Verdict {
 
 // CheckCost refuses a change that one of the resource's budgets has no room for.
 func (f Facts) CheckCost() casefile.Verdict {
+	if refusal := f.costRefusal(f.budgets); refusal != nil {
+		return refusal()
+	}
+	return Pass
+}
+
+// Affords returns whether CheckCost would pass, for many cases on the same facts.
+func (f Facts) Affords() func(*casefile.Case) bool {
+	budgets := sync.OnceValue(f.budgets)
+	return func(c *casefile.Case) bool {
+		f.Case = c
+		return f.costRefusal(budgets) == nil
+	}
+}
+
+// costRefusal is nil if there is room. It puts off the wording, since the planner asks about every type and reads none.
+func (f *Facts) costRefusal(listBudgets func() []casefile.Budget) func() casefile.Verdict {
 	worst, share := f.Record.ChangeUSD(f.Case), f.Record.ShareUSD(f.Case, f.Now)
 	each := resource.USD(f.Settings.Limits.PerChangeUSD)
 	switch {
 	case worst <= 0 && share <= 0:
-		return Pass
+		return nil
 	case f.Undoing() && (f.Case.Action == settings.RightSize || f.Case.Action == settings.BudgetStop):
-		return Pass // it goes back to what the owner was paying
+		return nil // it goes back to what the owner was paying
 	}
-	budgets := f.budgets()
+	budgets := listBudgets()
 	for _, b := range budgets {
 		if f.Case.Action == settings.RightSize && b.UsedUSD+share > b.LimitUSD/2 {
-			return Refuse("its surplus credits could add %s a month, "+
-				"and right-sizing leaves half of %s for fixes; raise the limit", share, b)
+			return func() casefile.Verdict {
+				return Refuse("its surplus credits could add %s a month, "+
+					"and right-sizing leaves half of %s for fixes; raise the limit", share, b)
+			}
 		}
 	}
 	if worst > each && !f.Undoing() { // one step-down may have taken back several fixes
-		return Refuse("it can add %s a month%s, over limits.per_change_usd of %s; "+
-			"raise the limit or make the change by hand", worst, worstCase(f.Case.Plan), each)
+		return func() casefile.Verdict {
+			return Refuse("it can add %s a month%s, over limits.per_change_usd of %s; "+
+				"raise the limit or make the change by hand", worst, worstCase(f.Case.Plan), each)
+		}
 	}
 	for _, b := range budgets {
 		switch claimed := f.ahead().USD(b); {
 		case share <= 0:
 		case share > b.LeftUSD():
-			return Refuse("it needs %s a month%s on top of the %s that other fixes use, over %s; "+
-				"raise the limit or undo a fix", share, cmp.Or(f.reserveIn(share), worstCase(f.Case.Plan)), b.UsedUSD, b)
+			return func() casefile.Verdict {
+				why := cmp.Or(f.reserveIn(share), worstCase(f.Case.Plan))
+				return Refuse("it needs %s a month%s on top of the %s that other fixes use, over %s; "+
+					"raise the limit or undo a fix", share, why, b.UsedUSD, b)
+			}
 		case share > (b.LeftUSD() - claimed).Cents():
-			return Refuse("it needs %s a month, and the %s that is left of %s goes first to fixes of higher priority; "+
-				"raise the limit or undo a fix", share, b.LeftUSD(), b)
+			return func() casefile.Verdict {
+				return Refuse("it needs %s a month, and the %s that is left of %s goes first to fixes of "+
+					"higher priority; raise the limit or undo a fix", share, b.LeftUSD(), b)
+			}
 		}
 	}
-	return Pass
+	return nil
 }
 
 // reserveIn explains a share of the budget that is more than the price in the plan's summary.

@@ -78,6 +78,9 @@ func pressesInstance(r diagnose.Reading) bool {
 
 // failedBefore takes one rollback from a maker, or from Nitro, to stand for all its families: each try is two stops.
 func (c platformChoice) failedBefore(t *resource.InstanceType) bool {
+	if len(c.unfitFamilies) == 0 { // the others follow from these
+		return false
+	}
 	return slices.Contains(c.unfitFamilies, t.Name.Family()) ||
 		slices.Contains(c.unfitFamilies, string(t.Name)) || // a group that failed within its own family names the type
 		slices.Contains(c.unfitMakers, t.Name.Maker()) ||

@@ -55,8 +55,13 @@ func (p cpuHistory) borrowingFor() time.Duration {
 func (p cpuHistory) bill(name resource.TypeName) []resource.USD {
 	hourly, _ := p.prices.Hourly(name)
 	costs := p.surplus(name)
+	var length time.Duration
+	var hours resource.USD
 	for i, span := range p.load {
-		costs[i] += hourly * resource.USD(span.Duration.Hours())
+		if span.Duration != length { // spans are mostly of one length, and converting it is slow
+			length, hours = span.Duration, resource.USD(span.Duration.Hours())
+		}
+		costs[i] += hourly * hours
 	}
 	return costs
 }

@@ -99,7 +99,7 @@ func (s search) compatible() []*typeCandidate {
 }
 
 // configAs makes a burstable target unlimited, because a change of type may leave it with no credits.
-func (s search) configAs(t *resource.InstanceType) resource.Config {
+func (s *search) configAs(t *resource.InstanceType) resource.Config {
 	config := s.instance.Config()
 	if t.Name != config.Type {
 		config.Type, config.CreditMode = t.Name, ""
@@ -112,7 +112,7 @@ func (s search) configAs(t *resource.InstanceType) resource.Config {
 
 // suitable leaves out types that would fit but are a poor choice for an unattended change. For example, one with
 // instance-store disks could never be stopped again.
-func (s search) suitable(t *resource.InstanceType) bool {
+func (s *search) suitable(t *resource.InstanceType) bool {
 	family := t.Name.Family()
 	if t.Burstable {
 		_, rated := bucket.CPUFor(string(t.Name))
@@ -184,6 +184,9 @@ func (s search) cheapest() (holding, lost []casefile.Option) {
 		}
 		option.Lost = reason
 		if reason != "" {
+			if len(lost) == maxRejected { // keep the cheapest, and those that came closest in price
+				lost = slices.Delete(lost, 1, 2)
+			}
 			lost = append(lost, option)
 			continue
 		}
@@ -191,9 +194,6 @@ func (s search) cheapest() (holding, lost []casefile.Option) {
 		slices.SortStableFunc(holding, func(a, b casefile.Option) int {
 			return cmp.Compare(a.MonthlyUSD, b.MonthlyUSD)
 		})
-	}
-	if len(lost) > maxRejected { // the cheapest, and those that came closest in price
-		lost = slices.Delete(lost, 1, len(lost)-maxRejected+1)
 	}
 	return holding, lost
 }

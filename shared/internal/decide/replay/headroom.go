@@ -30,8 +30,8 @@ func BusiestDay(load bucket.Load) float64 {
 	busiest := load.Last(resource.Day).Mean()
 	for len(load) > 0 {
 		day := load.Last(resource.Day)
-		if day.Duration() >= resource.Day {
-			busiest = max(busiest, day.Mean())
+		if length := day.Duration(); length >= resource.Day {
+			busiest = max(busiest, day.Total()/length.Seconds())
 		}
 		load = load[:len(load)-len(day)]
 	}

@@ -15,8 +15,7 @@ const (
 // MakerOf reads the maker from the letter after a family's generation, as in m6a and c7gn. The name has to do, since
 // a record keeps only that. It does not tell for families with accelerators, such as g5.
 func MakerOf(family string) Maker {
-	const letters, digits = "abcdefghijklmnopqrstuvwxyz", "0123456789"
-	options := strings.TrimLeft(strings.TrimLeft(family, letters), digits)
+	options := trimRange(trimRange(family, 'a', 'z'), '0', '9')
 	switch {
 	case strings.HasPrefix(options, "a"):
 		return AMD
@@ -24,6 +23,14 @@ func MakerOf(family string) Maker {
 		return Graviton
 	}
 	return Intel
+}
+
+// trimRange is strings.TrimLeft for a range of characters. The planner asks about every type, and that is far slower.
+func trimRange(text string, first, last byte) string {
+	for text != "" && text[0] >= first && text[0] <= last {
+		text = text[1:]
+	}
+	return text
 }
 
 // Maker is the maker of the type's processor.

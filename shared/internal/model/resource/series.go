@@ -138,15 +138,25 @@ func (s Series) Map(f func(i int, v float64) float64) Series {
 
 // Scaled returns a copy multiplied by factor.
 func (s Series) Scaled(factor float64) Series {
-	return s.Map(func(_ int, v float64) float64 { return v * factor })
+	s.Values = slices.Clone(s.Values)
+	for i := range s.Values {
+		s.Values[i] *= factor
+	}
+	return s
 }
 
 // Beside returns the other series on this one's datapoints, so that the two can be indexed together.
 func (s Series) Beside(other Series) []float64 {
+	if len(other.Values) == 0 {
+		return gap(len(s.Values))
+	}
 	if s.Period == 0 || other.Period != s.Period {
 		return s.Map(func(i int, _ float64) float64 { return other.At(s.TimeOf(i)) }).Values
 	}
 	offset := int(s.Start.Sub(other.Start) / s.Period)
+	if offset >= 0 && len(s.Values) > 0 && offset+len(s.Values) <= len(other.Values) {
+		return slices.Clone(other.Values[offset:][:len(s.Values)])
+	}
 	values := gap(len(s.Values))
 	if -offset < len(values) && offset < len(other.Values) {
 		copy(values[max(-offset, 0):], other.Values[max(offset, 0):])

@@ -5,46 +5,49 @@ import (
 	"hash/maphash"
 	"reflect"
 	"sync/atomic"
-
-	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 )
 
-// decodedCases holds recently decoded cases by the hash of their body. A case that waits is read again and again, and
+// lastDecoded holds recently decoded records by the hash of their body. One that waits is read again and again, and
 // copying it is several times faster than decoding it.
 var (
-	decodedCases [512]atomic.Pointer[decodedCase]
-	bodySeed     = maphash.MakeSeed()
+	lastDecoded [1024]atomic.Pointer[decoded]
+	bodySeed    = maphash.MakeSeed()
 )
 
-type decodedCase struct {
+type decoded struct {
+	key  Key
 	body []byte
 	// value is nil until the body has been met twice, since most are read only once.
-	value *casefile.Case
+	value any
 }
 
-// decodeCase is decodeJSON for a blank case. The result shares nothing with any other.
-func decodeCase(item Item, into *casefile.Case) error {
-	slot := &decodedCases[maphash.Bytes(bodySeed, item.Body)%uint64(len(decodedCases))]
+// decodeOften is decodeJSON for a blank record of a kind that is often read. The result shares nothing with any other.
+func decodeOften[T any](item Item, into *T) error {
+	slot := &lastDecoded[maphash.Bytes(bodySeed, item.Body)%uint64(len(lastDecoded))]
 	known := slot.Load()
-	metBefore := known != nil && bytes.Equal(known.body, item.Body)
-	if metBefore && known.value != nil {
-		*into = deepCopy(*known.value)
-		return nil
+	metBefore := known != nil && known.key == item.Key && bytes.Equal(known.body, item.Body)
+	if metBefore {
+		if value, kept := known.value.(*T); kept {
+			deepCopy(into, value)
+			return nil
+		}
 	}
 	if err := decodeJSON(item, into); err != nil {
 		return err
 	}
-	entry := &decodedCase{body: item.Body}
+	entry := &decoded{key: item.Key, body: item.Body}
 	if metBefore {
-		entry.value = new(deepCopy(*into))
+		value := new(T)
+		deepCopy(value, into)
+		entry.value = value
 	}
 	slot.Store(entry)
 	return nil
 }
 
-func deepCopy(c casefile.Case) casefile.Case {
-	unshare(reflect.ValueOf(&c).Elem())
-	return c
+func deepCopy[T any](into, from *T) {
+	*into = *from
+	unshare(reflect.ValueOf(into).Elem())
 }
 
 // unshare replaces all that a value points to with copies. It passes over unexported fields, which decoding leaves

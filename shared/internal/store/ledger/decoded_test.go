@@ -29,7 +29,7 @@ func TestChangingACaseThatWasReadChangesNoOtherRead(t *testing.T) {
 }
 
 // An unexported field that decoding fills, as that of an embedded struct can be, would be shared between reads.
-func TestACaseHasNoFieldThatACopyPassesOver(t *testing.T) {
+func TestNoRecordHasAFieldThatACopyPassesOver(t *testing.T) {
 	seen := map[reflect.Type]bool{reflect.TypeFor[time.Time](): true}
 	var check func(reflect.Type)
 	check = func(of reflect.Type) {
@@ -52,4 +52,6 @@ func TestACaseHasNoFieldThatACopyPassesOver(t *testing.T) {
 		}
 	}
 	check(reflect.TypeFor[casefile.Case]())
+	check(reflect.TypeFor[casefile.Record]())
+	check(reflect.TypeFor[casefile.Fleet]())
 }

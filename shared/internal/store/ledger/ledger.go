@@ -166,8 +166,9 @@ func listWith[T any](ctx context.Context, store Store, partition string, read fu
 var ownFormat = fmt.Appendf(nil, `{"format":%d,`, casefile.Format)
 
 func decode[T any](item Item, into *T) error {
-	if c, isCase := any(into).(*casefile.Case); isCase {
-		return decodeCase(item, c)
+	switch any(into).(type) {
+	case *casefile.Case, *casefile.Record, *casefile.Fleet:
+		return decodeOften(item, into)
 	}
 	return decodeJSON(item, into)
 }

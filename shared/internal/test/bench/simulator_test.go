@@ -21,6 +21,7 @@ const (
 // BenchmarkSimulator times 30 days of a fleet under real CPU traces, with the whole loop running.
 func BenchmarkSimulator(b *testing.B) {
 	s := tracedFleet(b)
+	defer sim.CollectLessOften(s)() // as simulate does
 	for b.Loop() {
 		began, cpuBefore := time.Now(), cpuTime()
 		result, err := sim.Run(b.Context(), s, sim.Options{})

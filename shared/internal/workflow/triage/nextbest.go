@@ -40,18 +40,17 @@ func (t Triage) roomAfterRefusal(ctx context.Context, best *casefile.Case) (fits
 	if err != nil || !refused {
 		return nil, err
 	}
-	affordable := func(c *casefile.Case) bool {
-		facts.Case = c
-		return facts.CheckCost() == guard.Pass
-	}
+	affordable := facts.Affords()
 	claimed := t.Now().Before(facts.Fleet.Claims.Of(best.Resource, best.Action).Until)
 	if claimed || affordable(best) {
 		return nil, nil
 	}
 	members := resource.USD(max(best.Plan.Members, 1))
+	trial := &casefile.Case{Resource: best.Resource} // reused, since a case is large and every type is tried
 	return func(before, after casefile.Option) bool {
 		before.WorstCaseUSD, after.WorstCaseUSD = before.WorstCaseUSD*members, after.WorstCaseUSD*members
-		return affordable(&casefile.Case{Resource: best.Resource, Plan: casefile.Plan{Before: before, After: after}})
+		trial.Plan.Before, trial.Plan.After = before, after
+		return affordable(trial)
 	}, nil
 }
 
