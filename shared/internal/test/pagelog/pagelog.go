@@ -131,11 +131,17 @@ func endsFirstAid(call account.Call) bool {
 func concerns(call account.Call, page Message) bool {
 	switch {
 	case page.Kind() == casefile.PageBreaker:
-		return call.Action == "ec2:StopInstances"
+		return causesDowntime(call)
 	case page.Resource.Kind() == resource.KindGroup: // most of its calls name its template
 		return call.Function == settings.GroupFunction
 	}
 	return call.Resource == page.Resource
+}
+
+// causesDowntime reports whether a call stops an instance, or restarts a database on another class.
+func causesDowntime(call account.Call) bool {
+	changesClass := call.Action == "rds:ModifyDBInstance" && strings.HasPrefix(call.Detail, "db.")
+	return changesClass || call.Action == "ec2:StopInstances"
 }
 
 // Fixed reports whether AWS accepted a change to the resource's capacity in that time.
