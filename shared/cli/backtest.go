@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -40,6 +41,10 @@ type backtestFlags struct {
 	warnings                       []string
 }
 
+// backtestMemory is a soft limit, at which the collector stops letting the heap double. Under a cap of 1 GB on address
+// space, Go's own reservations leave less than 300 MB for the heap.
+const backtestMemory = 200 << 20
+
 func (a *app) backtest() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "backtest",
@@ -64,6 +69,9 @@ func (a *app) backtest() *cobra.Command {
 		if err := f.setUp(a); err != nil {
 			return err
 		}
+		memoryLimit := debug.SetMemoryLimit(-1) // a negative limit only reads it
+		debug.SetMemoryLimit(min(memoryLimit, backtestMemory))
+		defer debug.SetMemoryLimit(memoryLimit)
 		if err := f.readSeries(a); err != nil {
 			return err
 		}
@@ -193,9 +201,8 @@ func findType(text string) (resource.InstanceType, error) {
 	if found, known := typetable.Find(name); known {
 		return found, nil
 	}
-	var families, sizes []string
-	for _, t := range typetable.All() {
-		families = append(families, t.Name.Family())
+	var sizes []string
+	for _, t := range typetable.Every() {
 		if t.Name.Family() == name.Family() {
 			sizes = append(sizes, string(t.Name))
 		}
@@ -203,8 +210,7 @@ func findType(text string) (resource.InstanceType, error) {
 	if len(sizes) > 0 {
 		return resource.InstanceType{}, badInput("--type: there is no %q; its family has %s", text, report.Join(sizes))
 	}
-	return resource.InstanceType{}, badInput("--type: %q is not in the built-in table, whose families are %s",
-		text, report.Join(slices.Compact(families)))
+	return resource.InstanceType{}, badInput("--type: %q is not in the built-in table; write one like t3.large", text)
 }
 
 func (f *backtestFlags) readSeries(a *app) error {

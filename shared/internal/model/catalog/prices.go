@@ -10,7 +10,7 @@ import (
 
 // Prices are On-Demand list prices for one region and platform.
 type Prices struct {
-	// Instances is empty in the fallback table, which works prices out by family and size.
+	// Instances may be empty in the fallback table, which works other prices out by family and size.
 	Instances map[resource.TypeName]resource.USD `json:"instances,omitempty"`
 	EBS       EBSPrices                          `json:"ebs"`
 	// Fallback marks the built-in us-east-1 Linux table, whose use a plan discloses.
@@ -40,8 +40,7 @@ func FallbackPrices() Prices {
 
 // Hourly is the price of an instance type, if it is known.
 func (p Prices) Hourly(name resource.TypeName) (resource.USD, bool) {
-	if !p.Fallback {
-		price, ok := p.Instances[name]
+	if price, ok := p.Instances[name]; ok || !p.Fallback {
 		return price, ok
 	}
 	if price, ok := offScale[name]; ok {
@@ -68,6 +67,12 @@ func (p Prices) Monthly(v resource.VolumeSpec) resource.USD {
 			p.EBS.IO2IOPS[2]*resource.USD(max(v.IOPS-2*tier, 0))
 	}
 	return price
+}
+
+// RelativeSize is a type's size in units of "large", or zero if its name does not tell.
+func RelativeSize(name resource.TypeName) float64 {
+	_, size, _ := strings.Cut(string(name), ".")
+	return timesLarge(size)
 }
 
 // timesLarge is a size in units of "large", or zero for a size with no such ratio, such as metal.
