@@ -9,7 +9,7 @@ func (s *Settings) Rights(function Function, stack Stack) []Statement {
 		return s.Channels.deliverRights(stack)
 	}
 	common := []Statement{
-		allow("Read", anyResource(), distinct(readsOf(function))...),
+		allow("Read", anyResource(), distinct(slices.Concat(readsOf(function), s.commitmentReads(function)))...),
 		allow("Ledger", ledgerARNs(stack), "dynamodb:GetItem", "dynamodb:PutItem", "dynamodb:Query"),
 		allow("Notify", s.Channels.topicARNs(stack), "sns:Publish"),
 		putEvents("ReportOutcomes", stack, OutcomeSource),

@@ -43,6 +43,8 @@ type Settings struct {
 	Notices Notices `yaml:"notices,omitempty"`
 	// Channels say where messages go, beyond the stack's two topics.
 	Channels Channels `yaml:"channels,omitempty"`
+	// Commitments tell of discounts and commitments that the account cannot read for itself.
+	Commitments Commitments `yaml:"commitments,omitempty"`
 	// LayoutWarnings are the part of Warnings that only the file shows. Parse sets them.
 	LayoutWarnings []string `json:"-" yaml:"-"`
 }

@@ -71,6 +71,7 @@ func (s *Settings) check(c *checker) {
 	s.Budget.check(c)
 	s.Spot.check(c)
 	s.Channels.check(c)
+	s.Commitments.check(c)
 	s.checkRoleSizes(c)
 }
 

@@ -22,6 +22,8 @@ type API interface {
 		...func(*ec2.Options)) (*ec2.DescribeInstanceAttributeOutput, error)
 	DescribePlacementGroups(context.Context, *ec2.DescribePlacementGroupsInput,
 		...func(*ec2.Options)) (*ec2.DescribePlacementGroupsOutput, error)
+	DescribeReservedInstances(context.Context, *ec2.DescribeReservedInstancesInput,
+		...func(*ec2.Options)) (*ec2.DescribeReservedInstancesOutput, error)
 	StopInstances(context.Context, *ec2.StopInstancesInput, ...func(*ec2.Options)) (*ec2.StopInstancesOutput, error)
 	StartInstances(context.Context, *ec2.StartInstancesInput, ...func(*ec2.Options)) (*ec2.StartInstancesOutput, error)
 	ModifyInstanceAttribute(context.Context, *ec2.ModifyInstanceAttributeInput,

@@ -77,7 +77,7 @@ func Instance(in *types.Instance) resource.Instance {
 		StartedAt:           aws.ToTime(in.LaunchTime),
 		Zone:                aws.ToString(placement.AvailabilityZone),
 		Tags:                TagsOf(in.Tags),
-		Platform:            resource.Platform(aws.ToString(in.PlatformDetails)),
+		Platform:            resource.PlatformOf(aws.ToString(in.UsageOperation), aws.ToString(in.PlatformDetails)),
 		DetailedMonitoring:  sdkvalue.OrZero(in.Monitoring).State == types.MonitoringStateEnabled,
 		Architecture:        resource.Architecture(in.Architecture),
 		Virtualization:      string(in.VirtualizationType),
@@ -97,6 +97,7 @@ func Instance(in *types.Instance) resource.Instance {
 		Tenancy:             string(placement.Tenancy),
 		CapacityReservation: aws.ToString(in.CapacityReservationId),
 		Marketplace:         len(in.ProductCodes) > 0,
+		LicenceTracked:      len(in.Licenses) > 0,
 	}
 	if out.Weighting == resource.WeightDefault {
 		out.Weighting = ""

@@ -18,34 +18,10 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
-// operations maps EC2's PlatformDetails to the billing code by which the Price List tells platforms apart.
-var operations = map[resource.Platform]string{
-	resource.Linux:                       "RunInstances",
-	"Red Hat BYOL Linux":                 "RunInstances:00g0",
-	"Red Hat Enterprise Linux":           "RunInstances:0010",
-	"Red Hat Enterprise Linux with HA":   "RunInstances:1010",
-	"SUSE Linux":                         "RunInstances:000g",
-	"Ubuntu Pro":                         "RunInstances:0g00",
-	"SQL Server Standard":                "RunInstances:0004",
-	"SQL Server Enterprise":              "RunInstances:0100",
-	"SQL Server Web":                     "RunInstances:0200",
-	resource.Windows:                     "RunInstances:0002",
-	"Windows BYOL":                       "RunInstances:0800",
-	"Windows with SQL Server Standard":   "RunInstances:0006",
-	"Windows with SQL Server Enterprise": "RunInstances:0102",
-	"Windows with SQL Server Web":        "RunInstances:0202",
-
-	"Red Hat Enterprise Linux with SQL Server Standard":          "RunInstances:0014",
-	"Red Hat Enterprise Linux with SQL Server Enterprise":        "RunInstances:0110",
-	"Red Hat Enterprise Linux with SQL Server Web":               "RunInstances:0210",
-	"Red Hat Enterprise Linux with SQL Server Standard and HA":   "RunInstances:1014",
-	"Red Hat Enterprise Linux with SQL Server Enterprise and HA": "RunInstances:1110",
-}
-
 // Read reads a region's On-Demand prices in US dollars from the Price List API.
 func (c Client) Read(ctx context.Context, region string, platform resource.Platform) (catalog.Prices, error) {
-	operation, known := operations[platform]
-	if !known {
+	operation := platform.BilledAs().Operation()
+	if operation == "" {
 		return catalog.Prices{}, fmt.Errorf("no billing code is known for the platform %q", platform)
 	}
 	prices := catalog.Prices{Instances: map[resource.TypeName]resource.USD{}}

@@ -113,6 +113,8 @@ type Instance struct {
 	Tenancy             string
 	CapacityReservation string
 	Marketplace         bool
+	// LicenceTracked means that License Manager counts the instance against a licence of the customer's.
+	LicenceTracked bool
 }
 
 // Spot reports whether it is a Spot instance.

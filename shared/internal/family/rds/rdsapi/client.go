@@ -23,6 +23,7 @@ type API interface {
 	sdk.DescribeEventsAPIClient
 	sdk.DescribeOrderableDBInstanceOptionsAPIClient
 	sdk.DescribePendingMaintenanceActionsAPIClient
+	sdk.DescribeReservedDBInstancesAPIClient
 	ModifyDBInstance(
 		context.Context, *sdk.ModifyDBInstanceInput, ...func(*sdk.Options),
 	) (*sdk.ModifyDBInstanceOutput, error)
