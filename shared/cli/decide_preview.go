@@ -27,7 +27,9 @@ type decidedCase struct {
 	// MonthlyUSD is what the plan adds to the bill, and WorstCaseUSD the most that it can. A saving is negative.
 	MonthlyUSD   resource.USD `json:"monthly_usd"`
 	WorstCaseUSD resource.USD `json:"worst_case_usd"`
-	Downtime     string       `json:"downtime,omitempty"`
+	// TrueMonthlyUSD is MonthlyUSD under commitments and a discount, where that differs.
+	TrueMonthlyUSD *resource.USD `json:"true_monthly_usd,omitempty"`
+	Downtime       string        `json:"downtime,omitempty"`
 	// Once the command is due to be sent, one of Answer and Error is set.
 	Answer string `json:"answer,omitempty"`
 	Error  string `json:"error,omitempty"`
@@ -44,12 +46,17 @@ func newDecidedCase(stack stackID, c *casefile.Case, labels settings.Notices) *d
 	if c.Plan.EventUSD > 0 { // a pre-warm lasts for its event, and not for a month
 		monthly, worst = c.Plan.EventUSD, c.Plan.EventUSD
 	}
-	return &decidedCase{
+	decided := &decidedCase{
 		stackID: stack, ID: c.ID, Resource: c.Resource, Limit: c.Limit, Action: c.Action, Plan: c.Plan.Summary,
 		Name: c.Tags["Name"], Team: labels.Team(c.Tags), Environment: labels.Environment(c.Tags),
 		MonthlyUSD: monthly.Cents(), WorstCaseUSD: worst.Cents(),
 		Downtime: c.Downtime(), previewed: c,
 	}
+	actual := casefile.TrueChangeUSD(c.Plan.Before, c.Plan.After).Cents()
+	if actual != monthly.Cents() && c.Event == nil {
+		decided.TrueMonthlyUSD = &actual
+	}
+	return decided
 }
 
 // details has all that an approval covers beyond the table's columns.
@@ -106,6 +113,9 @@ func (d decisions) printTotals(p *report.Printer, verb command.Verb) {
 	p.Heading("To %s: %s in %s", verb, report.Count(len(d.Cases), "case"), report.Count(len(stacks), "stack"))
 	p.Field("Actions", "%s", tally(actions))
 	p.Field("Cost", "%s a month at list prices, and %s at worst", signed(d.MonthlyUSD), signed(d.WorstCaseUSD))
+	if d.TrueMonthlyUSD != nil {
+		p.Field("True cost", "%s a month under commitments and discounts", signed(*d.TrueMonthlyUSD))
+	}
 	if groups > 0 && groups < len(d.Cases) {
 		p.Field("", "a group's price is for all its members, so a member that is also listed counts twice")
 	}

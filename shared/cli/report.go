@@ -32,7 +32,7 @@ type monthlyReport struct {
 }
 
 var reportNotes = []string{
-	"These are On-Demand list prices, which ignore reservations, Savings Plans and discounts.",
+	"These allow for commitments and discounts as they stood at each change. A list price is shown where it differs.",
 	"A change counts at the price planned for it, until it is undone or its resource goes.",
 	"burstguard's own cost is an estimate for what is enrolled now, without the free tier.",
 }
@@ -212,8 +212,17 @@ func (r monthlyReport) printChanges(p *report.Printer) {
 	changes := report.NewTable("LANDED", "RESOURCE", ">SPENT", ">SAVED", "CHANGE")
 	for _, line := range r.Lines {
 		change := fmt.Sprintf("%s: %s", line.Action, line.Change)
-		if line.MonthlyUSD != 0 {
+		switch {
+		case line.TrueMonthlyUSD != line.MonthlyUSD:
+			change += fmt.Sprintf(", %s a month (list %s)", signed(line.TrueMonthlyUSD), signed(line.MonthlyUSD))
+		case line.MonthlyUSD != 0:
 			change += fmt.Sprintf(", %s a month", signed(line.MonthlyUSD))
+		}
+		if line.CoverUnknown {
+			change += " (cover unknown)"
+		}
+		if !line.CommitmentEndsAt.IsZero() {
+			change += " (a commitment ends " + line.CommitmentEndsAt.Format(time.DateOnly) + ")"
 		}
 		if line.SurplusEstimated {
 			change += " (surplus estimated)"
@@ -222,7 +231,9 @@ func (r monthlyReport) printChanges(p *report.Printer) {
 			change += ", until " + line.EndedAt.Format(time.DateOnly)
 		}
 		landed := line.LandedAt.Format(time.DateOnly)
-		changes.Add(report.Plain, landed, string(line.Resource), line.SpentUSD.String(), line.SavedUSD.String(), change)
+		spent := report.BesideList(line.TrueSpentUSD, line.SpentUSD)
+		saved := report.BesideList(line.TrueSavedUSD, line.SavedUSD)
+		changes.Add(report.Plain, landed, string(line.Resource), spent, saved, change)
 	}
 	p.Table(changes)
 }
@@ -234,7 +245,9 @@ func printSums(p *report.Printer, r savings.Total) {
 	}
 	sums := report.NewTable(title, ">CHANGES", ">SPENT", ">SAVED", ">NET SAVING")
 	add := func(style report.Style, label string, sum savings.Sum) {
-		spent, saved, net := sum.SpentUSD.String(), sum.SavedUSD.String(), sum.NetUSD.String()
+		spent := report.BesideList(sum.TrueSpentUSD, sum.SpentUSD)
+		saved := report.BesideList(sum.TrueSavedUSD, sum.SavedUSD)
+		net := report.BesideList(sum.TrueNetUSD, sum.NetUSD)
 		sums.Add(style, label, fmt.Sprint(sum.Changes), spent, saved, net)
 	}
 	for _, group := range r.Groups {

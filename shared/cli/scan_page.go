@@ -78,7 +78,7 @@ func (c *scanCharts) page(found *scan.Report) html.Page {
 		Headline: scanHeadline(found, runOut),
 		Figures: []html.Figure{
 			{Value: strconv.Itoa(len(runOut)), Label: "limits and quotas running out"},
-			{Value: found.SavingUSD.String(), Label: "a month to save, at most"},
+			{Value: report.BesideList(found.TrueSavingUSD, found.SavingUSD), Label: "a month to save, at most"},
 			{Value: strconv.Itoa(len(found.Findings)), Label: "findings in all"},
 		},
 	}
@@ -99,7 +99,7 @@ func (c *scanCharts) page(found *scan.Report) html.Page {
 	for _, e := range c.limits {
 		page.Sections = append(page.Sections, e.Section)
 	}
-	if found.SavingUSD > 0 {
+	if found.TrueSavingUSD > 0 {
 		savings := func(p *report.Printer) { printSavings(p, found) }
 		page.Sections = append(page.Sections, html.Section{Title: "The largest savings", Body: savings})
 	}
@@ -132,7 +132,7 @@ func scanHeadline(found *scan.Report, runOut []scan.Finding) string {
 
 func printSavings(p *report.Printer, found *scan.Report) {
 	const most = 10
-	savings := scan.Clusters(filter(found.Findings, func(f scan.Finding) bool { return f.MonthlyUSD > 0 }))
+	savings := scan.Clusters(filter(found.Findings, func(f scan.Finding) bool { return f.TrueUSD() > 0 }))
 	sortByMoney(savings)
 	table := report.NewTable("RESOURCE", "NAME", "KIND", ">A MONTH", "NEXT")
 	for _, cluster := range savings[:min(len(savings), most)] {
@@ -141,8 +141,9 @@ func printSavings(p *report.Printer, found *scan.Report) {
 		if len(cluster) > 1 {
 			next = "for the first: " + next
 		}
-		table.Add(report.Plain, id, name, string(cluster[0].Kind), cluster.MonthlyUSD().String(), next)
-		table.Bar(3, float64(cluster.MonthlyUSD()))
+		saving := report.BesideList(cluster.TrueUSD(), cluster.MonthlyUSD())
+		table.Add(report.Plain, id, name, string(cluster[0].Kind), saving, next)
+		table.Bar(3, float64(cluster.TrueUSD()))
 	}
 	p.Table(table)
 }

@@ -45,7 +45,7 @@ func (t scanText) members(c scan.Cluster) {
 		most = len(names)
 	}
 	t.Field("Found on", "%s", report.JoinFirst(names, most))
-	if sum := c.MonthlyUSD(); sum > 0 {
+	if sum := c.TrueUSD(); sum > 0 {
 		t.Field("Together", "their next steps save %s a month", sum)
 	} else if sum < 0 {
 		t.Field("Together", "their next steps add %s a month", -sum)
@@ -65,7 +65,7 @@ func printTeams(p *report.Printer, found *scan.Report) {
 			instances = fmt.Sprint(sum.Instances)
 		}
 		table.Add(report.Plain, cmp.Or(sum.Team, "(no team)"), instances, fmt.Sprint(sum.Findings),
-			fmt.Sprint(sum.RunsOut), sum.FixesUSD.String(), sum.SavingUSD.String())
+			fmt.Sprint(sum.RunsOut), sum.FixesUSD.String(), report.BesideList(sum.TrueSavingUSD, sum.SavingUSD))
 	}
 	p.Table(table)
 }

@@ -73,7 +73,7 @@ func (t scanText) where(place scan.Place) string {
 // sortByMoney ranks a group by the sum of its members.
 func sortByMoney(clusters []scan.Cluster) {
 	slices.SortStableFunc(clusters, func(a, b scan.Cluster) int {
-		return cmp.Or(cmp.Compare(b.MonthlyUSD(), a.MonthlyUSD()), cmp.Compare(b.CostUSD(), a.CostUSD()))
+		return cmp.Or(cmp.Compare(b.TrueUSD(), a.TrueUSD()), cmp.Compare(b.CostUSD(), a.CostUSD()))
 	})
 }
 
@@ -200,9 +200,11 @@ func (t scanText) totals() {
 		}
 	}
 	t.Heading("%s in %s", report.Count(len(t.found.Findings), "finding"), report.Count(len(t.found.Scanned), "region"))
-	if t.found.SavingUSD > 0 {
-		t.Field("Savings", "up to %s a month at list prices, which ignore reservations and Savings Plans",
-			t.found.SavingUSD)
+	switch list, actual := t.found.SavingUSD, t.found.TrueSavingUSD; {
+	case actual != list:
+		t.Field("Savings", "up to %s a month off the bill, and %s at list prices", actual, list)
+	case list > 0:
+		t.Field("Savings", "up to %s a month at list prices", list)
 	}
 	read := report.Count(t.found.Metrics(), "metric")
 	var listed []string

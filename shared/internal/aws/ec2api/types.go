@@ -58,6 +58,7 @@ func instanceType(info types.InstanceTypeInfo) resource.InstanceType {
 	t := resource.InstanceType{
 		Name:            resource.TypeName(info.InstanceType),
 		VCPUs:           sdkvalue.Int(sdkvalue.OrZero(info.VCpuInfo).DefaultVCpus),
+		Cores:           sdkvalue.Int(sdkvalue.OrZero(info.VCpuInfo).DefaultCores),
 		Memory:          resource.MiB(aws.ToInt64(sdkvalue.OrZero(info.MemoryInfo).SizeInMiB)),
 		Architectures:   sdkvalue.Convert[resource.Architecture](processor.SupportedArchitectures),
 		Burstable:       aws.ToBool(info.BurstablePerformanceSupported),

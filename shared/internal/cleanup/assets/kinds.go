@@ -149,6 +149,9 @@ func instanceAsset(in *types.Instance) resource.Asset {
 	a.Parts = i.Volumes
 	a.Source = resource.ID(aws.ToString(in.ImageId))
 	a.Running = i.State == resource.Running
+	if a.Running {
+		a.Instance = &i
+	}
 	a.IPs = ips(in.PrivateIpAddress, in.PublicIpAddress, in.Ipv6Address)
 	// The time of a stop is given only as text, such as "User initiated (2026-03-02 10:00:00 GMT)".
 	if _, when, found := strings.Cut(aws.ToString(in.StateTransitionReason), "("); found {

@@ -257,9 +257,12 @@ func newCase(clock *casefile.IdleRecord) *casefile.Case {
 	if !zombie.NeedsBackup(id) && !zombie.Recyclable(id) {
 		notes = append(notes, "deleting it may be irreversible")
 	}
-	before := casefile.Option{MonthlyUSD: clock.MonthlyUSD}
+	if note := clock.Cover.Note(); note != "" {
+		notes = append(notes, note)
+	}
+	before := casefile.Option{MonthlyUSD: clock.MonthlyUSD, Relief: clock.Relief}
 	return &casefile.Case{
 		Resource: id, Subject: id, Action: settings.Delete, Origin: casefile.FromSweep, Topic: string(settings.Delete),
-		Plan: casefile.Plan{Action: settings.Delete, Summary: summary, Before: before, Notes: notes},
+		Plan: casefile.Plan{Action: settings.Delete, Summary: summary, Before: before, Notes: notes, Cover: clock.Cover},
 	}
 }

@@ -136,6 +136,7 @@ func (s *sweep) updateClock(clock *casefile.IdleRecord, found inventory.Judged) 
 
 func (s *sweep) describe(clock *casefile.IdleRecord, found inventory.Judged) {
 	clock.Reason, clock.MonthlyUSD = found.Summary(), s.Assets.CostOf(s.ctx, found)
+	s.priceDeletion(clock, found)
 	key := s.Settings.Sweep.OwnerTag
 	clock.Labels = s.LabelsOfTags(found.Tags)
 	clock.Owner = found.Tags[key]
@@ -146,6 +147,19 @@ func (s *sweep) describe(clock *casefile.IdleRecord, found inventory.Judged) {
 		if strings.EqualFold(other, key) {
 			clock.Owner = max(clock.Owner, value)
 		}
+	}
+}
+
+// priceDeletion notes what the deletion really saves, where that is not the list price.
+func (s *sweep) priceDeletion(clock *casefile.IdleRecord, found inventory.Judged) {
+	clock.Relief, clock.Cover = s.Assets.ReliefOf(s.ctx, found)
+	if clock.Cover != nil && !clock.Cover.EndsAt.IsZero() { // its volumes go too
+		hourly, _ := s.Prices(s.ctx, found.Platform).Hourly(found.Instance.Type)
+		clock.Cover.LaterUSD -= clock.Relief.Discounted(clock.MonthlyUSD - hourly*resource.HoursPerMonth).Cents()
+	}
+	if clock.Relief.CoveredUSD > 0 {
+		before := casefile.Option{MonthlyUSD: clock.MonthlyUSD, Relief: clock.Relief}
+		clock.Reason += "; with commitments, deleting it comes to " + casefile.PriceChange(before, casefile.Option{})
 	}
 }
 

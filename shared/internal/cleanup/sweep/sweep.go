@@ -10,12 +10,14 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
 	"github.com/burstguard/burstguard/shared/internal/cleanup/inventory"
+	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/launch"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2read"
 	"github.com/burstguard/burstguard/shared/internal/input/trigger"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/commitment"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -33,9 +35,11 @@ type sweeper struct {
 
 // NewHandler returns the sweep function.
 func NewHandler(a *observe.Account) handler.Handler {
+	cover.Connect(a)
 	instances := ec2read.Connect(a)
 	s := sweeper{a, instances, inventory.NewReader(a, instances), launch.New(a)}
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		a.Assumed = commitment.Assumed{}
 		return handler.Reply(s.handle(ctx, payload))
 	}
 }

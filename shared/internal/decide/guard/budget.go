@@ -109,7 +109,7 @@ func (f *Facts) costRefusal(listBudgets func() []casefile.Budget) func() casefil
 
 // reserveIn explains a share of the budget that is more than the price in the plan's summary.
 func (f Facts) reserveIn(share resource.USD) string {
-	price := (f.Case.Plan.After.MonthlyUSD - f.Case.Plan.Before.MonthlyUSD).Cents()
+	price := (f.Case.Plan.After.TrueUSD() - f.Case.Plan.Before.TrueUSD()).Cents()
 	if share > price && (f.Case.GivesFirstAid() || f.Case.LaunchesUnlimited()) {
 		return " (with a reserve for a day at full CPU)"
 	}
@@ -131,18 +131,21 @@ func (f Facts) budgets() []casefile.Budget {
 
 // worstCase says when a plan adds more than the price in its summary. It is empty if it never does.
 func worstCase(p casefile.Plan) string {
-	if p.EventUSD > 0 || p.AddedUSD().Cents() <= (p.After.MonthlyUSD-p.Before.MonthlyUSD).Cents() {
+	if p.EventUSD > 0 || p.AddedUSD().Cents() <= (p.After.TrueUSD()-p.Before.TrueUSD()).Cents() {
 		return ""
 	}
 	dearest := p.After
 	for _, fallback := range p.Fallbacks {
-		if fallback.WorstCaseUSD > dearest.WorstCaseUSD {
+		if fallback.TrueWorstUSD() > dearest.TrueWorstUSD() {
 			dearest = fallback
 		}
 	}
 	var when string
 	if dearest.WorstCaseUSD.Cents() > dearest.MonthlyUSD.Cents() {
 		when = " at full load"
+	}
+	if dearest.StrandedUSD > 0 {
+		when += " if the present type is committed"
 	}
 	if dearest.Config != p.After.Config {
 		name := cmp.Or(string(dearest.Config.Database.Class), dearest.Config.String())

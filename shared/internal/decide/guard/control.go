@@ -191,7 +191,7 @@ func Stamp(t time.Time) string { return t.UTC().Format(time.RFC3339) }
 // budgetAlert holds back a change that adds cost while AWS Budgets says that the month's money is spent.
 func budgetAlert(f Facts) casefile.Verdict {
 	p := f.Case.Plan
-	adds := p.AddedUSD() > 0 && p.After.MonthlyUSD >= p.Before.MonthlyUSD
+	adds := p.AddedUSD() > 0 && p.After.TrueUSD() >= p.Before.TrueUSD()
 	if hold, until := f.Fleet.BudgetHold(f.Now); hold != nil && adds && !f.Begun() && !f.Undoing() && !f.Approved() {
 		return WaitUntil(until,
 			"fixes that add cost are held back: %s; `burstguard approve %s` lets this one through",

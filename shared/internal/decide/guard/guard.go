@@ -32,6 +32,9 @@ type Facts struct {
 	Health  HealthAlarm
 	Stopped bool
 
+	// Pricing is read only before a change of type begins.
+	Pricing *Pricing
+
 	Resource ResourceFacts
 }
 
@@ -61,6 +64,9 @@ func Check(f Facts) []casefile.Verdict {
 		return verdicts
 	}
 	rules := slices.Clone(controlRules)
+	if f.Pricing != nil && (f.Pricing.Quote != nil || f.Case.Plan.Cover != nil) {
+		rules = append(rules, rule{TrueCostRule, trueCost})
+	}
 	if f.Case.Event != nil {
 		rules = append(rules, rule{"event", event})
 	}
@@ -68,7 +74,13 @@ func Check(f Facts) []casefile.Verdict {
 }
 
 // FleetLimits gives the verdicts of the limits that span cases.
-func FleetLimits(f Facts) []casefile.Verdict { return Judge(f, sharedRules) }
+func FleetLimits(f Facts) []casefile.Verdict {
+	verdicts := Judge(f, sharedRules)
+	if f.Case.Claims() {
+		verdicts = append(verdicts, Judge(f, []rule{{"commitment", priceStillHolds}})...)
+	}
+	return verdicts
+}
 
 // Judge gives each rule's verdict.
 func Judge[F any](f F, rules []Rule[F]) []casefile.Verdict {

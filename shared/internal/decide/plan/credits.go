@@ -87,7 +87,7 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 	for i, alternative := range worthwhile {
 		holding[i] = alternative.Option
 	}
-	p := s.resize(holding, lost, before.MonthlyUSD)
+	p := s.resize(holding, lost, before.TrueUSD())
 	p.Summary = fmt.Sprintf("resize to %s, %s; staying has already cost %s more",
 		best.Config, priceChange(p.Before, p.After), best.regret)
 	stake, borrowing := s.stake(best.Config), past.borrowingFor()
@@ -99,7 +99,7 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 	p.Summary = fmt.Sprintf("stay on unlimited for now; a resize to %s, %s, "+
 		"is worth a stop if the load outlasts a day of surplus "+
 		"and staying has cost %s more (so far %s)", best.Config, priceChange(p.Before, p.After), stake, best.regret)
-	fastest := (before.WorstCaseUSD - best.MonthlyUSD) / resource.HoursPerMonth
+	fastest := (before.TrueWorstUSD() - best.TrueUSD()) / resource.HoursPerMonth
 	again := max(time.Duration(float64((stake-best.regret)/fastest)*float64(time.Hour)), resource.Day-borrowing)
 	return Result{Plan: p, Ready: in.worthTelling(r), Again: min(max(again, 2*watchAgain), 12*time.Hour)}
 }
@@ -107,8 +107,8 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 // stake is the regret from which a resize is worth its stop: a day of the least saving, plus what the target would
 // waste if the load went away. So a move that costs little when wrong is made soon, and a costly one waits for proof.
 func (s search) stake(target resource.Config) resource.USD {
-	from, _ := s.Prices.Hourly(s.instance.Type)
-	to, _ := s.Prices.Hourly(target.Type)
+	from, _ := s.Prices.TrueHourly(s.instance.Type)
+	to, _ := s.Prices.TrueHourly(target.Type)
 	least := resource.USD(s.settings.Limits.MinSavingUSD * resource.Day.Hours() / resource.HoursPerMonth)
 	return least + max(to-from, 0)*resource.USD(mistakeSpan.Hours())
 }
@@ -131,8 +131,8 @@ func (in Input) worthTelling(r diagnose.Reading) bool {
 func (in Input) stay(s search, r diagnose.Reading, alternatives []alternative, lost []casefile.Option) Result {
 	before := s.option(in.Instance.Config())
 	result := advice(before, "stay on unlimited at %s a month; no other type would save the %s that a stop has to earn",
-		before.MonthlyUSD, resource.USD(in.Settings.Limits.MinSavingUSD))
-	slices.SortStableFunc(alternatives, func(a, b alternative) int { return cmp.Compare(a.MonthlyUSD, b.MonthlyUSD) })
+		before.TrueUSD(), resource.USD(in.Settings.Limits.MinSavingUSD))
+	slices.SortStableFunc(alternatives, func(a, b alternative) int { return cmp.Compare(a.TrueUSD(), b.TrueUSD()) })
 	for _, alternative := range alternatives[:min(len(alternatives), maxRejected)] {
 		alternative.Lost = "is dearer"
 		if alternative.saving > 0 {
@@ -153,7 +153,7 @@ func (in Input) stay(s search, r diagnose.Reading, alternatives []alternative, l
 func (s search) alternatives(past cpuHistory, before casefile.Option) (holding []alternative, lost []casefile.Option) {
 	paid := past.bill(s.instance.Type)
 	for _, c := range s.candidates() {
-		if c.hourly*resource.HoursPerMonth >= before.WorstCaseUSD && len(holding) > maxFallbacks {
+		if c.hourly*resource.HoursPerMonth >= before.TrueWorstUSD() && len(holding) > maxFallbacks {
 			break
 		}
 		option := s.option(c.config)
@@ -162,7 +162,7 @@ func (s search) alternatives(past cpuHistory, before casefile.Option) (holding [
 			option.Lost = overTheBudget
 		}
 		if option.Lost != "" {
-			if len(lost) < maxRejected && option.MonthlyUSD < before.MonthlyUSD {
+			if len(lost) < maxRejected && option.TrueUSD() < before.TrueUSD() {
 				lost = append(lost, option)
 			}
 			continue
@@ -170,7 +170,7 @@ func (s search) alternatives(past cpuHistory, before casefile.Option) (holding [
 		other := past.bill(c.config.Type)
 		holding = append(holding, alternative{
 			Option: option, regret: regret(paid, other),
-			saving: before.MonthlyUSD - option.MonthlyUSD, weekSaving: past.monthlySaving(paid, other, 7*resource.Day),
+			saving: before.TrueUSD() - option.TrueUSD(), weekSaving: past.monthlySaving(paid, other, 7*resource.Day),
 		})
 	}
 	return holding, lost

@@ -24,17 +24,16 @@ func NeedsStop(r diagnose.Reading) bool {
 func ForGroup(in Input, id resource.ID, member casefile.Plan, group resource.Group) (casefile.Plan, bool) {
 	volume, _ := in.Volume(id)
 	size := resource.USD(max(group.Desired, 1))
-	scaled := func(option casefile.Option) casefile.Option {
-		option.MonthlyUSD, option.WorstCaseUSD = option.MonthlyUSD*size, option.WorstCaseUSD*size
-		return option
-	}
 	p := casefile.Plan{
-		Action: casefile.Advise, Before: scaled(member.Before), After: scaled(member.After),
-		Notes: slices.Clone(member.Notes), Members: int(size), NextBest: member.NextBest,
+		Action: casefile.Advise, Before: member.Before.Times(size), After: member.After.Times(size),
+		Notes: slices.Clone(member.Notes), Members: int(size), NextBest: member.NextBest, Cover: member.Cover,
+	}
+	if p.Retypes() {
+		p.Disclose(in.Prices.Cover)
 	}
 	p.Notes = append(p.Notes, fmt.Sprintf("prices are for the %d instances that the group now wants", int(size)))
 	for _, other := range slices.Concat(member.Fallbacks, member.Others) {
-		p.Others = append(p.Others, scaled(other))
+		p.Others = append(p.Others, other.Times(size))
 	}
 	if member.Action == casefile.Advise {
 		p.Summary = "for each member: " + member.Summary

@@ -60,6 +60,7 @@ func Downsize(in Input, id resource.ID) Reduction {
 	}
 	if r.Purpose != "" {
 		in.disclosePrices(&r.Plan)
+		WithholdIfUnknown(&r.Result)
 	}
 	return r
 }
@@ -73,7 +74,10 @@ func DownsizeMember(in Input, original resource.Config, fixedAt time.Time) Reduc
 	alone.Tags = maps.Clone(alone.Tags)
 	delete(alone.Tags, resource.GroupTag)
 	in.Instance = &alone
-	return in.stepDown(alone.ID, original, fixedAt)
+	r := in.stepDown(alone.ID, original, fixedAt)
+	r.Plan.Disclose(in.Prices.Cover)
+	WithholdIfUnknown(&r.Result)
+	return r
 }
 
 // awaitsEvent reports whether a known event is near or under way. What is spare today may be why it needs no pre-warm.
@@ -138,7 +142,7 @@ func (in Input) stepDown(id resource.ID, original resource.Config, fixedAt time.
 	if left := in.untilSettled(id, original, fixedAt, quiet, lately); left > 0 {
 		return noReduction(left, "the load that called for the fix has not yet been gone for %s", resource.Span(quiet))
 	}
-	from, until := in.episode(id, original, fixedAt, in.Now.Add(-quiet), lately.After.MonthlyUSD)
+	from, until := in.episode(id, original, fixedAt, in.Now.Add(-quiet), lately.After.TrueUSD())
 	if latest := in.Now.Add(-quiet); until.After(latest) {
 		until = latest
 	}
@@ -191,7 +195,7 @@ func (in Input) untilSettled(
 ) time.Duration {
 	cheaperSince := func(from time.Time) (resource.USD, bool) {
 		p, found := in.between(from, in.Now).rightSized(id, original)
-		return p.After.MonthlyUSD, found && p.After.MonthlyUSD <= lately.After.MonthlyUSD-leastOnlineSaving
+		return p.After.TrueUSD(), found && p.After.TrueUSD() <= lately.After.TrueUSD()-leastOnlineSaving
 	}
 	recently := in.Now.Add(-max(quiet/5, resource.Day)) // a week, by default
 	settled, cheaper := cheaperSince(recently)
@@ -210,7 +214,7 @@ func (in Input) untilSettled(
 func (in Input) needsMore(id resource.ID, original resource.Config, day time.Time, than resource.USD) bool {
 	in = in.between(day, day.Add(resource.Day))
 	p, lower := in.rightSized(id, original)
-	return in.Use(id).Covered() > 0 && (!lower || p.After.MonthlyUSD > than)
+	return in.Use(id).Covered() > 0 && (!lower || p.After.TrueUSD() > than)
 }
 
 // untilQuiet is how long it takes for the last day that needed the fix to lie a quiet span back.

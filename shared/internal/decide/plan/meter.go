@@ -91,7 +91,8 @@ func TakeBackFirstAid(
 	p := casefile.Plan{
 		Action: settings.Unlimited,
 		Before: casefile.Option{
-			Config: instance.Config(), MonthlyUSD: (standard.MonthlyUSD + meter.ForecastUSD).Cents(),
+			Config: instance.Config(), Relief: standard.Relief,
+			MonthlyUSD:   (standard.MonthlyUSD + meter.ForecastUSD).Cents(),
 			WorstCaseUSD: (standard.MonthlyUSD + meter.ForecastUSD + meter.RiskUSD).Cents(),
 		},
 		After: standard,

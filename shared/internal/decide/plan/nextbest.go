@@ -16,7 +16,7 @@ type Fits func(before, after casefile.Option) bool
 // NoDearerThan fits whatever can add no more than a plan does.
 func NoDearerThan(p casefile.Plan) Fits {
 	return func(before, after casefile.Option) bool {
-		return (after.WorstCaseUSD - before.WorstCaseUSD).Cents() <= p.AddedUSD().Cents()
+		return (after.TrueWorstUSD() - before.TrueWorstUSD()).Cents() <= p.AddedUSD().Cents()
 	}
 }
 
@@ -40,11 +40,11 @@ func NextBest(result Result, fits Fits, refused casefile.Plan) (casefile.Plan, b
 		p.Others = slices.Clone(p.Others)
 		p.After, p.Others[i] = p.Others[i], p.After
 		p.After.Lost, p.Others[i].Lost = "", overTheBudget
-		p.Fallbacks, p.Notes = nil, nil // they were about the other option
+		p.Fallbacks, p.Notes, p.Cover = nil, nil, nil // they were about the other option
 		p.Summary = fmt.Sprintf("change to %s, %s", p.After.Config, priceChange(p.Before, p.After))
 	}
 	// The budget holds the dearest target, and what is left of it should help as many as it can.
-	costsMore := func(o casefile.Option) bool { return o.WorstCaseUSD > p.After.WorstCaseUSD }
+	costsMore := func(o casefile.Option) bool { return o.TrueWorstUSD() > p.After.TrueWorstUSD() }
 	p.Fallbacks = slices.DeleteFunc(slices.Clone(p.Fallbacks), costsMore)
 	p.NextBest = true
 	p.Notes = append(p.Notes, whyNextBest(p, refused))

@@ -85,13 +85,13 @@ func (in Input) orderVolume(volume resource.Volume, target resource.VolumeSpec) 
 
 // Undo is the plan that takes a change back. A volume keeps any growth.
 func Undo(done casefile.Plan, landed resource.Config) casefile.Plan {
-	p := casefile.Plan{Action: done.Action, Before: done.After, After: done.Before}
+	p := casefile.Plan{Action: done.Action, Before: done.After, After: done.Before, Members: done.Members}
 	for _, target := range done.Targets() {
 		if target.Config == landed {
 			p.Before = target
 		}
 	}
-	p.Before.Lost = ""
+	p.Before.Lost, p.Before.StrandedUSD = "", 0
 	p.After.Config.Volume.Size = landed.Volume.Size
 	p.After.Config.Database.Storage.Size = landed.Database.Storage.Size
 	if p.After.Config.Stopped != landed.Stopped {

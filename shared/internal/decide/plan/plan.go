@@ -87,6 +87,9 @@ func For(in Input, r diagnose.Reading) Result {
 	}
 	in.disclosePrices(&result.Plan)
 	in.discloseHours(&result.Plan)
+	if r.Limit == settings.CPUSurplus {
+		WithholdIfUnknown(&result)
+	}
 	return result
 }
 
@@ -102,9 +105,7 @@ func (in Input) discloseHours(p *casefile.Plan) {
 	wholeDays := use.Last(use.Length().Truncate(resource.Day))
 	share := float64(wholeDays.Covered()) / float64(wholeDays.Length())
 	if use.Length() >= resource.Day && share < partTime {
-		before, after := p.Before, p.After
-		before.MonthlyUSD *= resource.USD(share)
-		after.MonthlyUSD *= resource.USD(share)
+		before, after := p.Before.Times(resource.USD(share)), p.After.Times(resource.USD(share))
 		p.Notes = append(p.Notes, fmt.Sprintf("these prices are for running all month, "+
 			"and it has been running %.0f%% of the time; "+
 			"on those hours the change comes to %s", 100*share, priceChange(before, after)))
@@ -114,6 +115,12 @@ func (in Input) discloseHours(p *casefile.Plan) {
 func (in Input) disclosePrices(p *casefile.Plan) {
 	if in.Prices.Fallback {
 		p.Notes = append(p.Notes, "prices are the built-in us-east-1 Linux list prices, not live ones")
+	}
+	if platform := in.Prices.Licensed; platform != "" {
+		p.Notes = append(p.Notes, fmt.Sprintf("an estimate of the licence for %s is added to them", platform))
+	}
+	if in.Standalone == nil { // its family has done that
+		p.Disclose(in.Prices.Cover)
 	}
 }
 
@@ -133,15 +140,12 @@ func watching(before casefile.Option, again time.Duration, format string, args .
 // listOption prices a configuration that borrows no credits.
 func listOption(prices catalog.Prices, config resource.Config) casefile.Option {
 	monthly := replay.ListPrice(prices, config).Cents()
-	return casefile.Option{Config: config, MonthlyUSD: monthly, WorstCaseUSD: monthly}
+	option := casefile.Option{Config: config, MonthlyUSD: monthly, WorstCaseUSD: monthly}
+	option.DiscountPct = prices.DiscountPct
+	if config.Type != "" {
+		option.Relief = Market{Prices: prices}.relief(config.Type)
+	}
+	return option
 }
 
-func priceChange(before, after casefile.Option) string {
-	switch change := (after.MonthlyUSD - before.MonthlyUSD).Cents(); {
-	case change < 0:
-		return fmt.Sprintf("saving %s a month", -change)
-	case change > 0:
-		return fmt.Sprintf("adding %s a month", change)
-	}
-	return "at the same price"
-}
+func priceChange(before, after casefile.Option) string { return casefile.PriceChange(before, after) }

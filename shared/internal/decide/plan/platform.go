@@ -103,9 +103,9 @@ func (s search) candidates() []*typeCandidate {
 // anyWouldDo reports whether a candidate holds at a price that the case could accept.
 func (s search) anyWouldDo(candidates []*typeCandidate) bool {
 	before := s.option(s.instance.Config())
-	most := before.WorstCaseUSD + resource.USD(s.settings.Limits.PerChangeUSD)
+	most := before.TrueWorstUSD() + resource.USD(s.settings.Limits.PerChangeUSD)
 	if s.platform.forSaving { // any saving will do, since one too small for a stop may grow, and then needs nobody
-		most = before.MonthlyUSD - leastOnlineSaving
+		most = before.TrueUSD() - leastOnlineSaving
 	}
 	for _, c := range candidates {
 		if c.hourly*resource.HoursPerMonth > most {
@@ -114,7 +114,7 @@ func (s search) anyWouldDo(candidates []*typeCandidate) bool {
 		if s.demand.shortfall(c.spec, c.config.Weighting) != "" {
 			continue
 		}
-		if option := s.option(c.config); option.MonthlyUSD <= most && !s.overBudget(before, option) {
+		if option := s.option(c.config); option.TrueUSD() <= most && !s.overBudget(before, option) {
 			return true
 		}
 	}
@@ -124,13 +124,13 @@ func (s search) anyWouldDo(candidates []*typeCandidate) bool {
 // onAnotherPlatform is the cheapest type that beats the best option, and lost only because nothing would check it.
 func (s search) onAnotherPlatform(best casefile.Option) (casefile.Option, bool) {
 	for _, c := range s.compatible() {
-		if c.hourly*resource.HoursPerMonth >= best.MonthlyUSD {
+		if c.hourly*resource.HoursPerMonth >= best.TrueUSD() {
 			break
 		}
 		if s.platform.trust.Covers(&s.current, c.spec) || s.demand.shortfall(c.spec, c.config.Weighting) != "" {
 			continue
 		}
-		if option := s.option(c.config); option.MonthlyUSD < best.MonthlyUSD {
+		if option := s.option(c.config); option.TrueUSD() < best.TrueUSD() {
 			option.Lost = "holds and is cheaper, but " + s.platform.trust.Doubt(&s.current, c.spec)
 			return option, true
 		}

@@ -62,7 +62,8 @@ func PreWarmGroup(
 	option := func(least int) casefile.Option {
 		monthly := (hourly * resource.HoursPerMonth * resource.USD(max(least, group.Desired))).Cents()
 		config := resource.Config{Size: resource.GroupSize{Min: least, Max: group.Max}}
-		return casefile.Option{Config: config, MonthlyUSD: monthly, WorstCaseUSD: monthly}
+		relief := casefile.Relief{DiscountPct: prices.DiscountPct}
+		return casefile.Option{Config: config, MonthlyUSD: monthly, WorstCaseUSD: monthly, Relief: relief}
 	}
 	p := casefile.Plan{Action: casefile.SetMinimum, Before: option(group.Min), After: option(event.Minimum)}
 	p.Summary = fmt.Sprintf("raise the minimum from %d to %d, %s",

@@ -53,7 +53,7 @@ func (p cpuHistory) borrowingFor() time.Duration {
 
 // bill is the cost of each span on a type, with surplus counted when it is borrowed.
 func (p cpuHistory) bill(name resource.TypeName) []resource.USD {
-	hourly, _ := p.prices.Hourly(name)
+	hourly, _ := p.prices.TrueHourly(name)
 	costs := p.surplus(name)
 	var length time.Duration
 	var hours resource.USD
@@ -61,7 +61,7 @@ func (p cpuHistory) bill(name resource.TypeName) []resource.USD {
 		if span.Duration != length { // spans are mostly of one length, and converting it is slow
 			length, hours = span.Duration, resource.USD(span.Duration.Hours())
 		}
-		costs[i] += hourly * hours
+		costs[i] = p.prices.Discounted(costs[i]) + hourly*hours
 	}
 	return costs
 }

@@ -32,15 +32,12 @@ func (in Input) rightSizedInstance(original resource.Config) (casefile.Plan, boo
 	before := s.option(in.Instance.Config())
 	if _, priced := in.Prices.Hourly(in.Instance.Type); priced && in.mayResizeDown(original) {
 		holding, lost := s.cheapest()
-		ceiling := before.MonthlyUSD - max(resource.USD(in.Settings.Limits.MinSavingUSD), leastOnlineSaving)
+		ceiling := before.TrueUSD() - max(resource.USD(in.Settings.Limits.MinSavingUSD), leastOnlineSaving)
 		holding = in.previousFirst(s, holding)
-		holding = slices.DeleteFunc(holding, func(o casefile.Option) bool { return o.MonthlyUSD > ceiling })
+		holding = slices.DeleteFunc(holding, func(o casefile.Option) bool { return o.TrueUSD() > ceiling })
 		if len(holding) > 0 {
 			p := s.resize(holding, lost, ceiling)
 			p.Summary = fmt.Sprintf("resize to %s, %s", p.After.Config, priceChange(p.Before, p.After))
-			if p.After.Config.Type.Family() == in.Instance.Type.Family() {
-				p.Notes = append(p.Notes, "list prices ignore reservations and Savings Plans")
-			}
 			return p, true
 		}
 	}
@@ -132,7 +129,7 @@ func (in Input) rightSizedVolume(volume resource.Volume, original resource.Volum
 		specs = []resource.VolumeSpec{previous}
 	}
 	p, found := in.cheaperVolume(volume, specs)
-	if same, converts := in.likeForLike(volume); converts && (!found || same.After.MonthlyUSD < p.After.MonthlyUSD) {
+	if same, converts := in.likeForLike(volume); converts && (!found || same.After.TrueUSD() < p.After.TrueUSD()) {
 		return same, true
 	}
 	return p, found
@@ -158,12 +155,12 @@ func (in Input) cheaperVolume(volume resource.Volume, specs []resource.VolumeSpe
 	p.After = p.Before
 	for _, spec := range specs {
 		option := options.option(spec)
-		if option.MonthlyUSD < p.After.MonthlyUSD && catalog.CheckSpec(spec, volume.Outpost) == nil {
+		if option.TrueUSD() < p.After.TrueUSD() && catalog.CheckSpec(spec, volume.Outpost) == nil {
 			p.After = option
 		}
 	}
 	p.Summary = volumeSummary(p)
-	return p, p.Before.MonthlyUSD-p.After.MonthlyUSD >= leastOnlineSaving
+	return p, p.Before.TrueUSD()-p.After.TrueUSD() >= leastOnlineSaving
 }
 
 // provides reports whether a spec sustains the rates.

@@ -42,6 +42,7 @@ type search struct {
 type typeCandidate struct {
 	spec   *resource.InstanceType
 	config resource.Config
+	// hourly is the true price.
 	hourly resource.USD
 }
 
@@ -54,7 +55,7 @@ func (in Input) search(d *demand) search {
 }
 
 // compatible lists the configurations that fit, and are allowed, priced and large enough, cheapest first. At one
-// price, the present type comes first and then the newest.
+// price, the present type comes first, then the one that uses up the least commitment, and then the newest.
 func (s search) compatible() []*typeCandidate {
 	all := make([]*typeCandidate, 0, len(s.Types)/2)
 	for i := range s.Types {
@@ -62,7 +63,7 @@ func (s search) compatible() []*typeCandidate {
 		if s.demand.tooSmall(t) || !slices.Contains(t.Architectures, s.instance.Architecture) || !s.suitable(t) {
 			continue
 		}
-		hourly, priced := s.Prices.Hourly(t.Name)
+		_, priced := s.Prices.Hourly(t.Name)
 		_, offered := slices.BinarySearch(s.Offered, t.Name)
 		if !priced || !offered {
 			continue
@@ -73,6 +74,7 @@ func (s search) compatible() []*typeCandidate {
 			continue
 		}
 		config := s.configAs(t)
+		hourly := s.rankingPrice(t.Name)
 		if t.Name != s.current.Name {
 			all = append(all, &typeCandidate{t, config, hourly})
 			continue
@@ -92,6 +94,7 @@ func (s search) compatible() []*typeCandidate {
 			return cmp.Compare(a.hourly, b.hourly)
 		}
 		return cmp.Or(trueFirst(a.spec.Name == s.current.Name, b.spec.Name == s.current.Name),
+			cmp.Compare(s.Prices.Cover.Covered(a.spec.Name), s.Prices.Cover.Covered(b.spec.Name)),
 			cmp.Compare(generation(b.spec.Name), generation(a.spec.Name)),
 			cmp.Compare(a.spec.Name, b.spec.Name), cmp.Compare(a.config.Weighting, b.config.Weighting))
 	})
@@ -153,6 +156,7 @@ func generation(name resource.TypeName) int {
 func (s search) option(config resource.Config) casefile.Option {
 	monthly := replay.ListPrice(s.Prices, resource.Config{Type: config.Type})
 	option := casefile.Option{Config: config, MonthlyUSD: monthly, WorstCaseUSD: monthly}
+	option.Relief = s.relief(config.Type)
 	if cpu, ok := catalog.Credits(config.Type, s.instance.Platform); ok && config.CreditMode == resource.Unlimited {
 		option.WorstCaseUSD += resource.USD(cpu.HourlySurplusCost(1) * resource.HoursPerMonth)
 		_, surplus := replay.Unlimited{CPU: cpu}.Surplus(s.pricing)
@@ -167,7 +171,7 @@ func (s search) option(config resource.Config) casefile.Option {
 func (s search) cheapest() (holding, lost []casefile.Option) {
 	before := s.option(s.instance.Config())
 	for _, c := range s.candidates() {
-		if len(holding) > maxFallbacks && c.hourly*resource.HoursPerMonth >= holding[maxFallbacks].MonthlyUSD {
+		if len(holding) > maxFallbacks && c.hourly*resource.HoursPerMonth >= holding[maxFallbacks].TrueUSD() {
 			break
 		}
 		reason := s.demand.shortfall(c.spec, c.config.Weighting)
@@ -192,14 +196,14 @@ func (s search) cheapest() (holding, lost []casefile.Option) {
 		}
 		holding = append(holding, option)
 		slices.SortStableFunc(holding, func(a, b casefile.Option) int {
-			return cmp.Compare(a.MonthlyUSD, b.MonthlyUSD)
+			return cmp.Compare(a.TrueUSD(), b.TrueUSD())
 		})
 	}
 	return holding, lost
 }
 
 func (s search) overBudget(before, after casefile.Option) bool {
-	tooMuch := after.WorstCaseUSD-before.WorstCaseUSD > resource.USD(s.settings.Limits.PerChangeUSD)
+	tooMuch := after.TrueWorstUSD()-before.TrueWorstUSD() > resource.USD(s.settings.Limits.PerChangeUSD)
 	return tooMuch || s.fits.refuses(before, after)
 }
 
@@ -208,14 +212,14 @@ func (s search) resize(holding, lost []casefile.Option, ceiling resource.USD) ca
 	p := casefile.Plan{Action: settings.Resize, Before: s.option(s.instance.Config()), After: holding[0], Others: lost}
 	for _, option := range holding[1:min(len(holding), maxFallbacks+1)] {
 		switch {
-		case option.MonthlyUSD > p.After.MonthlyUSD:
+		case option.TrueUSD() > p.After.TrueUSD():
 			option.Lost = "holds, but is dearer"
-		case option.MonthlyUSD == p.After.MonthlyUSD:
+		case option.TrueUSD() == p.After.TrueUSD():
 			option.Lost = "holds, but is no cheaper"
 		default:
 			option.Lost = "holds, but has not been the better choice for as long"
 		}
-		if option.MonthlyUSD <= ceiling && !s.overBudget(p.Before, option) {
+		if option.TrueUSD() <= ceiling && !s.overBudget(p.Before, option) {
 			p.Fallbacks = append(p.Fallbacks, option)
 		} else {
 			p.Others = append(p.Others, option)
@@ -240,10 +244,6 @@ func (s search) caveats(p *casefile.Plan) {
 		p.Notes = append(p.Notes, "the price of "+string(s.current.Name)+" is unknown, "+
 			"so the whole new price counts as added")
 	}
-	if p.After.Config.Type.Family() != s.current.Name.Family() {
-		p.Notes = append(p.Notes,
-			"list prices ignore reservations, and a change of family may strand one for "+s.current.Name.Family())
-	}
 }
 
 // graviton is the cheapest Arm type that would hold, if it beats the best option. It needs another image, so it is
@@ -255,7 +255,7 @@ func (s search) graviton(best casefile.Option) (casefile.Option, bool) {
 	s.instance.Architecture, s.instance.BootMode, s.instance.ENA = resource.Arm, "", true
 	s.platform.trust = guard.FullTrust()
 	holding, _ := s.cheapest()
-	if len(holding) == 0 || holding[0].MonthlyUSD >= best.MonthlyUSD {
+	if len(holding) == 0 || holding[0].TrueUSD() >= best.TrueUSD() {
 		return casefile.Option{}, false
 	}
 	holding[0].Lost = "holds and is cheaper, but Graviton needs an arm64 image, so it is never done in place"

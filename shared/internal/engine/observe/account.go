@@ -17,6 +17,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/family"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
+	"github.com/burstguard/burstguard/shared/internal/model/commitment"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/output/notify"
 	"github.com/burstguard/burstguard/shared/internal/store/audit"
@@ -53,6 +54,10 @@ type Account struct {
 	Notices   notify.Sender
 	Audit     audit.Trail
 	Paces     pace.Shares
+	// Commitments is nil in a function that prices no change of type.
+	Commitments Commitments
+	// Assumed are changes that prices should allow for, though no case has been opened for them.
+	Assumed commitment.Assumed
 
 	hash, text string
 	prices     Cache[catalog.Prices]

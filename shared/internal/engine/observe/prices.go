@@ -12,7 +12,10 @@ func (a *Account) Prices(ctx context.Context, platform resource.Platform) catalo
 	read := func(ctx context.Context) (catalog.Prices, error) {
 		return a.PriceList.Read(ctx, a.Stack.Region, platform)
 	}
-	return a.prices.GetPrices(ctx, a, string(platform), read, catalog.FallbackPrices)
+	fallback := func() catalog.Prices { return catalog.FallbackPricesOn(platform) }
+	prices := a.prices.GetPrices(ctx, a, string(platform), read, fallback)
+	prices.DiscountPct = a.DiscountPct()
+	return prices
 }
 
 // GetPrices is Get for one service's list prices. If they cannot be read, the fallback stands in for a while.

@@ -62,6 +62,9 @@ func (r *Run) CheckGuards() (casefile.Verdict, error) {
 			return casefile.Verdict{}, err
 		}
 		verdicts = guard.Check(facts)
+		if guard.Strictest(verdicts).Ruling == casefile.Pass && r.reprice(facts.Pricing) {
+			verdicts = guard.Check(facts)
+		}
 	}
 	r.Facts, r.Case.Verdicts = facts, verdicts
 	if !facts.Gone {

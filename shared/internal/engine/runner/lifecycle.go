@@ -56,6 +56,13 @@ func Open(a *observe.Account, tx *ledger.Tx, c *casefile.Case) (obstacle string,
 	} else {
 		record.Suppress(c.Topic, now, quiet[casefile.Advised])
 	}
+	if changes && c.Claims() && c.ModeUnder(a.Settings.TermsFor(c.Tags)).Changes() {
+		fleet, err := tx.Fleet()
+		if err != nil {
+			return "", err
+		}
+		fleet.PlanMove(c)
+	}
 	record.NoteLatest(c)
 	tx.Create(c)
 	return "", nil
@@ -81,6 +88,7 @@ func quietAfter(c *casefile.Case, now time.Time) time.Duration {
 func Close(tx *ledger.Tx, c *casefile.Case, now time.Time) error {
 	err := updateRecords(tx, c, func(record *casefile.Record, fleet *casefile.Fleet) {
 		fleet.Unlock(c)
+		fleet.DropMove(c)
 		fleet.EndAwaitStart(c)
 		if record.Open[c.Action] == c.ID {
 			fleet.Claims = fleet.Claims.Without(c.Resource, c.Action)

@@ -104,7 +104,7 @@ func (r *Run) Prolong() error {
 
 // keepAsFix reserves a month of the pre-warm's cost in the budget, in place of the event's cost.
 func (r *Run) keepAsFix() resource.USD {
-	monthly := r.Case.Plan.After.WorstCaseUSD - r.Case.Plan.Before.WorstCaseUSD
+	monthly := r.Case.Plan.After.TrueWorstUSD() - r.Case.Plan.Before.TrueWorstUSD()
 	r.UpdateRecords(func(record *casefile.Record, fleet *casefile.Fleet) { fleet.Reserve(record, r.Case.ID, monthly) })
 	return monthly
 }

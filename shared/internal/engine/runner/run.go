@@ -118,7 +118,7 @@ func (r *Run) RecordChange(config resource.Config) {
 	var added resource.USD
 	for _, target := range c.Plan.Targets() {
 		if target.Config == config {
-			added = target.WorstCaseUSD - c.Plan.Before.WorstCaseUSD
+			added = target.TrueWorstUSD() - c.Plan.Before.TrueWorstUSD()
 		}
 	}
 	if c.Action == settings.BudgetStop { // anybody may start the instance again, so its saving pays for no fix

@@ -4,6 +4,7 @@ package all
 
 import (
 	"github.com/burstguard/burstguard/shared/internal/aws/elbapi"
+	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/family"
 	"github.com/burstguard/burstguard/shared/internal/family/asg/asgread"
@@ -27,6 +28,7 @@ type Account struct {
 
 // Connect adds every family to an account.
 func Connect(a *observe.Account) *Account {
+	cover.Connect(a)
 	instances := ec2read.Connect(a)
 	instances.FindTargets = elbapi.New(a.AWS).TargetsOf
 

@@ -27,6 +27,9 @@ func (i *InstanceFacts) Check(common guard.Facts) []casefile.Verdict {
 		return guard.Judge(f, slices.Concat(instanceRules, powerRules(f)))
 	case settings.Resize:
 		rules := slices.Concat(floorRules, instanceRules, stopRules, platformRules, surroundingRules, timingRules)
+		if i.OwnLicence() {
+			rules = append(rules, rule{LicenceRule, func(f facts) casefile.Verdict { return i.CheckLicence(f.Facts) }})
+		}
 		return guard.Judge(f, rules)
 	}
 	return guard.Unsupported(common)
@@ -46,7 +49,7 @@ func (i *InstanceFacts) CheckShared(common guard.Facts) []casefile.Verdict {
 // CheckLaunch judges whether an instance like this one could be launched as each of the plan's targets.
 func (i *InstanceFacts) CheckLaunch(common guard.Facts) casefile.Verdict {
 	rules := []rule{{Check: targetsFit}, {Check: serviceManaged}, {Check: marketplace}, {Check: capacityReservation}}
-	return guard.Strictest(guard.Judge(facts{common, i}, rules))
+	return guard.Strictest(append(guard.Judge(facts{common, i}, rules), i.CheckLicence(common)))
 }
 
 var floorRules = []rule{{"floor", floor}}

@@ -72,7 +72,8 @@ type FileSystem struct {
 	MaxIO, OneZone bool
 	TagSet         resource.Tags
 	// Prices are zero until a plan needs them.
-	Prices Prices
+	Prices      Prices
+	DiscountPct float64
 }
 
 // Of returns the subject of one of this family's observations.

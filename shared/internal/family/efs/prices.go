@@ -61,6 +61,6 @@ func (f FileSystem) priced(spec resource.FileSystemSpec, throughput resource.USD
 	}
 	return casefile.Option{
 		Config: spec.Config(), MonthlyUSD: (f.storageUSD() + throughput).Cents(),
-		WorstCaseUSD: (f.storageUSD() + worst).Cents(),
+		WorstCaseUSD: (f.storageUSD() + worst).Cents(), Relief: casefile.Relief{DiscountPct: f.DiscountPct},
 	}
 }

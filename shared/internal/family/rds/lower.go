@@ -47,7 +47,7 @@ func (d Database) lowerStorage(in plan.Input, demand Demand, original resource.V
 	to := d.Engine.provision(from.Type, from.Size, iops, throughput)
 	to.IOPS, to.Throughput = min(to.IOPS, from.IOPS), min(to.Throughput, from.Throughput)
 	p := d.storageChange(d.Option(d.Spec, demand), d.Option(d.withStorage(to), demand))
-	return p, d.checkStorage(to) == nil && p.Before.MonthlyUSD-p.After.MonthlyUSD >= leastOnlineSaving
+	return p, d.checkStorage(to) == nil && p.Before.TrueUSD()-p.After.TrueUSD() >= leastOnlineSaving
 }
 
 func (d Database) cheaperClass(in plan.Input, demand Demand) (casefile.Plan, bool) {
@@ -67,7 +67,7 @@ func (d Database) cheaperClass(in plan.Input, demand Demand) (casefile.Plan, boo
 		return casefile.Plan{}, false
 	}
 	p := d.resize(before, holding[0])
-	saving := before.MonthlyUSD - p.After.MonthlyUSD
+	saving := before.TrueUSD() - p.After.TrueUSD()
 	return p, saving > 0 && saving >= resource.USD(in.Settings.Limits.MinSavingUSD)
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -30,7 +31,10 @@ func (d Database) Option(s resource.DatabaseSpec, demand Demand) casefile.Option
 			worst = fixed + resource.USD(cpu.HourlySurplusCost(1)*resource.HoursPerMonth)
 		}
 	}
-	return casefile.Option{Config: s.Config(), MonthlyUSD: monthly.Cents(), WorstCaseUSD: worst.Cents()}
+	option := casefile.Option{Config: s.Config(), MonthlyUSD: monthly.Cents(), WorstCaseUSD: worst.Cents()}
+	present := prices.Hourly(d.Type)
+	option.Relief = plan.ReliefOf(d.Market.Cover, d.Market.DiscountPct, resource.TypeName(s.Class), present)
+	return option
 }
 
 func (d Database) withStorage(s resource.VolumeSpec) resource.DatabaseSpec {
@@ -151,8 +155,8 @@ func (d Database) ClassOptions(demand Demand, terms ClassTerms) (holding, lost [
 	}
 	// Of two at one price the newer comes first, and its name sorts later.
 	byPrice := func(a, b casefile.Option) int {
-		return cmp.Or(
-			cmp.Compare(a.MonthlyUSD, b.MonthlyUSD), cmp.Compare(b.Config.Database.Class, a.Config.Database.Class))
+		return cmp.Or(cmp.Compare(a.TrueUSD().Cents(), b.TrueUSD().Cents()), cmp.Compare(a.MonthlyUSD, b.MonthlyUSD),
+			cmp.Compare(b.Config.Database.Class, a.Config.Database.Class))
 	}
 	slices.SortFunc(holding, byPrice)
 	slices.SortFunc(lost, byPrice)

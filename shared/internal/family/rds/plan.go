@@ -50,6 +50,9 @@ func (Rules) Plan(in plan.Input, r diagnose.Reading) plan.Result {
 		adviseOnly(p, "the evidence is too weak to act on")
 	}
 	d.finish(&result.Plan)
+	if r.Limit == settings.CPUSurplus {
+		plan.WithholdIfUnknown(&result)
+	}
 	return result
 }
 
@@ -66,6 +69,7 @@ func (d Database) finish(p *casefile.Plan) {
 	case prices.Fallback && d.Engine.commercial():
 		adviseOnly(p, "the Price List could not be read, and the built-in prices hold no licence")
 	}
+	p.Disclose(d.Market.Cover)
 	if prices.Fallback {
 		p.Notes = append(p.Notes, "prices are the built-in us-east-1 list prices of MySQL, not live ones")
 	}
@@ -162,7 +166,7 @@ func (d Database) storageAdvice(before casefile.Option, options []casefile.Optio
 	if len(asked) == 0 {
 		return plan.Advice(before, "%s; lower the load, or spread it over replicas", why)
 	}
-	slices.SortFunc(asked, func(a, b casefile.Option) int { return cmp.Compare(a.MonthlyUSD, b.MonthlyUSD) })
+	slices.SortFunc(asked, func(a, b casefile.Option) int { return cmp.Compare(a.TrueUSD(), b.TrueUSD()) })
 	best := asked[0]
 	result := plan.Advice(before, "%s; %s would help, %s, but it %s, so ask for it with a Remediate event",
 		why, best.Config.Database.Storage, plan.PriceChange(before, best), best.Lost)
@@ -199,7 +203,7 @@ func (d Database) forSurplus(in plan.Input, demand Demand) plan.Result {
 	p := d.classChange(in, demand, d.classTerms(in))
 	switch {
 	case p.Action == casefile.Advise:
-	case p.Before.MonthlyUSD-p.After.MonthlyUSD < resource.USD(in.Settings.Limits.MinSavingUSD):
+	case p.Before.TrueUSD()-p.After.TrueUSD() < resource.USD(in.Settings.Limits.MinSavingUSD):
 		return plan.Watching(p.Before, resource.Day,
 			"it is not slowed, and no class with as much memory would save enough on its surplus credits")
 	case demand.Billed.Duration() < resource.Day && !in.Forced:
@@ -230,8 +234,8 @@ func (d Database) classChange(in plan.Input, demand Demand, terms ClassTerms) ca
 	chosen := max(slices.IndexFunc(holding, func(o casefile.Option) bool { return o.Config == in.PreviousTarget }), 0)
 	p := d.resize(before, holding[chosen])
 	for _, other := range slices.Delete(holding, chosen, chosen+1) {
-		standsIn := in.Fits == nil && other.WorstCaseUSD <= p.After.WorstCaseUSD*fallbackShare &&
-			(other.MonthlyUSD < before.MonthlyUSD || p.After.MonthlyUSD >= before.MonthlyUSD)
+		standsIn := in.Fits == nil && other.TrueWorstUSD() <= p.After.TrueWorstUSD()*fallbackShare &&
+			(other.TrueUSD() < before.TrueUSD() || p.After.TrueUSD() >= before.TrueUSD())
 		if standsIn && len(p.Fallbacks) < mostFallbacks {
 			p.Fallbacks = append(p.Fallbacks, other)
 		} else if len(p.Others) < mostOthers {
@@ -239,7 +243,7 @@ func (d Database) classChange(in plan.Input, demand Demand, terms ClassTerms) ca
 			p.Others = append(p.Others, other)
 		}
 	}
-	cheaper := slices.DeleteFunc(lost, func(o casefile.Option) bool { return o.MonthlyUSD > p.After.MonthlyUSD })
+	cheaper := slices.DeleteFunc(lost, func(o casefile.Option) bool { return o.TrueUSD() > p.After.TrueUSD() })
 	p.Others = append(p.Others, cheaper[max(len(cheaper)-mostOthers, 0):]...)
 	return p
 }
@@ -251,8 +255,6 @@ func (d Database) resize(before, after casefile.Option) casefile.Plan {
 	return casefile.Plan{
 		Action: settings.ResizeDatabase, Before: before, After: after, Summary: strings.Join(summary, ", "),
 		Interruption: d.interruption(),
-		Notes: []string{
-			"connections drop and its cache starts cold; prices are On-Demand, whatever you have reserved",
-		},
+		Notes:        []string{"connections drop and its cache starts cold"},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/burstguard/burstguard/shared/internal/model/commitment"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -94,6 +95,9 @@ type Market struct {
 	// Offers is empty if they could not be read.
 	Offers []Offer
 	Prices Prices
+	// Cover is what reservations do to the prices of classes, and DiscountPct comes off the rest.
+	Cover       *commitment.Quote
+	DiscountPct float64
 }
 
 // TypeOf is the EC2 type that a class is named after, or zero if there is none. Types are sorted by name.

@@ -183,7 +183,7 @@ func (c *Case) LaunchesUnlimited() bool {
 func (r *Record) ChangeUSD(c *Case) resource.USD {
 	p := c.Plan
 	if c.LaunchesUnlimited() && p.Members > 0 {
-		return r.NeedsUSD(max(p.AddedUSD()/resource.USD(p.Members), p.After.MonthlyUSD-p.Before.MonthlyUSD))
+		return r.NeedsUSD(max(p.AddedUSD()/resource.USD(p.Members), p.After.TrueUSD()-p.Before.TrueUSD()))
 	}
 	return r.NeedsUSD(p.AddedUSD())
 }
@@ -199,7 +199,7 @@ func (r *Record) ShareUSD(c *Case, now time.Time) resource.USD {
 	}
 	var most resource.USD
 	for _, target := range c.Plan.Targets() {
-		added := target.WorstCaseUSD - c.Plan.Before.WorstCaseUSD
+		added := target.TrueWorstUSD() - c.Plan.Before.TrueWorstUSD()
 		if c.Event != nil {
 			added = c.Plan.EventUSD
 		}

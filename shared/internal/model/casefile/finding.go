@@ -70,8 +70,9 @@ type Option struct {
 	Config resource.Config `json:"config"`
 	// MonthlyUSD is the resource's list price under the replayed load, surplus credits included.
 	MonthlyUSD resource.USD `json:"monthly_usd"`
-	// WorstCaseUSD is the most that it can cost a month. The budget holds that, less what a Meter shows to be unlikely.
+	// WorstCaseUSD is the most that it can cost a month at list prices.
 	WorstCaseUSD resource.USD `json:"worst_case_usd"`
+	Relief
 	// Lost says why it was not chosen.
 	Lost string `json:"lost,omitempty"`
 	// RunMinutes and RunUSD describe one run of a batch workload.
@@ -102,6 +103,8 @@ type Plan struct {
 	// ManagedBy names the infrastructure as code that describes the resource, if its tags show any.
 	ManagedBy string `json:"managed_by,omitempty"`
 	Edits     []Edit `json:"edits,omitempty"`
+	// Cover is nil unless the plan changes a type that commitments may cover.
+	Cover *Cover `json:"cover,omitempty"`
 	// EventUSD is all that a pre-warm can cost, which the budget holds in place of a month of it.
 	EventUSD resource.USD `json:"event_usd,omitempty"`
 	// Members is the number of instances that a group's prices are for.
@@ -127,11 +130,11 @@ func (p Plan) AddedUSD() resource.USD {
 	if p.EventUSD > 0 {
 		return p.EventUSD
 	}
-	worst := p.After.WorstCaseUSD
+	worst := p.After.TrueWorstUSD()
 	for _, fallback := range p.Fallbacks {
-		worst = max(worst, fallback.WorstCaseUSD)
+		worst = max(worst, fallback.TrueWorstUSD())
 	}
-	return worst - p.Before.WorstCaseUSD
+	return worst - p.Before.TrueWorstUSD()
 }
 
 // Ruling is what one guard says.

@@ -15,6 +15,7 @@ type Fleet struct {
 	Format int `json:"format"`
 	FleetBudget
 	FleetPages
+	FleetMoves
 	// Claims are those of the fixes that wait, and that have a higher priority than some other could.
 	Claims Claims `json:"claims,omitempty"`
 	// Locks are held by subject, from just before a change until it lands.
@@ -77,6 +78,7 @@ func (f *Fleet) Lock(c *Case, cluster string, now time.Time) {
 		}
 	}
 	f.Claims = f.Claims.Without(c.Resource, c.Action)
+	f.beginMove(c)
 	put(&f.Locks, c.Subject, Lock{Case: c.ID, Stop: c.Stops(), Cluster: cluster})
 }
 
@@ -136,6 +138,7 @@ func (f *Fleet) Uncount(begunAt time.Time) {
 
 // Unlock releases the case's lock, if it holds one.
 func (f *Fleet) Unlock(c *Case) {
+	f.endMove(c)
 	if f.Locks[c.Subject].Case == c.ID {
 		delete(f.Locks, c.Subject)
 	}

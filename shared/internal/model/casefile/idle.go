@@ -20,6 +20,9 @@ type IdleRecord struct {
 	Owner      string       `json:"owner,omitempty"`
 	MonthlyUSD resource.USD `json:"monthly_usd,omitempty"`
 	Labels     Labels       `json:"labels,omitzero"`
+	// Relief and Cover say how much of MonthlyUSD its deletion would not save.
+	Relief Relief `json:"relief,omitzero"`
+	Cover  *Cover `json:"cover,omitempty"`
 	// Deletable is false for what is only reported, and Reported means that a digest has said so.
 	Deletable bool `json:"deletable,omitempty"`
 	Reported  bool `json:"reported,omitempty"`

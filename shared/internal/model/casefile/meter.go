@@ -99,7 +99,7 @@ func (r *Record) TakenBackLately(now time.Time) bool { return now.Sub(r.TakenBac
 
 // firstMeter is the meter that first aid starts with, before there is anything to read.
 func (r *Record) firstMeter(c *Case, now time.Time) Meter {
-	worst, forecast := c.Plan.AddedUSD(), c.Plan.After.MonthlyUSD-c.Plan.Before.MonthlyUSD
+	worst, forecast := c.Plan.AddedUSD(), c.Plan.After.TrueUSD()-c.Plan.Before.TrueUSD()
 	if r.TakenBackLately(now) {
 		forecast = max(forecast, r.TakenBackUSD)
 	}
@@ -115,7 +115,7 @@ func (m Meter) Stopped(now time.Time) Meter {
 
 // on carries the meter over to another burstable type.
 func (m Meter) on(target Option) Meter {
-	m.RiskUSD = (target.WorstCaseUSD - target.MonthlyUSD).Cents()
+	m.RiskUSD = target.Discounted(target.WorstCaseUSD - target.MonthlyUSD).Cents()
 	return m
 }
 

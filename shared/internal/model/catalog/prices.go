@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/burstguard/burstguard/shared/internal/model/commitment"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -15,6 +16,11 @@ type Prices struct {
 	EBS       EBSPrices                          `json:"ebs"`
 	// Fallback marks the built-in us-east-1 Linux table, whose use a plan discloses.
 	Fallback bool `json:"fallback,omitempty"`
+	// Licensed is the platform whose licence the built-in table estimates on top, if any.
+	Licensed resource.Platform `json:"-"`
+	// Cover is what commitments do to one instance's prices, and DiscountPct comes off the rest. See TrueHourly.
+	Cover       *commitment.Quote `json:"-"`
+	DiscountPct float64           `json:"-"`
 }
 
 // EBSPrices are per month.
@@ -38,8 +44,16 @@ func FallbackPrices() Prices {
 	}}
 }
 
-// Hourly is the price of an instance type, if it is known.
+// Hourly is the list price of an instance type, if it is known.
 func (p Prices) Hourly(name resource.TypeName) (resource.USD, bool) {
+	price, known := p.unlicensed(name)
+	if known && p.Licensed != "" {
+		price += licenceHourly(p.Licensed, name)
+	}
+	return price, known
+}
+
+func (p Prices) unlicensed(name resource.TypeName) (resource.USD, bool) {
 	if price, ok := p.Instances[name]; ok || !p.Fallback {
 		return price, ok
 	}

@@ -25,3 +25,8 @@ func DatabaseUse(class resource.DatabaseClass, product string, multiAZ bool) Use
 	}
 	return use
 }
+
+// InDatabasePlans reports whether a Database Savings Plan can cover a class, which takes generation 7 or later.
+func InDatabasePlans(class resource.TypeName) bool {
+	return strings.ContainsAny(FamilyOf(class), "789")
+}

@@ -20,6 +20,8 @@ const (
 
 // Asset is a resource of any kind, as a sweep sees it.
 type Asset struct {
+	// Instance is set only for one that runs.
+	Instance  *Instance
 	ID        ID
 	Tags      Tags
 	Phase     Phase

@@ -45,6 +45,7 @@ type Burst[T IOPS | MBps | Gbps] struct {
 type InstanceType struct {
 	Name            TypeName       `json:"name"`
 	VCPUs           int            `json:"vcpus"`
+	Cores           int            `json:"cores,omitempty"` // zero if it is not known
 	Memory          MiB            `json:"memory_mib"`
 	Architectures   []Architecture `json:"architectures"`
 	Burstable       bool           `json:"burstable,omitempty"`

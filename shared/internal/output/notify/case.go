@@ -8,6 +8,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/output/report"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -136,18 +137,22 @@ func findingOf(c *casefile.Case) string {
 }
 
 func costOf(c *casefile.Case) string {
+	price := func(o casefile.Option) string { return report.BesideList(o.TrueUSD(), o.MonthlyUSD) }
 	switch before, after := c.Plan.Before, c.Target(); {
 	case c.Limit == settings.Quota:
 		return ""
 	case c.Action == settings.Delete && c.State == casefile.Resolved:
-		return fmt.Sprintf("it was %s a month", before.MonthlyUSD)
+		return fmt.Sprintf("it was %s a month", price(before))
 	case c.Action == settings.Delete:
-		return fmt.Sprintf("%s a month until it is deleted", before.MonthlyUSD)
+		return fmt.Sprintf("%s a month until it is deleted", price(before))
 	case after.Config != resource.Config{}:
-		return fmt.Sprintf("%s a month as %s, %s as %s",
-			before.MonthlyUSD, before.Config, after.MonthlyUSD, after.Config)
+		prices := fmt.Sprintf("%s a month as %s, %s as %s", price(before), before.Config, price(after), after.Config)
+		if note := c.Plan.Cover.Note(); note != "" {
+			prices += "; " + note
+		}
+		return prices
 	case before.MonthlyUSD > 0:
-		return fmt.Sprintf("%s a month as it is", before.MonthlyUSD)
+		return fmt.Sprintf("%s a month as it is", price(before))
 	}
 	return ""
 }

@@ -34,6 +34,8 @@ type Outcome struct {
 	After         resource.Config `json:"after,omitzero"`
 	// MonthlyUSDChange is what going from Before to After adds to the bill, whether or not that has happened.
 	MonthlyUSDChange resource.USD `json:"monthly_usd_change"`
+	// TrueMonthlyUSDChange is the same under commitments and a discount, where it differs from that at list prices.
+	TrueMonthlyUSDChange *resource.USD `json:"true_monthly_usd_change,omitempty"`
 	// Changed and DowntimeSeconds are only set on a final state.
 	Changed         bool `json:"changed,omitempty"`
 	DowntimeSeconds int  `json:"downtime_seconds,omitempty"`
@@ -49,6 +51,9 @@ func outcomeOf(c *casefile.Case, stack settings.Stack, move casefile.Transition)
 	}
 	if after.Config != (resource.Config{}) || c.Action == settings.Delete {
 		o.MonthlyUSDChange = (after.MonthlyUSD - c.Plan.Before.MonthlyUSD).Cents()
+		if actual := casefile.TrueChangeUSD(c.Plan.Before, after).Cents(); actual != o.MonthlyUSDChange {
+			o.TrueMonthlyUSDChange = &actual
+		}
 	}
 	if o.Final {
 		o.Changed = c.State == casefile.Resolved || (c.State != casefile.Failed && !c.Progress.LandedAt.IsZero())

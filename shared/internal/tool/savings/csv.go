@@ -19,25 +19,41 @@ var csvHeader = []string{
 
 // WriteCSV writes a row for each line and one for burstguard's own cost, so that net_usd sums to the statement's.
 func (s Statement) WriteCSV(out io.Writer) error {
-	return csv.NewWriter(out).WriteAll(append([][]string{csvHeader}, s.rows()...))
+	withTrue := s.differsFromList()
+	return csv.NewWriter(out).WriteAll(append([][]string{header(withTrue)}, s.rows(withTrue)...))
 }
 
 // WritePlacedCSV writes the rows of many statements under one header, with their account and region added.
 func WritePlacedCSV(out io.Writer, statements []Placed) error {
-	rows := [][]string{append(slices.Clone(csvHeader), "account", "region")}
+	withTrue := slices.ContainsFunc(statements, Placed.differsFromList)
+	rows := [][]string{header(withTrue, "account", "region")}
 	for _, s := range statements {
-		for _, row := range s.rows() {
-			rows = append(rows, append(row, text(s.Account), text(s.Region)))
-		}
+		rows = append(rows, s.rows(withTrue, text(s.Account), text(s.Region))...)
 	}
 	return csv.NewWriter(out).WriteAll(rows)
 }
 
-func (s Statement) rows() (rows [][]string) {
+func (s Statement) differsFromList() bool {
+	return slices.ContainsFunc(s.Lines, func(l Line) bool {
+		return l.TrueMonthlyUSD != l.MonthlyUSD || l.TrueSavedUSD != l.SavedUSD || l.TrueSpentUSD != l.SpentUSD
+	})
+}
+
+// header puts the true figures last, so that every other column keeps its place.
+func header(withTrue bool, place ...string) []string {
+	names := slices.Concat(csvHeader, place)
+	if withTrue {
+		names = append(names, "true_monthly_usd", "true_net_usd", "commitment_ends_at")
+	}
+	return names
+}
+
+func (s Statement) rows(withTrue bool, place ...string) (rows [][]string) {
 	month := s.From.Format("2006-01")
 	own := Line{Action: "own-cost", Change: "burstguard's own cost, estimated", SpentUSD: s.OwnUSD}
+	own.TrueSpentUSD = s.OwnUSD
 	for _, l := range append(s.Lines[:len(s.Lines):len(s.Lines)], own) {
-		rows = append(rows, []string{
+		row := append([]string{
 			month,
 			text(s.Tag),
 			text(l.TagValue),
@@ -53,7 +69,12 @@ func (s Statement) rows() (rows [][]string) {
 			dollars(l.SpentUSD),
 			dollars(l.SavedUSD),
 			dollars(l.SavedUSD - l.SpentUSD),
-		})
+		}, place...)
+		if withTrue {
+			net := l.TrueSavedUSD - l.TrueSpentUSD
+			row = append(row, dollars(l.TrueMonthlyUSD), dollars(net), stamp(l.CommitmentEndsAt))
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

@@ -16,8 +16,11 @@ type Fix struct {
 	Landed time.Time
 	// Ended is zero while it stands.
 	Ended time.Time
-	// MonthlyUSD is what it adds to the bill, or below zero takes off it.
-	MonthlyUSD resource.USD
+	// MonthlyUSD is what it adds at list prices, or below zero takes off, and TrueUSD is what it does to the bill.
+	MonthlyUSD, TrueUSD resource.USD
+	// RepricedAt, if set, is when a commitment ends. LaterUSD is TrueUSD from then on.
+	RepricedAt time.Time
+	LaterUSD   resource.USD
 	// TakesBack marks a change that only ends earlier ones, and so has no cost or saving of its own.
 	TakesBack bool
 }
@@ -65,7 +68,7 @@ func landed(c *casefile.Case) *Fix {
 		// Deleting burstguard's own backup saves the owner nothing. An image costs only what its snapshots do, and they
 		// have their own cases.
 		if _, backup := c.Tags[settings.TagBackupOf]; !backup && len(c.Progress.Leftovers) == 0 {
-			fix.MonthlyUSD = -c.Plan.Before.MonthlyUSD
+			fix.price(casefile.Option{})
 		}
 		return fix
 	}
@@ -78,7 +81,31 @@ func landed(c *casefile.Case) *Fix {
 	} else if c.State == casefile.Failed { // it stopped half way, in a configuration that has no price
 		after = c.Plan.Before
 	}
-	return &Fix{Case: c, Landed: c.Progress.LandedAt, MonthlyUSD: after.MonthlyUSD - c.Plan.Before.MonthlyUSD}
+	fix := &Fix{Case: c, Landed: c.Progress.LandedAt}
+	fix.price(after)
+	return fix
+}
+
+func (f *Fix) price(after casefile.Option) {
+	p := f.Case.Plan
+	f.MonthlyUSD, f.TrueUSD = after.MonthlyUSD-p.Before.MonthlyUSD, casefile.TrueChangeUSD(p.Before, after)
+	if p.Cover == nil || p.Cover.EndsAt.IsZero() {
+		return
+	}
+	f.RepricedAt, f.LaterUSD = p.Cover.EndsAt, p.Cover.LaterUSD
+	if after.Config != p.After.Config { // only the chosen target was priced past that day
+		f.LaterUSD = p.Before.Discounted(f.MonthlyUSD)
+	}
+}
+
+// trueAmount is what the fix did to the bill in a period.
+func (f *Fix) trueAmount(p Period) resource.USD {
+	months := p.Months(f.Landed, f.Ended)
+	var later float64
+	if !f.RepricedAt.IsZero() {
+		later = min(p.Months(f.RepricedAt, f.Ended), months)
+	}
+	return (f.TrueUSD*resource.USD(months-later) + f.LaterUSD*resource.USD(later)).Cents()
 }
 
 // priceCorrection counts a change that ends a rising bill from the price at which the fix before it is counted. Its own
@@ -90,6 +117,7 @@ func (f *Fix) priceCorrection(earlier []*Fix) {
 	}
 	if last := earlier[len(earlier)-1].Case.Plan.After; last.Config == c.Plan.Before.Config {
 		f.MonthlyUSD = c.Plan.After.MonthlyUSD - last.MonthlyUSD
+		f.TrueUSD = casefile.TrueChangeUSD(last, c.Plan.After)
 	}
 }
 
@@ -109,7 +137,7 @@ func (f *Fix) supersede(earlier []*Fix) {
 		first = 0
 	case first >= 0 || c.Reverses():
 		f.TakesBack = true
-		f.MonthlyUSD = 0
+		f.MonthlyUSD, f.TrueUSD, f.RepricedAt = 0, 0, time.Time{}
 		f.Ended = f.Landed
 	}
 	if first >= 0 {

@@ -44,6 +44,13 @@ type Line struct {
 	MonthlyUSD resource.USD `json:"monthly_usd"`
 	SpentUSD   resource.USD `json:"spent_usd"`
 	SavedUSD   resource.USD `json:"saved_usd"`
+	// Those are at list prices. These are what it does to the bill, under commitments and a discount.
+	TrueMonthlyUSD resource.USD `json:"true_monthly_usd"`
+	TrueSpentUSD   resource.USD `json:"true_spent_usd"`
+	TrueSavedUSD   resource.USD `json:"true_saved_usd"`
+	// CommitmentEndsAt is when TrueMonthlyUSD stops holding. CoverUnknown means that no saving is claimed.
+	CommitmentEndsAt time.Time `json:"commitment_ends_at,omitzero"`
+	CoverUnknown     bool      `json:"cover_unknown,omitempty"`
 	// SurplusEstimated means that the amounts include surplus credits as they were forecast, not as AWS charged them.
 	SurplusEstimated bool `json:"surplus_estimated,omitempty"`
 }
@@ -54,6 +61,10 @@ type Sum struct {
 	SpentUSD resource.USD `json:"spent_usd"`
 	SavedUSD resource.USD `json:"saved_usd"`
 	NetUSD   resource.USD `json:"net_usd"`
+	// Those are at list prices. These are under commitments and a discount.
+	TrueSpentUSD resource.USD `json:"true_spent_usd"`
+	TrueSavedUSD resource.USD `json:"true_saved_usd"`
+	TrueNetUSD   resource.USD `json:"true_net_usd"`
 }
 
 func (s *Sum) add(line Line, p Period) {
@@ -63,6 +74,9 @@ func (s *Sum) add(line Line, p Period) {
 	s.SpentUSD = (s.SpentUSD + line.SpentUSD).Cents()
 	s.SavedUSD = (s.SavedUSD + line.SavedUSD).Cents()
 	s.NetUSD = (s.SavedUSD - s.SpentUSD).Cents()
+	s.TrueSpentUSD = (s.TrueSpentUSD + line.TrueSpentUSD).Cents()
+	s.TrueSavedUSD = (s.TrueSavedUSD + line.TrueSavedUSD).Cents()
+	s.TrueNetUSD = (s.TrueSavedUSD - s.TrueSpentUSD).Cents()
 }
 
 // Group is the sum for one value of the tag, which is empty for resources without it.
@@ -89,7 +103,8 @@ func Tally(fixes []*Fix, p Period, tag string, own resource.USD) Statement {
 	for _, fix := range fixes {
 		c := fix.Case
 		amount := (fix.MonthlyUSD * resource.USD(p.Months(fix.Landed, fix.Ended))).Cents()
-		if fix.Landed.After(p.Until) || (fix.Landed.Before(p.From) && amount == 0) {
+		actual := fix.trueAmount(p)
+		if fix.Landed.After(p.Until) || (fix.Landed.Before(p.From) && amount == 0 && actual == 0) {
 			continue
 		}
 		line := Line{
@@ -105,6 +120,11 @@ func Tally(fixes []*Fix, p Period, tag string, own resource.USD) Statement {
 			MonthlyUSD:       fix.MonthlyUSD.Cents(),
 			SpentUSD:         max(amount, 0),
 			SavedUSD:         max(-amount, 0).Cents(),
+			TrueMonthlyUSD:   fix.TrueUSD.Cents(),
+			TrueSpentUSD:     max(actual, 0),
+			TrueSavedUSD:     max(-actual, 0).Cents(),
+			CommitmentEndsAt: fix.RepricedAt,
+			CoverUnknown:     c.Plan.Cover != nil && c.Plan.Cover.Unknown != "",
 			SurplusEstimated: fix.estimatesSurplus(),
 		}
 		sum := groups[line.TagValue]
@@ -116,7 +136,7 @@ func Tally(fixes []*Fix, p Period, tag string, own resource.USD) Statement {
 	for _, value := range slices.Sorted(maps.Keys(groups)) {
 		s.Groups = append(s.Groups, Group{value, groups[value]})
 	}
-	s.NetUSD = (s.NetUSD - s.OwnUSD).Cents()
+	s.NetUSD, s.TrueNetUSD = (s.NetUSD - s.OwnUSD).Cents(), (s.TrueNetUSD - s.OwnUSD).Cents()
 	return s
 }
 

@@ -55,5 +55,9 @@ func (s Sum) plus(other Sum) Sum {
 		SpentUSD: (s.SpentUSD + other.SpentUSD).Cents(),
 		SavedUSD: (s.SavedUSD + other.SavedUSD).Cents(),
 		NetUSD:   (s.NetUSD + other.NetUSD).Cents(),
+
+		TrueSpentUSD: (s.TrueSpentUSD + other.TrueSpentUSD).Cents(),
+		TrueSavedUSD: (s.TrueSavedUSD + other.TrueSavedUSD).Cents(),
+		TrueNetUSD:   (s.TrueNetUSD + other.TrueNetUSD).Cents(),
 	}
 }

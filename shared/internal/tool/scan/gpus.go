@@ -47,8 +47,9 @@ func (s *scanner) idleGPUs(ctx context.Context) {
 			Next: "stop it, or move its work to a type with no GPU",
 		}
 		if cost := s.listPrice(ctx, instance.Type, instance.Platform); cost > 0 && onDemand(instance) {
-			finding.MonthlyUSD = cost.Cents()
-			finding.Next = fmt.Sprintf("stop it, saving %s a month, or move its work to a type with no GPU", cost)
+			relief, cover := s.Assets.ReliefOfStop(ctx, instance)
+			saving := s.priceRemoval(&finding, cost, relief, cover)
+			finding.Next = withNotes("stop it, "+saving+", or move its work to a type with no GPU", coverNotes(cover))
 		}
 		s.report.add(finding)
 	}

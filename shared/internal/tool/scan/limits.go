@@ -178,8 +178,9 @@ func (s *scanner) limitFinding(in observe.Examined, reading diagnose.Reading, pr
 	p := in.Plan(reading).Plan
 	finding.Next = p.Summary
 	if p.After.Config != (resource.Config{}) {
-		finding.MonthlyUSD = (p.Before.MonthlyUSD - p.After.MonthlyUSD).Cents()
+		s.price(&finding, p)
 	}
+	finding.Next = withNotes(finding.Next, coverNotes(p.Cover))
 	if in.Instance == nil {
 		return finding, p
 	}

@@ -11,10 +11,11 @@ func (s *scanner) oversized(in observe.Examined) {
 			continue
 		}
 		p := r.Plan
-		s.report.add(Finding{
+		finding := Finding{
 			Resource: id, Kind: Oversized, Reason: p.Before.Config.String() + " costs more than its load needs",
-			MonthlyUSD: (p.Before.MonthlyUSD - p.After.MonthlyUSD).Cents(),
-			Next:       withNotes(p.Summary, p.Notes),
-		})
+			Next: withNotes(p.Summary, p.Notes),
+		}
+		s.price(&finding, p)
+		s.report.add(finding)
 	}
 }

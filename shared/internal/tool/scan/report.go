@@ -48,8 +48,9 @@ type Finding struct {
 	Resource resource.ID `json:"resource"`
 	Kind     Kind        `json:"kind"`
 	Reason   string      `json:"reason"`
-	// MonthlyUSD is what the next step would save, or if negative add.
+	// MonthlyUSD is what the next step would save at list prices, or if negative add.
 	MonthlyUSD resource.USD `json:"monthly_usd"`
+	TrueCost
 	// CostUSD is the monthly cost that advice on tags or a commitment is about. It is no saving.
 	CostUSD resource.USD `json:"monthly_cost_usd,omitempty"`
 	// BitesAt is when a limit or a quota runs out, or the time of the scan if it already has.
@@ -131,6 +132,8 @@ type Report struct {
 	Time time.Time `json:"time,omitzero"`
 	// SavingUSD adds up each resource's largest monthly saving.
 	SavingUSD resource.USD `json:"monthly_saving_usd"`
+	// TrueSavingUSD is the same under commitments and a discount.
+	TrueSavingUSD resource.USD `json:"true_monthly_saving_usd"`
 	// CostUSD is what the scan itself cost at list price.
 	CostUSD resource.USD `json:"scan_cost_usd"`
 	// Groups and Teams sum up Findings, and add none.
@@ -185,11 +188,12 @@ func Merge(reports ...*Report) *Report {
 		return cmp.Or(
 			cmp.Compare(a.Tier(), b.Tier()),
 			soonest,
-			cmp.Compare(b.MonthlyUSD, a.MonthlyUSD),
+			cmp.Compare(b.TrueUSD(), a.TrueUSD()),
 			cmp.Compare(b.CostUSD, a.CostUSD),
 		)
 	})
 	all.SavingUSD, all.CostUSD = saving(all.Findings), metricsCost(all.Metrics())
+	all.TrueSavingUSD = sumLargest(all.Findings, Finding.TrueUSD)
 	all.Groups, all.Teams = sumGroups(all.Findings), sumTeams(all.Findings, all.instancesOf)
 	return all
 }

@@ -44,6 +44,14 @@ func Clusters(findings []Finding) []Cluster {
 	return clusters
 }
 
+// TrueUSD is MonthlyUSD under commitments and a discount.
+func (c Cluster) TrueUSD() (total resource.USD) {
+	for _, f := range c {
+		total += f.TrueUSD()
+	}
+	return total.Cents()
+}
+
 // MonthlyUSD is what the next steps would save together, or if negative add.
 func (c Cluster) MonthlyUSD() (total resource.USD) {
 	for _, f := range c {
@@ -101,6 +109,8 @@ type TeamSum struct {
 	// FixesUSD adds up each resource's dearest fix, and SavingUSD its largest saving.
 	FixesUSD  resource.USD `json:"monthly_fixes_usd"`
 	SavingUSD resource.USD `json:"monthly_saving_usd"`
+	// TrueSavingUSD is SavingUSD under commitments and a discount.
+	TrueSavingUSD resource.USD `json:"true_monthly_saving_usd"`
 }
 
 // sumTeams puts first the team with the most that runs out, and then the one with the most to save.
@@ -116,6 +126,7 @@ func sumTeams(findings []Finding, instancesOf map[string]int) []TeamSum {
 	for _, team := range slices.Sorted(maps.Keys(findingsOf)) {
 		own := findingsOf[team]
 		sum := TeamSum{Team: team, Instances: instancesOf[team], Findings: len(own), SavingUSD: saving(own)}
+		sum.TrueSavingUSD = sumLargest(own, Finding.TrueUSD)
 		sum.FixesUSD = sumLargest(own, func(f Finding) resource.USD { return -f.MonthlyUSD })
 		for _, f := range own {
 			if f.Tier() == RunsOut {

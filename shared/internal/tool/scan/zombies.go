@@ -41,8 +41,12 @@ func (s *scanner) zombies(ctx context.Context) {
 func (s *scanner) zombieFinding(ctx context.Context, found inventory.Judged) Finding {
 	cost := s.Assets.CostOf(ctx, found)
 	finding := Finding{
-		Resource: found.ID, Kind: Zombie, MonthlyUSD: cost,
+		Resource: found.ID, Kind: Zombie,
 		Reason: fmt.Sprintf("%s; it costs %s", found.Reason, zombie.Cost(found.ID, cost)),
+	}
+	relief, cover := s.Assets.ReliefOf(ctx, found)
+	if saving := s.priceRemoval(&finding, cost, relief, cover); finding.TrueMonthlyUSD != nil {
+		finding.Reason = withNotes(finding.Reason+", and deleting it comes to "+saving, coverNotes(cover))
 	}
 	switch {
 	case found.Deletable():

@@ -102,8 +102,8 @@ func costOfFixes(list []*throttled) []string {
 	for _, t := range list {
 		if t.awaitsFix() && !counted[t.by.ID] {
 			counted[t.by.ID] = true
-			before += t.by.Plan.Before.MonthlyUSD
-			after += t.by.Plan.After.MonthlyUSD
+			before += t.by.Plan.Before.TrueUSD()
+			after += t.by.Plan.After.TrueUSD()
 		}
 	}
 	if len(counted) == 0 {

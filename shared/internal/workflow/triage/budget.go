@@ -7,6 +7,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/input/trigger"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/output/notify"
 	"github.com/burstguard/burstguard/shared/internal/store/ledger"
@@ -75,12 +76,16 @@ func (t Triage) stopNonProduction(ctx context.Context) (opened int, err error) {
 			continue
 		}
 		instance, _, err := t.EC2.Instance(ctx, listed.ID)
+		var prices catalog.Prices
+		if err == nil {
+			prices, err = t.EC2.PricesOf(ctx, instance, nil)
+		}
 		var filed bool
 		if err == nil {
 			filed, err = t.file(ctx, &casefile.Case{
 				Resource: instance.ID, Subject: instance.ID,
 				Action: settings.BudgetStop, Origin: casefile.FromBudget, Ordered: true,
-				Plan:  plan.StopForBudget(t.Prices(ctx, instance.Platform), instance),
+				Plan:  plan.StopForBudget(prices, instance),
 				Topic: fmt.Sprintf("%s in %s", settings.BudgetStop, mode),
 			})
 		}

@@ -55,7 +55,7 @@ func (t Triage) openGroupCase(
 		return err
 	}
 	if needsStop {
-		if err := t.ASG.Pool(ctx, &in.Observation, group, diagnose.HistorySpan); err != nil {
+		if err := t.asGroup(ctx, &in, group, diagnose.HistorySpan); err != nil {
 			return err
 		}
 		own = in.Plan(reading)
@@ -71,6 +71,15 @@ func (t Triage) openGroupCase(
 		return err
 	}
 	return t.openNextBestOfGroup(ctx, in, reading, c, group)
+}
+
+// asGroup gives a member that has its market the whole group's load, and the prices of changing all members together.
+func (t Triage) asGroup(ctx context.Context, in *observe.Examined, group resource.Group, span time.Duration) error {
+	err := t.ASG.Pool(ctx, &in.Observation, group, span)
+	if err == nil {
+		in.Prices, err = t.EC2.PricesOfGroup(ctx, group, *in.Instance, nil)
+	}
+	return err
 }
 
 // openOnGroup opens a change to a group's template, with a refresh of its members where that is allowed.
@@ -135,7 +144,7 @@ func (t Triage) requestedOfGroup(ctx context.Context, event trigger.Trigger) (*c
 	}
 	in, err := t.examineOnRequest(ctx, group.Members[0].ID)
 	if err == nil {
-		err = t.ASG.Pool(ctx, &in.Observation, group, diagnose.HistorySpan)
+		err = t.asGroup(ctx, &in, group, diagnose.HistorySpan)
 	}
 	if err != nil {
 		return nil, "", err

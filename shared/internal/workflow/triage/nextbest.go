@@ -48,8 +48,7 @@ func (t Triage) roomAfterRefusal(ctx context.Context, best *casefile.Case) (fits
 	members := resource.USD(max(best.Plan.Members, 1))
 	trial := &casefile.Case{Resource: best.Resource} // reused, since a case is large and every type is tried
 	return func(before, after casefile.Option) bool {
-		before.WorstCaseUSD, after.WorstCaseUSD = before.WorstCaseUSD*members, after.WorstCaseUSD*members
-		trial.Plan.Before, trial.Plan.After = before, after
+		trial.Plan.Before, trial.Plan.After = before.Times(members), after.Times(members)
 		return affordable(trial)
 	}, nil
 }
@@ -90,7 +89,7 @@ func (t Triage) openNextBestOfGroup(
 		if due, err := t.watchGroup(ctx, group.ID, reading, true); !due || err != nil {
 			return err
 		}
-		if err := t.ASG.Pool(ctx, &in.Observation, group, diagnose.HistorySpan); err != nil {
+		if err := t.asGroup(ctx, &in, group, diagnose.HistorySpan); err != nil {
 			return err
 		}
 	}

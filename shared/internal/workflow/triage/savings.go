@@ -79,7 +79,7 @@ func (t Triage) stepDownGroup(ctx context.Context, in observe.Examined) error {
 	if !raised || !due || !speaksForGroup || t.Settings.TermsFor(group.Tags).Withholds(settings.StepDown) {
 		return nil
 	}
-	if err := errors.Join(in.LoadPricing(ctx), t.ASG.Pool(ctx, &in.Observation, group, diagnose.LongSpan)); err != nil {
+	if err := errors.Join(in.LoadPricing(ctx), t.asGroup(ctx, &in, group, diagnose.LongSpan)); err != nil {
 		return err
 	}
 	r := plan.DownsizeMember(in.Input, original, fixedAt)

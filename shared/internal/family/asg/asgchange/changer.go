@@ -5,6 +5,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
 	"github.com/burstguard/burstguard/shared/internal/aws/elbapi"
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
+	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
@@ -36,6 +37,7 @@ func Operations() runner.Operations[*run] {
 
 // NewHandler returns the group function.
 func NewHandler(a *observe.Account) handler.Handler {
+	cover.Connect(a)
 	instances, groups, balancers := ec2read.Connect(a), asgread.New(a), elbapi.New(a.AWS)
 	return runner.Runner[*run]{
 		Account:    a,

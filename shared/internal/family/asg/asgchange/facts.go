@@ -48,6 +48,16 @@ func (r *run) ReadFacts(facts *guard.Facts) error {
 		if err != nil {
 			return err
 		}
+		if r.NeedsPricing() {
+			like := instance
+			like.Type = r.Case.Plan.Before.Config.Type
+			group.Desired = max(r.Case.Plan.Members, 1) // the plan's prices are for that many
+			prices, err := r.EC2.PricesOfGroup(r.Ctx, group, like, facts.Fleet)
+			if err != nil {
+				return err
+			}
+			facts.Pricing = facts.PricingOf(prices)
+		}
 		own.Member = &ec2.InstanceFacts{Instance: instance}
 		return r.EC2.ReadTypes(r.Ctx, own.Member, spec, r.Case.Plan, group.Zones...)
 	}

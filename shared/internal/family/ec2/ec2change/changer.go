@@ -7,6 +7,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/kmsapi"
 	"github.com/burstguard/burstguard/shared/internal/aws/ssmapi"
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
+	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
@@ -52,6 +53,7 @@ func Operations() runner.Operations[*Run] {
 
 // NewHandler returns the instance function.
 func NewHandler(a *observe.Account) handler.Handler {
+	cover.Connect(a)
 	clients := Connect(a)
 	return runner.Runner[*Run]{
 		Account:    a,

@@ -42,6 +42,13 @@ func (r *Run) ReadFacts(facts *guard.Facts) error {
 	own := &ec2.InstanceFacts{Instance: instance}
 	facts.Tags, facts.Config, facts.Resource = instance.Tags, instance.Config(), own
 	facts.Stopped = instance.State == resource.Stopped
+	if r.NeedsPricing() && r.Case.Plan.Before.BilledType() == instance.Type {
+		prices, err := r.EC2.PricesOf(r.Ctx, instance, facts.Fleet)
+		if err != nil {
+			return err
+		}
+		facts.Pricing = facts.PricingOf(prices)
+	}
 	switch r.Case.Operation() {
 	case settings.BudgetStop:
 		facts.Config = instance.PowerConfig()

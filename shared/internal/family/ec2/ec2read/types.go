@@ -57,7 +57,9 @@ func (r *Reader) LoadPricing(ctx context.Context, in *plan.Input) (err error) {
 		in.LeftUSD = fleet.LeftUSD(in.Settings, in.Record(in.Subject).Funding, in.Now)
 	}
 	r.findHealthCheck(ctx, in)
-	in.Prices = r.account.Prices(ctx, in.Instance.Platform)
+	if in.Prices, err = r.PricesOf(ctx, *in.Instance, nil); err != nil {
+		return err
+	}
 	if in.Types, err = r.typesNoOlderThan(ctx, observe.PriceLife); err != nil {
 		return err
 	}

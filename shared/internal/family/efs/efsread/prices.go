@@ -16,6 +16,7 @@ const serviceCode = "AmazonEFS"
 func (r *Reader) LoadPricing(ctx context.Context, in *plan.Input) error {
 	f := efs.Of(in.Observation)
 	f.Prices = r.prices.GetPrices(ctx, r.account, serviceCode, r.readPrices, efs.FallbackPrices)
+	f.DiscountPct = r.account.DiscountPct()
 	in.Standalone = f
 	return nil
 }

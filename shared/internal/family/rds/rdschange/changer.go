@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
+	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
@@ -53,6 +54,7 @@ func Operations() runner.Operations[*run] {
 
 // NewHandler returns the database function.
 func NewHandler(a *observe.Account) handler.Handler {
+	cover.Connect(a)
 	reader := rdsread.New(a)
 	a.Families = append(a.Families, reader)
 	return runner.Runner[*run]{
@@ -70,6 +72,12 @@ func (r *run) ReadFacts(facts *guard.Facts) error {
 	}
 	if r.Case.Stops() { // a change of storage does this before it names its target
 		r.followGrowth(d)
+	}
+	if r.NeedsPricing() && r.Case.Plan.Before.Config.Database.Class == d.Spec.Class {
+		facts.Pricing = &guard.Pricing{List: d.Market.Prices.Hourly(d.Type), MovesMade: facts.Fleet.MovesMade}
+		if facts.Pricing.Quote, err = r.RDS.Quote(r.Ctx, d, facts.Fleet); err != nil {
+			return err
+		}
 	}
 	s := rds.Surroundings{Database: d}
 	if s.Maintenance, err = r.RDS.Maintenance(r.Ctx, d); err != nil {

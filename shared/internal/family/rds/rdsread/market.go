@@ -24,6 +24,9 @@ func (r *Reader) LoadPricing(ctx context.Context, in *plan.Input) error {
 	if err != nil {
 		return err
 	}
+	if d.Market.Cover, err = r.Quote(ctx, d, nil); err != nil {
+		return err
+	}
 	if d.Source != "" {
 		source, _, err := r.Database(ctx, d.Source)
 		if err != nil {
@@ -49,7 +52,7 @@ func (r *Reader) WithMarket(ctx context.Context, d rds.Database) (rds.Database, 
 	if err != nil {
 		r.account.Log.WarnContext(ctx, "planning without the classes on offer", "resource", d.ID, "error", err)
 	}
-	d.Market = rds.Market{Types: types, Offers: offers}
+	d.Market = rds.Market{Types: types, Offers: offers, DiscountPct: r.account.DiscountPct()}
 	d.Market.Prices = r.prices.GetPrices(ctx, r.account,
 		fmt.Sprintf("%s/%s/%s/%s", serviceCode, d.Engine, d.Licence, deployment(d)),
 		func(ctx context.Context) (rds.Prices, error) { return r.readPrices(ctx, d) },

@@ -1,0 +1,51 @@
+package plan
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/commitment"
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
+)
+
+// ReliefOf is what commitments and a discount do to a month of a type. Present is the hourly list price of the type
+// that the quote is for.
+func ReliefOf(q *commitment.Quote, discountPct float64, name resource.TypeName, present resource.USD) casefile.Relief {
+	relief := casefile.Relief{DiscountPct: discountPct, CoveredUSD: (q.Covered(name) * resource.HoursPerMonth).Cents()}
+	if q != nil && q.Unknown != "" && name != q.Type() {
+		relief.StrandedUSD = (present * resource.HoursPerMonth).Cents()
+	}
+	return relief
+}
+
+func (m Market) relief(name resource.TypeName) casefile.Relief {
+	var present resource.USD
+	if q := m.Prices.Cover; q != nil {
+		present, _ = m.Prices.Hourly(q.Type())
+	}
+	return ReliefOf(m.Prices.Cover, m.Prices.DiscountPct, name, present)
+}
+
+// WithholdIfUnknown leaves a change of type that is made only to save money as advice, while cover is not known.
+func WithholdIfUnknown(result *Result) {
+	p := &result.Plan
+	if p.Cover == nil || p.Cover.Unknown == "" || p.Action == casefile.Advise {
+		return
+	}
+	p.Action, p.Fallbacks, p.Others = casefile.Advise, nil, slices.Concat(p.Fallbacks, p.Others)
+	p.Summary = fmt.Sprintf("no stop is made for money alone while it is not known what commitments cover; "+
+		"if none covers %s, %s", p.Before.BilledType(), p.Summary)
+	result.Again = resource.Day
+}
+
+// rankingPrice is a type's true hourly price, rounded where commitments cover it so that equal prices compare equal.
+func (m Market) rankingPrice(name resource.TypeName) resource.USD {
+	const precision = 1e8
+	hourly, _ := m.Prices.TrueHourly(name)
+	if m.Prices.Cover == nil {
+		return hourly
+	}
+	return resource.USD(math.Round(float64(hourly)*precision) / precision)
+}
