@@ -51,6 +51,9 @@ type listedWatch struct {
 // New returns the ledger kept in store.
 func New(store Store) *Ledger { return &Ledger{store: store} }
 
+// Table returns the store, for what is kept beside the ledger's records.
+func (l *Ledger) Table() Store { return l.store }
+
 // Case reads one case.
 func (l *Ledger) Case(ctx context.Context, id casefile.ID) (*casefile.Case, error) {
 	return l.begin(ctx).Case(id)
@@ -162,8 +165,16 @@ func listWith[T any](ctx context.Context, store Store, partition string, read fu
 // ownFormat is how this version's records begin. They are decoded once, without a separate check of the version.
 var ownFormat = fmt.Appendf(nil, `{"format":%d,`, casefile.Format)
 
-// decode checks the version on its own first, because a later format may give a known field another type.
-func decode[T any](item Item, into *T) (err error) {
+func decode[T any](item Item, into *T) error {
+	switch any(into).(type) {
+	case *casefile.Case, *casefile.Record, *casefile.Fleet:
+		return decodeOften(item, into)
+	}
+	return decodeJSON(item, into)
+}
+
+// decodeJSON checks the version on its own first, because a later format may give a known field another type.
+func decodeJSON[T any](item Item, into *T) (err error) {
 	if !bytes.HasPrefix(item.Body, ownFormat) {
 		var header struct {
 			Format int `json:"format"`
