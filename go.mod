@@ -57,6 +57,11 @@ require (
 )
 
 require (
+	github.com/aws/aws-sdk-go-v2/service/costexplorer v1.74.9 // indirect
+	github.com/aws/aws-sdk-go-v2/service/savingsplans v1.40.4 // indirect
+)
+
+require (
 	github.com/aymanbagabas/go-udiff v0.4.2
 	github.com/hashicorp/go-version v1.9.0 // indirect
 	github.com/hashicorp/terraform-json v0.29.0

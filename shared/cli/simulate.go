@@ -108,7 +108,7 @@ func printSimulatedSummary(p *report.Printer, result *sim.Result, deployed bool)
 		p.Field("Errors", "%s and %s", report.Count(len(result.Failures), "failed invocation"),
 			report.Count(len(result.DeadLetters), "dead letter"))
 	}
-	p.Field("Cost", "%s at list prices, without burstguard's own cost", result.Cost)
+	p.Field("Cost", "%s, without burstguard's own cost", costOf(result))
 	p.Field("Own cost", "%s, without the dashboard, alarms and idle polling that any stack has", result.OwnCost)
 }
 
@@ -188,5 +188,14 @@ func printEndState(p *report.Printer, result *sim.Result) {
 		add(r.ID, r.Config, r.State, result.Usage[r.ID])
 	}
 	p.Table(table)
-	p.Field("Total", "%s at list prices, without burstguard's own cost", result.Cost)
+	p.Field("Total", "%s, without burstguard's own cost", costOf(result))
+}
+
+// costOf is a run's cost, and the prices that it is at.
+func costOf(result *sim.Result) string {
+	if result.Bill == nil {
+		return fmt.Sprintf("%s at list prices", result.Cost)
+	}
+	return fmt.Sprintf("%s as billed (%s at list prices; %s of commitments unused)",
+		result.Cost, result.Bill.List, result.Bill.Unused)
 }

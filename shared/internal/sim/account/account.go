@@ -67,6 +67,7 @@ type Account struct {
 	streams       map[string]bool
 	audit         []LogEntry
 	quotas        quotaState
+	biller        *biller
 
 	services      []*Service
 	resourcesByID map[resource.ID]Resource
@@ -141,6 +142,7 @@ func New(s *scenario.Scenario, seed uint64, services ...OpenService) *Account {
 	for _, open := range services {
 		a.plugIn(open)
 	}
+	a.openBill()
 	for i := range s.Alarms {
 		a.addUserAlarm(&s.Alarms[i])
 	}
@@ -183,6 +185,7 @@ func (a *Account) strategyOf(name string) resource.PlacementStrategy {
 
 // step runs the minute that has just ended.
 func (a *Account) step() {
+	a.stepBill()
 	for _, in := range a.instances {
 		a.stepInstance(in)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2/types"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/billing"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 )
 
@@ -120,6 +121,7 @@ func (a *Account) describeInstance(in *instance) types.Instance {
 		Hypervisor:              types.HypervisorTypeXen, // on Nitro too
 		CurrentInstanceBootMode: types.InstanceBootModeValues(in.bootMode()),
 		PlatformDetails:         new(string(in.platform())),
+		UsageOperation:          new(billing.OfferOf(in.platform()).Operation),
 		EnaSupport:              new(in.ena),
 		EbsOptimized:            new(in.ebsOptimized),
 		CpuOptions:              cpuOptions(in.kind),
@@ -153,7 +155,7 @@ func (a *Account) describeInstance(in *instance) types.Instance {
 	if in.spec.Spot {
 		out.InstanceLifecycle = types.InstanceLifecycleTypeSpot
 	}
-	if in.platform() == resource.Windows {
+	if in.platform().Windows() {
 		out.Platform = "windows" // the SDK's constant has a capital that EC2 does not send
 	}
 	for _, v := range in.volumes {

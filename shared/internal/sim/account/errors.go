@@ -54,6 +54,8 @@ var services = map[string]struct{ id, denied string }{
 
 	"autoscaling":          {"Auto Scaling", "AccessDenied"},
 	"elasticloadbalancing": {"Elastic Load Balancing v2", "AccessDenied"},
+	"ce":                   {"Cost Explorer", "AccessDeniedException"},
+	"savingsplans":         {"savingsplans", "AccessDeniedException"},
 	"cloudformation":       {"CloudFormation", "AccessDenied"},
 	"imagebuilder":         {"imagebuilder", "AccessDeniedException"},
 	"rbin":                 {"rbin", "AccessDeniedException"},

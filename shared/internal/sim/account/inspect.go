@@ -34,7 +34,7 @@ func (a *Account) TagNow(id resource.ID, key string) string { return a.tagsOf(id
 // MonthlyPrice is the list price of a resource without what is billed by use, and zero once it is gone.
 func (a *Account) MonthlyPrice(id resource.ID) resource.USD {
 	if in := a.instancesByID[id]; in != nil && !in.state.Gone() {
-		return in.hourly * resource.HoursPerMonth
+		return in.hour.Hourly * resource.HoursPerMonth
 	}
 	if v := a.volumesByID[id]; v != nil && !v.deleted {
 		return v.monthly

@@ -10,6 +10,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/billing"
 	"github.com/burstguard/burstguard/shared/internal/sim/physics"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 )
@@ -34,7 +35,8 @@ type instance struct {
 	// formerType is reported until formerUntil.
 	formerType  resource.TypeName
 	formerUntil time.Time
-	hourly      resource.USD
+	// hour is an hour of it as it is billed.
+	hour billing.Use
 
 	state       resource.RunState
 	stateSince  time.Time
@@ -140,7 +142,7 @@ func (a *Account) addDemands(in *instance) {
 
 // applyType gives an instance a type, with no CPU credits and its other buckets full.
 func (a *Account) applyType(in *instance, kind resource.InstanceType) {
-	in.kind, in.hourly = kind, hourlyPrice(kind, in.platform())
+	in.kind, in.hour = kind, hourOf(kind, in.platform(), in.spec.Tenancy)
 	if kind.Burstable && !in.modeGiven {
 		in.mode = physics.DefaultCreditMode(kind.Name)
 	}

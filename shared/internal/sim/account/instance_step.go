@@ -33,7 +33,7 @@ func (a *Account) stepInstance(in *instance) {
 		a.stepDisks(in, &did)
 
 		in.bill(did.cpu.Charged)
-		in.usage.cost += in.hourly / 60
+		in.usage.cost += in.hour.Hourly / 60
 		in.usage.throttle(now, did.cpu.Limit|did.ebs.Limit|did.network.Limit)
 		in.publish(now, &did)
 	} else {

@@ -30,12 +30,13 @@ func marketFor(s *scenario.Scenario) market {
 	}
 	m.infos = slices.Concat(m.infos, describeTypes(m.Added))
 	add := func(family, unit string, price resource.USD, attributes map[string]string) {
-		serial := len(priceList()) + len(m.addedProducts)
+		serial := firstAddedSerial + len(m.addedProducts)
 		listed := newProduct("AmazonEC2", serial, Product{family, unit, price, attributes})
 		m.addedProducts = append(m.addedProducts, listed)
 	}
 	for _, kind := range m.Added {
 		addInstanceProducts(kind, add)
+		addLicensedProducts(kind, add)
 	}
 	return m
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/billing"
 )
 
 var listPrices = catalog.FallbackPrices()
@@ -22,9 +23,8 @@ var listPrices = catalog.FallbackPrices()
 const (
 	addressHourly      resource.USD = 0.005
 	snapshotGiBMonthly resource.USD = 0.05
-	// What Windows adds for each vCPU-hour. Both are assumed.
-	windowsHourly          resource.USD = 0.046
-	windowsBurstableHourly resource.USD = 0.0138
+	// dedicatedTimes is what the Price List asks for dedicated tenancy, as a multiple of shared.
+	dedicatedTimes resource.USD = 1.1
 )
 
 // hourlyPrice is zero for a type with no known price.
@@ -33,20 +33,16 @@ func hourlyPrice(kind resource.InstanceType, platform resource.Platform) resourc
 	if !known {
 		price, known = typetable.Prices().Hourly(kind.Name)
 	}
-	switch {
-	case !known || platform != resource.Windows:
-		return price
-	case kind.Burstable:
-		return price + windowsBurstableHourly*resource.USD(kind.VCPUs)
-	default:
-		return price + windowsHourly*resource.USD(kind.VCPUs)
+	if !known {
+		return 0
 	}
+	return price + billing.Licence(kind, platform)
 }
 
 func (in *instance) surplusPrice(credits float64) resource.USD {
 	perVCPUHour := 0.05
 	switch {
-	case in.platform() == resource.Windows:
+	case billing.BilledAs(in.platform()).Windows():
 		perVCPUHour = 0.096
 	case in.kind.Name.Family() == "t4g":
 		perVCPUHour = 0.04
@@ -90,11 +86,11 @@ type addProduct func(family, unit string, price resource.USD, attributes map[str
 
 // addInstanceProducts also lists products that a careless filter would take for the On-Demand price.
 func addInstanceProducts(kind resource.InstanceType, add addProduct) {
-	offer := func(system, operation, tenancy, status, usage string, price resource.USD) {
+	offer := func(tenancy, status, usage string, price resource.USD) {
 		add("Compute Instance", "Hrs", price, map[string]string{
 			"instanceType":    string(kind.Name),
-			"operatingSystem": system,
-			"operation":       operation,
+			"operatingSystem": "Linux",
+			"operation":       "RunInstances",
 			"tenancy":         tenancy,
 			"capacitystatus":  status,
 			"usagetype":       usage + ":" + string(kind.Name),
@@ -106,12 +102,9 @@ func addInstanceProducts(kind resource.InstanceType, add addProduct) {
 	if linux == 0 {
 		return
 	}
-	offer("Linux", "RunInstances", "Shared", "Used", "BoxUsage", linux)
-	offer("Linux", "RunInstances", "Shared", "AllocatedCapacityReservation", "Reservation", 0)
-	offer("Linux", "RunInstances", "Dedicated", "Used", "DedicatedUsage", linux*1.1)
-	if slices.Contains(kind.Architectures, resource.X86) {
-		offer("Windows", "RunInstances:0002", "Shared", "Used", "BoxUsage", hourlyPrice(kind, resource.Windows))
-	}
+	offer("Shared", "Used", "BoxUsage", linux)
+	offer("Shared", "AllocatedCapacityReservation", "Reservation", 0)
+	offer("Dedicated", "Used", "DedicatedUsage", linux*dedicatedTimes)
 }
 
 func addVolumeProducts(add addProduct) {
@@ -172,7 +165,7 @@ func productsPassing(serviceCode string, list func() []product, filters []types.
 func (a *Account) products(serviceCode string, filters []types.Filter) ([]*product, error) {
 	if serviceCode == "AmazonEC2" {
 		common := productsPassing(serviceCode, priceList, filters)
-		return slices.Concat(common, a.market.addedProductsPassing(filters)), nil
+		return slices.Concat(common, licensedProductsPassing(filters), a.market.addedProductsPassing(filters)), nil
 	}
 	at := slices.IndexFunc(a.services, func(s *Service) bool { return s.PriceCode == serviceCode })
 	if at < 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/aws/connect"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/billing"
 	"github.com/burstguard/burstguard/shared/internal/sim/metricstore"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 )
@@ -27,6 +28,8 @@ type Service struct {
 	// PriceCode is its name in the Price List.
 	PriceCode string
 	Products  []Product
+	// HourOfReserved is an hour of what a reservation is for, if the service sells any.
+	HourOfReserved func(scenario.Reservation) billing.Use
 }
 
 // OpenService builds a service with the resources that a scenario gives it.

@@ -39,8 +39,9 @@ type Summary struct {
 	RecycleBin []resource.ID `json:"recycle_bin"`
 	// DryRuns are the calls that only asked whether a change would be allowed. DryRunOperation means that it would.
 	DryRuns []Call `json:"dry_runs"`
-	// Cost is the list price of every resource since the start.
+	// Cost is the bill since the start. Bill is nil where that is just the list price of every resource.
 	Cost resource.USD `json:"cost_usd"`
+	Bill *Bill        `json:"bill,omitempty"`
 	// Standalone are the resources of the services that are plugged in. Lists has them for JSON, by each service's key.
 	Standalone []Standalone       `json:"-"`
 	Lists      map[string][]Entry `json:"-"`
@@ -86,6 +87,7 @@ func (a *Account) Summary() Summary {
 	}
 	a.summarizeServices(&s, record)
 	a.summarizeAssets(&s)
+	a.summarizeBill(&s)
 	s.Cost = rounded(s.Cost)
 	return s
 }

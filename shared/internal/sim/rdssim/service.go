@@ -17,7 +17,7 @@ const ListKey = "databases"
 func Open(a *account.Account, s *scenario.Scenario) *account.Service {
 	service := &account.Service{
 		Kind: resource.KindDatabase, ListKey: ListKey, SDKName: "RDS", Denied: "AccessDenied",
-		ARN: arnOf, MetricID: metricID, PriceCode: "AmazonRDS", Products: products(),
+		ARN: arnOf, MetricID: metricID, PriceCode: "AmazonRDS", Products: products(), HourOfReserved: hourOfReserved,
 	}
 	var all []*database
 	for i := range s.Databases {

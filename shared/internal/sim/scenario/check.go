@@ -78,6 +78,7 @@ func (c *checker) scenario(s *Scenario) {
 	c.held(s)
 	c.estate(s)
 	c.services(s)
+	c.commitments(s)
 	for i := range s.Alarms {
 		c.alarm(item("alarms", i), &s.Alarms[i])
 	}

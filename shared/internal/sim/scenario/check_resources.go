@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/billing"
 	"github.com/burstguard/burstguard/shared/internal/sim/physics"
 )
 
@@ -17,7 +18,7 @@ func (c *checker) instance(at string, in *Instance, since Duration) {
 	t := c.instanceType(at+".type", in.Type)
 	oneOf(c, at+".state", in.State, resource.Running, resource.Stopped)
 	oneOf(c, at+".credit_mode", in.CreditMode, resource.Standard, resource.Unlimited)
-	oneOf(c, at+".platform", in.Platform, resource.Linux, resource.Windows)
+	oneOf(c, at+".platform", in.Platform, billing.Platforms()...)
 	oneOf(c, at+".weighting", in.Weighting, resource.WeightDefault, resource.WeightNetwork, resource.WeightEBS)
 	if cpu := physics.NewCPU(t); in.CreditBalance != nil && cpu.Burstable() {
 		c.between(at+".credit_balance", *in.CreditBalance, 0, cpu.Cap()+cpu.LaunchCredits())
@@ -36,7 +37,7 @@ func (c *checker) instance(at string, in *Instance, since Duration) {
 		{"weighting", "bandwidth weighting", wantsWeighting, len(t.Weightings) > 0},
 		{"tpm", "NitroTPM", in.TPM, t.TPM},
 		{"hibernation", "hibernation", in.Hibernation, t.Hibernation},
-		{"platform", "Windows", in.Platform == resource.Windows, slices.Contains(t.Architectures, resource.X86)},
+		{"platform", "Windows", in.Platform.Windows(), slices.Contains(t.Architectures, resource.X86)},
 	} {
 		if feature.wanted && !feature.supported {
 			c.fail(at+"."+feature.key, "%s has no %s; remove the key or choose another type", in.Type, feature.name)

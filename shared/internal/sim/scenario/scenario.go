@@ -60,6 +60,11 @@ type Scenario struct {
 	Stacks      []Stack       `yaml:"stacks"`
 	RecycleBin  []RecycleRule `yaml:"recycle_bin"`
 
+	Reservations []Reservation `yaml:"reservations"`
+	SavingsPlans []SavingsPlan `yaml:"savings_plans"`
+	// DiscountPct is taken off the whole bill.
+	DiscountPct float64 `yaml:"discount_pct"`
+
 	// OpenQuotaRequests is how many requests Service Quotas lets be open at once. Zero is 20.
 	OpenQuotaRequests int `yaml:"open_quota_requests"`
 }

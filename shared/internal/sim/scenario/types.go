@@ -13,6 +13,9 @@ func (s *Scenario) Types() []resource.TypeName {
 			names = append(names, s.Databases[i].Class.InstanceType())
 		}
 	}
+	for _, r := range s.Reservations {
+		names = append(names, resource.DatabaseClass(r.Type).InstanceType())
+	}
 	for i := range s.Timeline {
 		switch e := &s.Timeline[i]; {
 		case e.Launch != nil:
