@@ -58,6 +58,7 @@ require (
 
 require (
 	github.com/aws/aws-sdk-go-v2/service/costexplorer v1.74.9 // indirect
+	github.com/aws/aws-sdk-go-v2/service/organizations v1.63.0 // indirect
 	github.com/aws/aws-sdk-go-v2/service/savingsplans v1.40.4 // indirect
 )
 

@@ -56,6 +56,7 @@ var services = map[string]struct{ id, denied string }{
 	"elasticloadbalancing": {"Elastic Load Balancing v2", "AccessDenied"},
 	"ce":                   {"Cost Explorer", "AccessDeniedException"},
 	"savingsplans":         {"savingsplans", "AccessDeniedException"},
+	"organizations":        {"Organizations", "AccessDeniedException"},
 	"cloudformation":       {"CloudFormation", "AccessDenied"},
 	"imagebuilder":         {"imagebuilder", "AccessDeniedException"},
 	"rbin":                 {"rbin", "AccessDeniedException"},

@@ -87,6 +87,13 @@ type Terms struct {
 	OtherAccount bool `yaml:"other_account"`
 }
 
+// InOrganization reports whether the account shares its bill with others.
+func (s *Scenario) InOrganization() bool {
+	return s.Organization ||
+		slices.ContainsFunc(s.Reservations, func(r Reservation) bool { return r.OtherAccount }) ||
+		slices.ContainsFunc(s.SavingsPlans, func(p SavingsPlan) bool { return p.OtherAccount })
+}
+
 // Discount is a share, from 0 to 1.
 func (t Terms) Discount() float64 {
 	if t.DiscountPct == nil {

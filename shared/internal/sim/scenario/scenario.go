@@ -62,6 +62,8 @@ type Scenario struct {
 
 	Reservations []Reservation `yaml:"reservations"`
 	SavingsPlans []SavingsPlan `yaml:"savings_plans"`
+	// Organization makes the account a member of one, even if no other account has bought anything.
+	Organization bool `yaml:"organization"`
 	// DiscountPct is taken off the whole bill.
 	DiscountPct float64 `yaml:"discount_pct"`
 
