@@ -10,7 +10,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/family/efs"
-	"github.com/burstguard/burstguard/shared/internal/family/rds"
 	"github.com/burstguard/burstguard/shared/internal/family/rds/rdsread"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
@@ -112,10 +111,9 @@ func (s *subject) deployedAs(id resource.ID, config resource.Config) {
 
 func (c *checker) databaseMarket(ctx context.Context, s *subject) *market {
 	p := s.After
-	database, err := rdsread.New(c.Account.Account).WithMarket(ctx, rds.Database{
-		Engine: rds.Engine(p.Database.Engine), MultiAZ: p.Database.MultiAZ && !p.Database.InCluster,
-		Spec: p.Config.Database, Type: s.market.hardware(typeOf(p)),
-	})
+	database := databaseOf(p)
+	database.Type = s.market.hardware(typeOf(p))
+	database, err := rdsread.New(c.Account.Account).WithMarket(ctx, database)
 	if err != nil || database.Market.Prices.GiB == nil {
 		return s.market // the report says that its price is an estimate
 	}
@@ -155,6 +153,7 @@ func (c *checker) readHistory(ctx context.Context, s *subject) error {
 			use.loads[on] = in.Gauge(limit).Use.History.Load()
 		}
 	default:
+		s.running = in.Instance
 		inbound, outbound := in.Network()
 		for on, signal := range []diagnose.Signal{in.CPU(), in.EBSIOPS(), in.EBSBytes(), inbound, outbound} {
 			use.loads[on] = signal.History.Load().Scaled(s.shareOfEachMember())

@@ -35,6 +35,8 @@ type subject struct {
 	market *market
 	// usage is nil if nothing is known of its load.
 	usage *usage
+	// running is the instance, or a member of the group, if its history was read.
+	running *resource.Instance
 	// sizeUnknown marks a group whose capacity is zero only for want of a value.
 	sizeUnknown bool
 }
@@ -89,6 +91,9 @@ func Run(ctx context.Context, d iac.Deployment, options Options) *Report {
 	}
 	c.checkInstanceLimits()
 	c.checkFixes()
+	if c.Account != nil {
+		c.trueChange(ctx)
+	}
 	c.checkCost()
 	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int {
 		// An error sorts before a warning.

@@ -241,12 +241,13 @@ func (c *checker) checkCost() {
 	if c.Account == nil && len(c.subjects) > 0 {
 		c.assume(Whole, "prices are built-in us-east-1 On-Demand prices for Linux; Windows and licences cost more")
 	}
-	if c.MaxIncrease == nil || r.MonthlyUSDChange <= *c.MaxIncrease {
+	increase := *cmp.Or(r.TrueMonthlyUSDChange, &r.MonthlyUSDChange)
+	if c.MaxIncrease == nil || increase <= *c.MaxIncrease {
 		return
 	}
 	f := Finding{Rule: Cost, Severity: Error, Address: Whole, Reason: fmt.Sprintf(
-		"the change adds %s a month, which is over the threshold of %s", r.MonthlyUSDChange, *c.MaxIncrease)}
-	f.Fix = fmt.Sprintf("save %s a month, or raise --cost-threshold", r.MonthlyUSDChange-*c.MaxIncrease)
+		"the change adds %s a month, which is over the threshold of %s", increase, *c.MaxIncrease)}
+	f.Fix = fmt.Sprintf("save %s a month, or raise --cost-threshold", increase-*c.MaxIncrease)
 	added := func(change Change) resource.USD { return *cmp.Or(change.MonthlyUSD, new(resource.USD)) }
 	if len(r.Changes) > 0 {
 		dearest := slices.MaxFunc(r.Changes, func(a, b Change) int { return cmp.Compare(added(a), added(b)) })

@@ -43,10 +43,12 @@ type Report struct {
 	Unknown   []Note     `json:"unknown"`
 	// MonthlyUSDChange leaves out what is unknown.
 	MonthlyUSDChange resource.USD `json:"monthly_usd_change"`
-	Changes          []Change     `json:"changes,omitempty"`
-	Silenced         []Finding    `json:"silenced"`
-	Replays          []Replay     `json:"replays"`
-	Assumptions      []Note       `json:"assumptions"`
+	// TrueMonthlyUSDChange is that under the account's commitments and discount, where it differs.
+	TrueMonthlyUSDChange *resource.USD `json:"true_monthly_usd_change,omitempty"`
+	Changes              []Change      `json:"changes,omitempty"`
+	Silenced             []Finding     `json:"silenced"`
+	Replays              []Replay      `json:"replays"`
+	Assumptions          []Note        `json:"assumptions"`
 
 	unpriced int
 }

@@ -87,6 +87,9 @@ func (r *Report) headline() string {
 	if r.MonthlyUSDChange == 0 {
 		cost = "no change in cost"
 	}
+	if actual := r.TrueMonthlyUSDChange; actual != nil {
+		cost = fmt.Sprintf("%s on the bill (at list prices, %s)", monthly(*actual), cost)
+	}
 	if r.unpriced > 0 {
 		cost += fmt.Sprintf(" apart from %s of unknown price", report.Count(r.unpriced, "change"))
 	}
