@@ -14,10 +14,10 @@ import (
 )
 
 const (
-	// An alarm on a balance fires when this much time is left at peak drain.
+	// The alarm on CPU credits fires when this much time is left at peak drain.
 	cpuAlarmLead = time.Hour
-	ebsAlarmLead = 15 * time.Minute
 	// Thresholds stay between these shares, so that a full bucket is OK and a slow drain is still seen in time.
+	// Only a slow fix has a higher one.
 	leastAlarmShare = 0.1
 	mostAlarmShare  = 0.5
 	flexAlarmHours  = 20
@@ -44,7 +44,7 @@ func (t Thresholds) InstanceAlarms(
 		})
 	}
 	if cpu, ok := catalog.Credits(instance.Type, instance.Platform); ok {
-		credits := t.balance(id, settings.CPUCredits, resource.CreditBalance, cpu.Bucket(), cpuAlarmLead, cpu.Cap())
+		credits := t.balance(id, settings.CPUCredits, resource.CreditBalance, cpu.Bucket(), cpuAlarmLead, 0, cpu.Cap())
 		rules = append(rules, credits)
 	}
 	var volumesIOPS, volumesBytes float64
@@ -57,7 +57,7 @@ func (t Thresholds) InstanceAlarms(
 		switch {
 		case b.Peak == 0 || reach <= b.Refill:
 		case b.Bursts():
-			rules = append(rules, t.balance(id, limit, balance, b, ebsAlarmLead, 100))
+			rules = append(rules, t.balance(id, limit, balance, b, instanceEBSLead, 0, 100))
 		default:
 			rules = append(rules, t.sustained(id, limit, b.Peak, nearCeiling, read, write))
 		}
@@ -82,7 +82,8 @@ func (t Thresholds) VolumeAlarms(volume resource.Volume) []resource.AlarmRule {
 	var rules []resource.AlarmRule
 	add := func(limit settings.Limit, b bucket.Bucket, read, write resource.Metric) {
 		if b.Bursts() {
-			rule := t.balance(volume.ID, settings.VolumeBurst, resource.BurstBalance, b, ebsAlarmLead, 100)
+			takes := catalog.ModificationTakes(volume.Spec.Size)
+			rule := t.balance(volume.ID, settings.VolumeBurst, resource.BurstBalance, b, volumeLead, takes, 100)
 			rule.Period = resource.DetailedPeriod
 			rules = append(rules, rule)
 		}
@@ -129,11 +130,14 @@ func CounterAlarms(counters []resource.Probe) []resource.AlarmRule {
 	return rules
 }
 
-// balance is the alarm on a bucket's falling level. full is the metric's value when the bucket is full.
+// balance is the alarm on a bucket's falling level, which leaves lead and the time that the fix takes. full is the
+// metric's value when the bucket is full.
 func (t Thresholds) balance(
-	id resource.ID, limit settings.Limit, metric resource.Metric, b bucket.Bucket, lead time.Duration, full float64,
+	id resource.ID, limit settings.Limit, metric resource.Metric, b bucket.Bucket,
+	lead, takes time.Duration, full float64,
 ) resource.AlarmRule {
-	share := min(max((b.Peak-b.Refill)*lead.Seconds()/b.Capacity, leastAlarmShare), mostAlarmShare)
+	share := (b.Peak - b.Refill) * (lead + takes).Seconds() / b.Capacity
+	share = min(max(share, leastAlarmShare), earliestShare(lead, takes))
 	return resource.AlarmRule{
 		Name: string(id) + "/" + string(limit), Description: metric.Name + " is running low.",
 		Probes: probes(id, metric), Period: resource.BasicPeriod, Breaches: 1, Periods: 1,

@@ -57,10 +57,11 @@ func (g gauge) balance() Reading {
 	case share <= emptyShare && r.Pressed:
 		r.EmptyAt = time.Time{}
 		r.conclude(casefile.Throttled, casefile.High, "%s is empty, which holds the load to %s", g.name, baseline)
-	case draining && emptiesSoon && !recoveredBefore:
+	case draining && ((emptiesSoon && !recoveredBefore) || g.fixIsDue(share, rate)):
 		r.conclude(casefile.WillThrottle, casefile.High,
 			"%s is at %.0f%% and empties in %s; then the load falls from %s to %s",
 			g.name, percent, resource.Span(left), inUse, baseline)
+		g.noteFix(&r)
 	case ranEmpty != "":
 		r.conclude(casefile.WillThrottle, casefile.Medium, "%s was empty %s", g.name, ranEmpty)
 	case inDeficit:
@@ -76,12 +77,13 @@ func (g gauge) balance() Reading {
 			r.Summary += ", but it has been this low before and recovered"
 		}
 		r.Again = min(max((left-g.lead)/2, shortestWait), slowLead)
+		r.Again = g.beforeFix(r.Again, share, (rate+g.bucket.Peak)/2, shortestWait) // the drain may quicken
 	default:
 		r.conclude(casefile.Fine, casefile.High, "%s is at %.0f%% and not draining", g.name, percent)
 	}
 	atPeak, emptiesAtPeak := g.bucket.TimeToEmpty(share*g.bucket.Capacity, g.bucket.Peak)
 	if emptiesAtPeak && !r.Binds() && share < nearlyFull {
-		r.AgainInAlarm = max(atPeak-g.lead, shortestWait)
+		r.AgainInAlarm = g.beforeFix(max(atPeak-g.lead, shortestWait), share, g.bucket.Peak, sustainedSpan)
 	}
 	return r
 }

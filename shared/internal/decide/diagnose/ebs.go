@@ -12,8 +12,11 @@ import (
 )
 
 const (
-	volumeLead      = 15 * time.Minute
-	instanceEBSLead = 30 * time.Minute
+	// volumeLead covers the metrics' lag and the wait for a look. The modification's own time comes on top.
+	volumeLead = 15 * time.Minute
+	// stopTakes covers a stop, a start and its checks, which a fix of an instance's own limit needs.
+	stopTakes       = 15 * time.Minute
+	instanceEBSLead = volumeLead + stopTakes
 	// microburstSpan is how long short saturations must keep coming.
 	microburstSpan = 30 * time.Minute
 )
@@ -37,7 +40,7 @@ func instanceEBSReadings(o Observation) Diagnosis {
 }
 
 func volumeReadings(o Observation, v resource.Volume) Diagnosis {
-	g := gauge{now: o.Now, id: v.ID, lead: volumeLead}
+	g := gauge{now: o.Now, id: v.ID, lead: volumeLead, takes: catalog.ModificationTakes(v.Spec.Size)}
 	if v.AttachedTo == "" {
 		r := g.reading()
 		r.conclude(casefile.Unknown, "", "the volume is not attached, so it reports no metrics")

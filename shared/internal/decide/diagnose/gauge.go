@@ -22,8 +22,8 @@ type gauge struct {
 	// use is in the bucket's tokens per second, and level is the share of the bucket that is left.
 	use, level Signal
 	unit       Unit
-	// lead is how long before the bucket empties a fix has to begin.
-	lead time.Duration
+	// lead is how long before the bucket empties a fix has to begin, and takes is how much earlier a slow one has to.
+	lead, takes time.Duration
 }
 
 const (

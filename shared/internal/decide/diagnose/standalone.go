@@ -26,6 +26,8 @@ type Gauge struct {
 	Use, Level Signal
 	// Lead is how long before the bucket empties a fix has to begin.
 	Lead time.Duration
+	// Takes is how long a slow fix needs to have its full effect, which comes on top of Lead.
+	Takes time.Duration
 	// Dormant means that the resource does not have the limit as it is now set up. It can still be drawn.
 	Dormant bool
 	// AlsoAtPeak has the peak of a bucket that bursts read as a ceiling too.
@@ -75,7 +77,8 @@ func standaloneReadings(o Observation) []Reading {
 	for _, given := range o.Standalone.Gauges(o) {
 		g := gauge{
 			now: o.Now, id: o.Subject, limit: given.Limit, name: given.Name, bucket: given.Bucket,
-			use: given.Use.since(changedAt), level: given.Level.since(changedAt), unit: given.Unit, lead: given.Lead,
+			use: given.Use.since(changedAt), level: given.Level.since(changedAt), unit: given.Unit,
+			lead: given.Lead, takes: given.Takes,
 		}
 		ceiling := g.ceiling
 		if given.ByTheMinute {
@@ -113,7 +116,12 @@ func (g gauge) ceilingOfLastHour() Reading {
 func (t Thresholds) BalanceAlarm(
 	id resource.ID, limit settings.Limit, metric resource.Metric, b bucket.Bucket, lead time.Duration, full float64,
 ) resource.AlarmRule {
-	return t.balance(id, limit, metric, b, lead, full)
+	return t.balance(id, limit, metric, b, lead, 0, full)
+}
+
+// GaugeAlarm is BalanceAlarm for a gauge whose level is a metric in percent. It allows for the time that a fix takes.
+func (t Thresholds) GaugeAlarm(id resource.ID, g Gauge, metric resource.Metric) resource.AlarmRule {
+	return t.balance(id, g.Limit, metric, g.Bucket, g.Lead, g.Takes, 100)
 }
 
 // CeilingAlarm fires when the sum of the metrics, which are Sums, stays near a rate for a quarter of an hour.

@@ -63,6 +63,8 @@ type alternative struct {
 	regret resource.USD
 	// saving and weekSaving are monthly, at the load of the last day and of the last week.
 	saving, weekSaving resource.USD
+	// cheaperFor is how long the regret has been building up.
+	cheaperFor time.Duration
 }
 
 // forSurplus resizes once the instance has overpaid enough against a candidate that the last day still favours.
@@ -90,8 +92,8 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 	p := s.resize(holding, lost, before.MonthlyUSD)
 	p.Summary = fmt.Sprintf("resize to %s, %s; staying has already cost %s more",
 		best.Config, priceChange(p.Before, p.After), best.regret)
-	stake, borrowing := s.stake(best.Config), past.borrowingFor()
-	worthAStop := best.regret >= stake && borrowing > resource.Day && r.Pressed
+	stake, borrowing := in.stopStake()+s.idleStake(best.Config), past.borrowingFor()
+	worthAStop := best.regret >= stake && borrowing > resource.Day && r.Pressed && in.untilNextStop() == 0
 	if in.Forced || best.Config == in.PreviousTarget || worthAStop {
 		return Result{Plan: p, Ready: true}
 	}
@@ -99,18 +101,23 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 	p.Summary = fmt.Sprintf("stay on unlimited for now; a resize to %s, %s, "+
 		"is worth a stop if the load outlasts a day of surplus "+
 		"and staying has cost %s more (so far %s)", best.Config, priceChange(p.Before, p.After), stake, best.regret)
+	if left := in.untilNextStop(); left > 0 {
+		p.Summary = fmt.Sprintf("stay on unlimited for now; a resize to %s, %s, has to wait %s, "+
+			"since the instance has been stopped %d times in %s",
+			best.Config, priceChange(p.Before, p.After), resource.Span(left), mostStops, resource.Span(stopMemory))
+		return Result{Plan: p, Ready: in.worthTelling(r), Again: 12 * time.Hour}
+	}
 	fastest := (before.WorstCaseUSD - best.MonthlyUSD) / resource.HoursPerMonth
 	again := max(time.Duration(float64((stake-best.regret)/fastest)*float64(time.Hour)), resource.Day-borrowing)
 	return Result{Plan: p, Ready: in.worthTelling(r), Again: min(max(again, 2*watchAgain), 12*time.Hour)}
 }
 
-// stake is the regret from which a resize is worth its stop: a day of the least saving, plus what the target would
-// waste if the load went away. So a move that costs little when wrong is made soon, and a costly one waits for proof.
-func (s search) stake(target resource.Config) resource.USD {
+// idleStake is what the target would waste if the load went away. The regret has to cover that as well as the stop,
+// so a move that costs little when wrong is made soon, and a costly one waits for proof.
+func (s search) idleStake(target resource.Config) resource.USD {
 	from, _ := s.Prices.Hourly(s.instance.Type)
 	to, _ := s.Prices.Hourly(target.Type)
-	least := resource.USD(s.settings.Limits.MinSavingUSD * resource.Day.Hours() / resource.HoursPerMonth)
-	return least + max(to-from, 0)*resource.USD(mistakeSpan.Hours())
+	return max(to-from, 0) * resource.USD(mistakeSpan.Hours())
 }
 
 func trueFirst(a, b bool) int {

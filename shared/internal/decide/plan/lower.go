@@ -46,21 +46,52 @@ func Downsize(in Input, id resource.ID) Reduction {
 			return noReduction(resource.Day, "%s on %s comes first: %s", r.Limit, r.Resource, r.Summary)
 		}
 	}
-	if !in.InUse() {
+	if _, mayReturn := in.leftBurstable(id); !in.InUse() && !(mayReturn && in.isStopped()) {
 		return noReduction(ReviewEvery, "it is not in use, so there is no load to size it by")
 	}
 	if in.awaitsEvent(in.Resources()...) {
 		return forAnEvent()
 	}
-	var r Reduction
-	if original, fixedAt, raised := in.Record(id).Raised(in.Config(id)); raised {
-		r = in.stepDown(id, original, fixedAt)
-	} else {
-		r = in.rightSize(id)
+	r := in.reduce(id)
+	if r.Plan.Action == settings.Resize && in.Instance != nil && in.untilNextStop() > 0 {
+		return noReduction(in.untilNextStop(), "it has been stopped %d times in %s",
+			mostStops, resource.Span(stopMemory))
 	}
 	if r.Purpose != "" {
 		in.disclosePrices(&r.Plan)
 	}
+	return r
+}
+
+// reduce tries each way of giving capacity back that applies to the resource.
+func (in Input) reduce(id resource.ID) Reduction {
+	var back Reduction
+	if move, left := in.leftBurstable(id); left {
+		back = in.wayBack(move)
+		if back.Ready || in.isStopped() {
+			return back
+		}
+	}
+	original, fixedAt, raised := in.Record(id).Raised(in.Config(id))
+	if !raised {
+		return in.rightSize(id).noLaterThan(back)
+	}
+	down := in.stepDown(id, original, fixedAt).noLaterThan(back)
+	// First aid leaves the type as its owner chose it, so that is still right-sizing's to change.
+	onlyFirstAid := original.Type != "" && original.Type == in.Config(id).Type
+	if !onlyFirstAid || in.Forced || !in.terms(id).ModeFor(settings.RightSize).Changes() {
+		return down
+	}
+	sized := in.rightSize(id)
+	if sized.Plan.Action == settings.Resize {
+		return sized
+	}
+	return down.noLaterThan(sized)
+}
+
+// noLaterThan has the next review come in time for another reduction too.
+func (r Reduction) noLaterThan(other Reduction) Reduction {
+	r.Again = diagnose.Sooner(r.Again, other.Again)
 	return r
 }
 

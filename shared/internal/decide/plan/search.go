@@ -21,6 +21,8 @@ const (
 	maxRejected     = 4
 	// oldestGeneration keeps out types whose vCPUs are much slower than today's, which no replay would show.
 	oldestGeneration = 4
+
+	tooMuchSurplus = "could run up more surplus than limits.per_change_usd allows"
 )
 
 // search looks through the market for types that an instance could become.
@@ -180,7 +182,7 @@ func (s search) cheapest() (holding, lost []casefile.Option) {
 		case s.fits.refuses(before, option):
 			reason = overTheBudget
 		case option.WorstCaseUSD > option.MonthlyUSD && s.overBudget(before, option):
-			reason = "could run up more surplus than limits.per_change_usd allows"
+			reason = tooMuchSurplus
 		}
 		option.Lost = reason
 		if reason != "" {

@@ -6,22 +6,34 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // timingRules say when a stop may run.
 var timingRules = []rule{
-	{"window", facts.CheckWindow}, {"cooldown", cooldown}, {"flapping", flapping}, {"settling", settling},
+	{"window", window}, {"cooldown", cooldown}, {"flapping", flapping}, {"settling", settling},
 }
 
 const (
 	cooldownSpan = 2 * time.Hour
 	// flapStops within flapSpan, or a return to a type left within it, is flapping.
 	flapStops = 3
-	flapSpan  = 7 * resource.Day
+	flapSpan  = guard.FlapSpan
+	// nextStopPatience is how long a change that is not worth a stop waits for the instance to be off again.
+	nextStopPatience = 3 * resource.Day
 	// settlingSpan lets the metrics catch up with a start, at which somebody may have changed the type.
 	settlingSpan = 20 * time.Minute
 )
+
+// window never lets a change that was planned for a stopped instance stop it, whatever the windows or an approval say.
+func window(f facts) casefile.Verdict {
+	if !f.Case.Plan.WhileStopped || f.FreeStop() {
+		return f.CheckWindow()
+	}
+	if until := f.Case.OpenedAt.Add(nextStopPatience); f.Now.Before(until) {
+		return guard.WaitUntil(until, "the change is not worth a stop, so it waits until the instance is off again")
+	}
+	return guard.Verdict(casefile.Lapse, "the change is not worth a stop, and the instance has been started")
+}
 
 func cooldown(f facts) casefile.Verdict {
 	recent := casefile.Within(f.Record.Stops, f.Now, cooldownSpan)
@@ -39,12 +51,9 @@ func flapping(f facts) casefile.Verdict {
 	if count := len(casefile.Within(f.Record.Stops, f.Now, flapSpan)); count >= flapStops {
 		return f.Ask("the instance has been stopped %d times in %s", count, resource.Span(flapSpan))
 	}
-	for _, change := range f.Record.Changes {
-		leftTarget := change.Action == settings.Resize && change.Before == f.Case.Plan.After.Config
-		if leftTarget && f.Now.Sub(change.At) < flapSpan {
-			return f.Ask("the instance left %s on %s, less than %s ago",
-				change.Before, guard.Stamp(change.At), resource.Span(flapSpan))
-		}
+	if change, left := guard.LeftLately(f.Record, f.Case.Plan.After.Config, f.Now); left {
+		return f.Ask("the instance left %s on %s, less than %s ago",
+			change.Before, guard.Stamp(change.At), resource.Span(flapSpan))
 	}
 	return guard.Pass
 }

@@ -41,6 +41,12 @@ const (
 	cpuLead     = time.Hour
 )
 
+// optimizationTakes is how long a change of storage needs to have its full effect. RDS says only that it takes hours,
+// so this is EBS's figure for each of its volumes, and at least one hour.
+func (e Engine) optimizationTakes(size resource.GiB) time.Duration {
+	return max(catalog.ModificationTakes(size/resource.GiB(e.volumes(size))), time.Hour)
+}
+
 var (
 	cpuMeter   = resource.Meter{Level: "CPU credit balance", Rate: "CPU", Unit: "vCPUs", Per: 1}
 	bytesMeter = resource.Meter{Level: "EBS byte balance", Rate: "Throughput", Unit: "MiB/s", Per: mib}
@@ -63,7 +69,7 @@ func (d Database) Gauges(o diagnose.Observation) []diagnose.Gauge {
 	}, d.creditGauge(o, cpu), {
 		Limit: settings.VolumeBurst, Name: "its storage's burst balance", Unit: diagnose.InIOPS,
 		Meter: iopsMeter("Burst balance"), Bucket: storage.IOPS, Use: iops, Level: share(burstBalance),
-		Lead: storageLead, Dormant: !storage.IOPS.Bursts(),
+		Lead: storageLead, Takes: d.Engine.optimizationTakes(d.Spec.Storage.Size), Dormant: !storage.IOPS.Bursts(),
 	}, {
 		Limit: settings.VolumeIOPS, Name: "its storage's I/O rate", Unit: diagnose.InIOPS, Meter: iopsMeter(""),
 		Bucket: bucket.Ceiling(storage.IOPS.Peak), Use: iops, Dormant: !diagnose.HasCeiling(storage.IOPS),

@@ -55,7 +55,7 @@ func (Rules) Alarms(
 			cpu, _, _ := Credits(d.Spec.Class)
 			rules = append(rules, t.BalanceAlarm(d.ID, settings.CPUCredits, creditBalance, g.Bucket, g.Lead, cpu.Cap()))
 		case g.Bucket.Bursts():
-			rule := t.BalanceAlarm(d.ID, g.Limit, shown.level, g.Bucket, g.Lead, 100)
+			rule := t.GaugeAlarm(d.ID, g, shown.level)
 			rule.Period = resource.DetailedPeriod
 			rules = append(rules, rule)
 		default:

@@ -108,6 +108,8 @@ type Plan struct {
 	Members int `json:"members,omitempty"`
 	// NextBest means that the plan stands in for a better one that the budget refused.
 	NextBest bool `json:"next_best,omitempty"`
+	// WhileStopped means that the change is not worth a stop, and is made only while the instance is off anyway.
+	WhileStopped bool `json:"while_stopped,omitempty"`
 	// Need is the least value of a quota that would do, by which a partial approval is judged.
 	Need float64 `json:"need,omitempty"`
 }

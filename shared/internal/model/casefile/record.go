@@ -79,6 +79,16 @@ func (r *Record) Raised(now resource.Config) (original resource.Config, fixedAt 
 	return original, fixedAt, original != now && !fixedAt.IsZero()
 }
 
+// LeftBurstable returns the change that led to an instance's configuration, if by that burstguard chose a fixed type
+// in place of a burstable one, for its CPU credits or its price.
+func (r *Record) LeftBurstable(now resource.Config) (Change, bool) {
+	move := r.LastInEffect()
+	stands := !move.Undo && move.RevertedAt.IsZero() && move.EndedAt.IsZero() && now.Keeps(move.After)
+	toFixed := move.Before.CreditMode != "" && move.After.CreditMode == ""
+	forCredits := move.Limit == settings.CPUSurplus || move.Limit == settings.CPUCredits
+	return move, stands && toFixed && (forCredits || move.Action == settings.RightSize)
+}
+
 // Relapse is the time from the last fix before the latest step-down to the fix that followed it, or zero if none has.
 func (r *Record) Relapse() time.Duration {
 	var again time.Time

@@ -5,11 +5,13 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/pace"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/store/ledger"
 )
 
 // useFreeStops wakes the resize that waits on an instance which somebody else has stopped, since that needs no window.
@@ -25,16 +27,27 @@ func (p Patrol) useFreeStops(ctx context.Context, listed map[resource.ID]resourc
 	var err error
 	for _, id := range slices.Sorted(maps.Keys(rounds)) {
 		if rounds[id] == 2 && !pace.OutOfTime(ctx) {
-			err = errors.Join(err, p.wakeResize(ctx, id))
+			err = errors.Join(err, p.useFreeStop(ctx, listed[id]))
 		}
 	}
 	return err
 }
 
-func (p Patrol) wakeResize(ctx context.Context, id resource.ID) error {
-	record, err := p.Ledger.Record(ctx, id)
+// useFreeStop also has an instance reviewed that could go back to a burstable type, since the bar is now lower.
+func (p Patrol) useFreeStop(ctx context.Context, instance resource.Instance) error {
+	record, err := p.Ledger.Record(ctx, instance.ID)
 	if err != nil {
 		return err
+	}
+	if _, left := record.LeftBurstable(instance.Config()); left && len(record.Open) == 0 {
+		return p.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+			watch, err := tx.Watch(instance.ID)
+			if err == nil {
+				watch.LookBy(p.Now())
+				watch.ReviewAt = time.Time{}
+			}
+			return err
+		})
 	}
 	waitsToStop := func(c *casefile.Case) bool { return runner.NotBegun(c) && c.Stops() }
 	for _, open := range slices.Sorted(maps.Values(record.Open)) {

@@ -70,9 +70,11 @@ func (r *Run) guarded() *ec2.InstanceFacts {
 // stoppedEvidenceLife is how long a diagnosis stands while its instance is off, as one on office hours is each night.
 const stoppedEvidenceLife = 7 * resource.Day
 
-// Outdated implements runner.Changer. An instance that is stopped has no load to diagnose again.
+// Outdated implements runner.Changer. An instance that is stopped has no load to diagnose again, but a plan
+// that was made while it was stopped can be made again.
 func (r *Run) Outdated(facts guard.Facts) (string, error) {
-	if r.Case.Stops() && facts.Stopped && r.Now.Sub(r.Case.OpenedAt) < stoppedEvidenceLife {
+	needsLoad := r.Case.Stops() && !r.Case.Plan.WhileStopped
+	if needsLoad && facts.Stopped && r.Now.Sub(r.Case.OpenedAt) < stoppedEvidenceLife {
 		return "", nil
 	}
 	return r.Run.Outdated(facts)
