@@ -260,6 +260,7 @@ func printSums(p *report.Printer, r savings.Total) {
 	sums.Add(report.Plain, "burstguard itself", "", r.OwnUSD.String(), "", (-r.OwnUSD).String())
 	total := r.Sum
 	total.SpentUSD += r.OwnUSD
+	total.TrueSpentUSD += r.OwnUSD
 	add(report.Bold, "Total", total)
 	p.Table(sums)
 }
