@@ -10,7 +10,8 @@ var adviceReads = []string{
 
 // ScanRights are all the actions that scan needs, sorted. Each is a read, on any resource.
 func ScanRights() []string {
-	all := slices.Concat(diagnosisReads, launchReads, quotaReads, zombieReads, adviceReads, familyReads())
+	all := slices.Concat(diagnosisReads, launchReads, quotaReads, zombieReads, adviceReads, familyReads(), planReads)
+	all = append(all, databaseReservationRead)
 	slices.Sort(all)
 	return slices.Compact(all)
 }

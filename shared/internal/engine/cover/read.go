@@ -59,7 +59,7 @@ func (r *readings[T]) getWithin(
 		if !denied && a.Now().Sub(last.At) < life+grace {
 			return last, nil
 		}
-		return reading[T]{Err: err.Error(), Denied: denied}, nil
+		return reading[T]{Err: awserr.Cause(err), Denied: denied}, nil
 	}
 	found, _ := r.cache.Get(ctx, a, name, life, fetch) // fetch never fails
 	if found.Err != "" && life > retryAfter {

@@ -22,7 +22,7 @@ volumes: [{id: $V1, type: gp2, size_gib: 500, attached_to: $I1, tags: $AUTO, loa
 	o.WantUntouched()
 	advice := o.WantCases(i1, "right-size advised")[0]
 	wantText(t, advice.Reason, "t3a.xlarge", "would want to have seen 35")
-	wantText(t, strings.Join(advice.Plan.Notes, " "), "may strand one for m5")
+	want(t, "commitments bear on it", advice.Plan.Cover != nil, false)
 	wantText(t, o.WantCases(v1, "right-size advised")[0].Reason, "convert to gp3 500 GiB, 3000 IOPS, 250 MiB/s")
 }
 

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/burstguard/burstguard/shared/internal/model/commitment"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -21,6 +22,9 @@ type familySpend struct {
 	instances int
 	cost      resource.USD
 	reserved  resource.USD
+	// uses would stop them all, and like is one of them.
+	uses []commitment.Use
+	like resource.Instance
 }
 
 func onDemand(in resource.Instance) bool { return in.Lifecycle == "" && in.Tenancy != "host" }
@@ -31,13 +35,16 @@ func (s *scanner) listPrice(ctx context.Context, name resource.TypeName, platfor
 	return hourly * resource.HoursPerMonth
 }
 
-// commitments finds the families with a steady On-Demand cost that Reserved Instances do not cover.
+// commitments finds the families with a steady On-Demand cost that commitments do not cover.
 func (s *scanner) commitments(ctx context.Context, groups []group) {
 	families := map[string]*familySpend{}
 	for _, instance := range s.steady(groups) {
 		name := instance.Type.Family()
 		families[name] = cmp.Or(families[name], &familySpend{})
 		families[name].instances++
+		usage, _ := commitment.UsageOf(instance)
+		families[name].uses = append(families[name].uses, commitment.Use{Usage: usage, Count: -1})
+		families[name].like = instance
 		families[name].cost += s.listPrice(ctx, instance.Type, instance.Platform)
 	}
 	maps.DeleteFunc(families, func(_ string, f *familySpend) bool { return f.cost < minCommitment })
@@ -56,14 +63,18 @@ func (s *scanner) commitments(ctx context.Context, groups []group) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(families)) {
 		f := families[name]
-		if uncovered := (f.cost - f.reserved).Cents(); uncovered >= minCommitment {
+		covered := f.reserved
+		if prices, err := s.EC2.PricesOf(ctx, f.like, nil); err == nil {
+			covered = max(covered, -prices.Cover.CoveredTogether(f.uses...)*resource.HoursPerMonth)
+		}
+		if uncovered := (f.cost - covered).Cents(); uncovered >= minCommitment {
 			s.report.add(Finding{
 				Resource: resource.ID("family/" + name), Kind: Advice, Topic: Commitment, CostUSD: uncovered,
 				Reason: fmt.Sprintf("%s a month of %s has run On-Demand for %d days, "+
 					"beyond what this account has reserved (steady instances: %d)",
 					uncovered, name, steadyDays, f.instances),
 				Next: "price a Savings Plan in Cost Explorer, " +
-					"which also sees the plans and shared reservations that scan does not",
+					"which also sees the shared commitments that scan does not",
 			})
 		}
 	}
