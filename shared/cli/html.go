@@ -78,7 +78,6 @@ func titled(id resource.ID, tags resource.Tags) string {
 func priceFigure(plan casefile.Plan) html.Figure {
 	return html.Figure{
 		Value: plan.After.Config.String(),
-		Label: fmt.Sprintf("%s a month, against %s before", report.BesideList(plan.After.TrueUSD(), plan.After.MonthlyUSD),
-			report.BesideList(plan.Before.TrueUSD(), plan.Before.MonthlyUSD)),
+		Label: fmt.Sprintf("%s a month, against %s before", plan.After.Price(), plan.Before.Price()),
 	}
 }

@@ -231,8 +231,8 @@ func (r monthlyReport) printChanges(p *report.Printer) {
 			change += ", until " + line.EndedAt.Format(time.DateOnly)
 		}
 		landed := line.LandedAt.Format(time.DateOnly)
-		spent := report.BesideList(line.TrueSpentUSD, line.SpentUSD)
-		saved := report.BesideList(line.TrueSavedUSD, line.SavedUSD)
+		spent := line.TrueSpentUSD.BesideList(line.SpentUSD)
+		saved := line.TrueSavedUSD.BesideList(line.SavedUSD)
 		changes.Add(report.Plain, landed, string(line.Resource), spent, saved, change)
 	}
 	p.Table(changes)
@@ -245,9 +245,9 @@ func printSums(p *report.Printer, r savings.Total) {
 	}
 	sums := report.NewTable(title, ">CHANGES", ">SPENT", ">SAVED", ">NET SAVING")
 	add := func(style report.Style, label string, sum savings.Sum) {
-		spent := report.BesideList(sum.TrueSpentUSD, sum.SpentUSD)
-		saved := report.BesideList(sum.TrueSavedUSD, sum.SavedUSD)
-		net := report.BesideList(sum.TrueNetUSD, sum.NetUSD)
+		spent := sum.TrueSpentUSD.BesideList(sum.SpentUSD)
+		saved := sum.TrueSavedUSD.BesideList(sum.SavedUSD)
+		net := sum.TrueNetUSD.BesideList(sum.NetUSD)
 		sums.Add(style, label, fmt.Sprint(sum.Changes), spent, saved, net)
 	}
 	for _, group := range r.Groups {

@@ -55,8 +55,8 @@ func (r fleetReport) print(p *report.Printer) {
 	table := report.NewTable("ACCOUNT", "REGION", ">CHANGES", ">SPENT", ">SAVED", ">OWN COST", ">NET SAVING")
 	for _, s := range r.Stacks {
 		table.Add(report.Plain, s.Account, s.Region, fmt.Sprint(s.Changes),
-			report.BesideList(s.TrueSpentUSD, s.SpentUSD), report.BesideList(s.TrueSavedUSD, s.SavedUSD),
-			s.OwnUSD.String(), report.BesideList(s.TrueNetUSD, s.NetUSD))
+			s.TrueSpentUSD.BesideList(s.SpentUSD), s.TrueSavedUSD.BesideList(s.SavedUSD),
+			s.OwnUSD.String(), s.TrueNetUSD.BesideList(s.NetUSD))
 	}
 	p.Table(table)
 	p.Gap()

@@ -78,7 +78,7 @@ func (c *scanCharts) page(found *scan.Report) html.Page {
 		Headline: scanHeadline(found, runOut),
 		Figures: []html.Figure{
 			{Value: strconv.Itoa(len(runOut)), Label: "limits and quotas running out"},
-			{Value: report.BesideList(found.TrueSavingUSD, found.SavingUSD), Label: "a month to save, at most"},
+			{Value: found.TrueSavingUSD.BesideList(found.SavingUSD), Label: "a month to save, at most"},
 			{Value: strconv.Itoa(len(found.Findings)), Label: "findings in all"},
 		},
 	}
@@ -141,7 +141,7 @@ func printSavings(p *report.Printer, found *scan.Report) {
 		if len(cluster) > 1 {
 			next = "for the first: " + next
 		}
-		saving := report.BesideList(cluster.TrueUSD(), cluster.MonthlyUSD())
+		saving := cluster.TrueUSD().BesideList(cluster.MonthlyUSD())
 		table.Add(report.Plain, id, name, string(cluster[0].Kind), saving, next)
 		table.Bar(3, float64(cluster.TrueUSD()))
 	}

@@ -65,7 +65,7 @@ func printTeams(p *report.Printer, found *scan.Report) {
 			instances = fmt.Sprint(sum.Instances)
 		}
 		table.Add(report.Plain, cmp.Or(sum.Team, "(no team)"), instances, fmt.Sprint(sum.Findings),
-			fmt.Sprint(sum.RunsOut), sum.FixesUSD.String(), report.BesideList(sum.TrueSavingUSD, sum.SavingUSD))
+			fmt.Sprint(sum.RunsOut), sum.FixesUSD.String(), sum.TrueSavingUSD.BesideList(sum.SavingUSD))
 	}
 	p.Table(table)
 }

@@ -93,3 +93,11 @@ func withDecimals(value float64, decimals int) string {
 	}
 	return text
 }
+
+// BesideList words a true amount, with the one at list prices if that differs.
+func (u USD) BesideList(list USD) string {
+	if u.Cents() == list.Cents() {
+		return list.String()
+	}
+	return fmt.Sprintf("%s (list %s)", u, list)
+}

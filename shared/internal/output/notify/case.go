@@ -8,7 +8,6 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
-	"github.com/burstguard/burstguard/shared/internal/output/report"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -137,7 +136,7 @@ func findingOf(c *casefile.Case) string {
 }
 
 func costOf(c *casefile.Case) string {
-	price := func(o casefile.Option) string { return report.BesideList(o.TrueUSD(), o.MonthlyUSD) }
+	price := casefile.Option.Price
 	switch before, after := c.Plan.Before, c.Target(); {
 	case c.Limit == settings.Quota:
 		return ""

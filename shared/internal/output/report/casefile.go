@@ -200,7 +200,7 @@ func (p *Printer) Options(plan casefile.Plan) {
 		if o.RunMinutes > 0 {
 			perRun = o.RunUSD.String()
 		}
-		table.Add(style, o.Config.String(), BesideList(o.TrueUSD(), o.MonthlyUSD), Minutes(o.RunMinutes), perRun, verdict)
+		table.Add(style, o.Config.String(), o.Price(), Minutes(o.RunMinutes), perRun, verdict)
 		table.Bar(1, float64(o.TrueUSD()))
 	}
 	add(Plain, plan.Before, "before")
