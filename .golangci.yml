@@ -114,6 +114,7 @@ linters:
           files: ["**/shared/internal/sim/**", "!$test"]
           deny:
             - {pkg: github.com/burstguard/burstguard/shared/bucket, desc: a wrong formula must not confirm itself}
+            - {pkg: github.com/burstguard/burstguard/shared/internal/model/commitment, desc: the bill checks the planner}
   exclusions:
     presets: [std-error-handling]
 

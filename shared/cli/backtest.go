@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -25,20 +24,33 @@ type seriesFlag struct {
 	unit        *series.Unit
 	into        *backtest.Demand
 
-	path, column string
+	paths  []string
+	column string
+	hosts  []backtest.HostDemand
+}
+
+// setPath keeps every file of a disk's load, since those are added, and of any other series the last.
+func (s *seriesFlag) setPath(path string) error {
+	if s.quantity != series.IOPS && s.quantity != series.Throughput {
+		s.paths = nil
+	}
+	if path != "" {
+		s.paths = append(s.paths, path)
+	}
+	return nil
 }
 
 type backtestFlags struct {
 	backtest.Input
 	given func(flag string) bool
 
-	typeName, column, settingsFile string
-	engine                         string
-	multiAZ                        bool
-	startBalance                   float64
-	runTime                        *time.Duration
-	series                         []*seriesFlag
-	warnings                       []string
+	typeName, column, settingsFile  string
+	engine, host, platform, profile string
+	multiAZ, livePrices             bool
+	startBalance                    float64
+	runTime                         *time.Duration
+	series                          []*seriesFlag
+	warnings                        []string
 }
 
 // backtestMemory is a soft limit, at which the collector stops letting the heap double. Under a cap of 1 GB on address
@@ -51,10 +63,12 @@ func (a *app) backtest() *cobra.Command {
 		Short: "Replay recorded demand and find the cheapest setup that carries it",
 		Long: "Replay series of CPU, I/O and network demand through every bucket of an instance and a volume, and\n" +
 			"find the cheapest compatible setup that is not throttled. A series is CSV, or the JSON of\n" +
-			"`aws cloudwatch get-metric-data` or get-metric-statistics. Types and prices are built in.",
+			"`aws cloudwatch get-metric-data`, get-metric-statistics or Prometheus's query_range. A file with\n" +
+			"many hosts gives a result for each. Types are built in, and so are prices without --live-prices.",
 		Example: `  burstguard backtest --type t3.large --credit-mode standard --start-balance 864 ` +
 			`--cpu cpu.csv --html cpu.html
   burstguard backtest --type db.t3.medium --engine postgres --multi-az --cpu cpu.csv
+  burstguard backtest --type t3.large --platform windows --cpu query_range.json --gaps stopped
   burstguard backtest --type c5.large --network-out bytes.csv --network-unit bytes-per-period
   burstguard backtest --volume-type gp2 --volume-size 100 --iops iops.csv --queued --run-time 3h`,
 		Args: cobra.NoArgs,
@@ -62,7 +76,7 @@ func (a *app) backtest() *cobra.Command {
 	f := &backtestFlags{given: cmd.Flags().Changed}
 	f.register(cmd)
 	asJSON, page := jsonFlag(cmd), htmlFlag(cmd)
-	cmd.RunE = func(*cobra.Command, []string) error {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := f.checkCombination(); err != nil {
 			return err
 		}
@@ -72,18 +86,21 @@ func (a *app) backtest() *cobra.Command {
 		memoryLimit := debug.SetMemoryLimit(-1) // a negative limit only reads it
 		debug.SetMemoryLimit(min(memoryLimit, backtestMemory))
 		defer debug.SetMemoryLimit(memoryLimit)
+		if err := f.setUpPrices(cmd.Context(), a); err != nil {
+			return err
+		}
 		if err := f.readSeries(a); err != nil {
 			return err
 		}
-		result, err := backtest.Run(f.Input)
+		fleet, err := f.replay()
 		if err != nil {
-			return inputError{err}
+			return err
 		}
+		if len(fleet.Hosts) > 1 {
+			return emitWithPage(a, *asJSON, fleet, fleet.Print, page, fleet.Page)
+		}
+		result := fleet.Hosts[0].Result
 		result.Warnings = f.warnings
-		if slices.ContainsFunc(f.series, func(s *seriesFlag) bool { return s.path != "" && s.unit.PerPeriod() }) {
-			result.Notes = append(result.Notes,
-				"a value per period is taken to be the statistic Sum; an Average understates the load")
-		}
 		return emitWithPage(a, *asJSON, result, result.Print, page, result.Page)
 	}
 	return cmd
@@ -104,11 +121,14 @@ func (f *backtestFlags) register(cmd *cobra.Command) {
 	flags.IntVar((*int)(&f.Volume.IOPS), "volume-iops", 0, "provisioned IOPS of gp3 (3000 if left out), io1 or io2")
 	flags.IntVar((*int)(&f.Volume.Throughput), "volume-throughput", 0, "provisioned MiB/s of gp3 (125 if left out)")
 
+	f.registerPrices(cmd)
+
+	cpu := new(series.Percent)
 	network, iops, throughput := new(series.Gbps), new(series.OpsPerSecond), new(series.MiBps)
 	f.series = []*seriesFlag{
 		{
 			name: "cpu", usage: "CPU use, in percent of the instance",
-			quantity: series.CPU, prefer: []string{"cpu", "%"}, unit: new(series.Percent), into: &f.CPU,
+			quantity: series.CPU, prefer: []string{"cpu", "%"}, unit: cpu, into: &f.CPU,
 		},
 		{
 			name: "network-in", usage: "traffic received",
@@ -121,21 +141,25 @@ func (f *backtestFlags) register(cmd *cobra.Command) {
 			into: &f.NetworkOut,
 		},
 		{
-			name: "iops", usage: "the volume's reads and writes",
+			name: "iops", usage: "the volume's reads and writes; repeat it to add them",
 			quantity: series.IOPS, prefer: []string{"ops"}, unit: iops, into: &f.IOPS,
 		},
 		{
-			name: "throughput", usage: "the volume's throughput",
+			name: "throughput", usage: "the volume's throughput; repeat it to add reads and writes",
 			quantity: series.Throughput, prefer: []string{"throughput", "bytes"}, unit: throughput, into: &f.Throughput,
 		},
 	}
 	for _, s := range f.series {
-		flags.StringVar(&s.path, s.name, "", "`file` with a series of "+s.usage)
+		flags.Func(s.name, "`file` with a series of "+s.usage, s.setPath)
 	}
 	flags.StringVar(&f.column, "column", "", "header or number of the column to read in the first series")
 	for _, s := range f.series[1:] {
 		flags.StringVar(&s.column, s.name+"-column", "", "the same for --"+s.name)
 	}
+	flags.StringVar(&f.host, "host", "", "the one host to replay, of a file that has many")
+	f.Gaps = backtest.Hold
+	choiceFlag(cmd, &f.Gaps, "gaps", "what a time with no samples means", backtest.Hold, backtest.Stopped)
+	choiceFlag(cmd, cpu, "cpu-unit", "unit", series.Percent, series.Ratio)
 	choiceFlag(cmd, network, "network-unit", "unit",
 		series.Gbps, series.Mbps, series.BytesPerSecond, series.BytesPerPeriod)
 	choiceFlag(cmd, iops, "iops-unit", "unit", series.OpsPerSecond, series.OpsPerPeriod)
@@ -148,7 +172,7 @@ func (f *backtestFlags) register(cmd *cobra.Command) {
 }
 
 func (f *backtestFlags) checkCombination() error {
-	if !slices.ContainsFunc(f.series, func(s *seriesFlag) bool { return s.path != "" }) {
+	if len(f.named()) == 0 {
 		return badInput("name a series to replay with --cpu, --network-in, --network-out, --iops or --throughput")
 	}
 	for _, rule := range [][]string{ // a flag, and those of which it needs one
@@ -157,7 +181,8 @@ func (f *backtestFlags) checkCombination() error {
 		{"iops", "volume-type", "type"}, {"throughput", "volume-type", "type"}, {"io-kib", "iops", "throughput"},
 		{"volume-type", "volume-size"}, {"volume-type", "iops", "throughput"},
 		{"volume-size", "volume-type"}, {"volume-iops", "volume-type"}, {"volume-throughput", "volume-type"},
-		{"run-time", "queued"},
+		{"run-time", "queued"}, {"cpu-unit", "cpu"},
+		{"platform", "type"}, {"hourly-usd", "type"}, {"profile", "live-prices"},
 	} {
 		if f.given(rule[0]) && !slices.ContainsFunc(rule[1:], f.given) {
 			return badInput("--%s needs --%s", rule[0], strings.Join(rule[1:], " or --"))
@@ -211,27 +236,4 @@ func findType(text string) (resource.InstanceType, error) {
 		return resource.InstanceType{}, badInput("--type: there is no %q; its family has %s", text, report.Join(sizes))
 	}
 	return resource.InstanceType{}, badInput("--type: %q is not in the built-in table; write one like t3.large", text)
-}
-
-func (f *backtestFlags) readSeries(a *app) error {
-	column := f.column
-	for _, s := range f.series {
-		if s.path == "" {
-			continue
-		}
-		options := series.Options{
-			Column: cmp.Or(s.column, column), Prefer: s.prefer, Quantity: s.quantity, Unit: *s.unit,
-		}
-		demand, warnings, err := backtest.Read(s.path, options)
-		f.warnings = append(f.warnings, warnings...)
-		for _, warning := range warnings {
-			a.warn("%s", warning)
-		}
-		if err != nil {
-			return err
-		}
-		*s.into = demand
-		column = "" // --column applies to the first series only
-	}
-	return nil
 }

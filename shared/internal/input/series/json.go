@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// export is the output of get-metric-data or get-metric-statistics.
+// export is the output of get-metric-data, get-metric-statistics or query_range.
 type export struct {
 	MetricDataResults []struct {
 		ID, Label, StatusCode string
@@ -19,6 +19,7 @@ type export struct {
 	NextToken  string
 	Label      string
 	Datapoints []datapoint
+	prometheusReply
 }
 
 type datapoint struct {
@@ -48,37 +49,40 @@ type metric struct {
 	status  string
 }
 
-func (r *reader) readJSON(data []byte) ([]sample, error) {
+func (r *reader) readJSON(data []byte) (contents, error) {
 	data = slices.Clip(data)
 	if err := r.checkLists(data); err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	var file export
 	lines := indexLines(data)
 	if err := json.Unmarshal(data, decodeTarget(data, &file, &file.Datapoints)); err != nil {
 		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			return nil, r.errorf(lines.at(int(syntax.Offset)-1),
+			return contents{}, r.errorf(lines.at(int(syntax.Offset)-1),
 				"not valid JSON: %w; save the whole output of one command", err)
 		}
 		if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-			return nil, r.errorf(lines.at(int(mismatch.Offset)-1), "%s cannot be a JSON %s; %s",
+			return contents{}, r.errorf(lines.at(int(mismatch.Offset)-1), "%s cannot be a JSON %s; %s",
 				cmp.Or(mismatch.Field, "an item"), mismatch.Value, jsonRemedy)
 		}
-		return nil, r.errorf(0, "%w; %s", err, jsonRemedy)
+		return contents{}, r.errorf(0, "%w; %s", err, jsonRemedy)
 	}
 	sampleOf := func(when, value cell) sample {
 		return sample{line: lines.at(len(data) - value.remaining), when: when.text, value: value.text}
 	}
 	metrics, err := r.results(file, sampleOf)
+	if file.Status == "error" || file.Data.ResultType != "" {
+		metrics, err = r.prometheusMetrics(file.prometheusReply, sampleOf)
+	}
 	if err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	metrics = append(metrics, statistics(file, sampleOf)...)
 	if len(metrics) > maxColumns {
-		return nil, r.tooMany(maxColumns, "metrics")
+		return contents{}, r.tooMany(maxColumns, "metrics")
 	}
 	if len(metrics) == 0 {
-		return nil, r.errorf(0,
+		return contents{}, r.errorf(0,
 			"the JSON has no MetricDataResults or Datapoints with values; %s, and check its time range and dimensions",
 			jsonRemedy)
 	}
@@ -87,20 +91,24 @@ func (r *reader) readJSON(data []byte) ([]sample, error) {
 		columns[i] = m.column
 		columns[i].number = i + 1
 	}
-	chosen, err := r.choose(columns, 0)
-	if err != nil {
-		return nil, err
-	}
-	r.warnIncomplete(0, metrics[chosen].status)
-	if file.NextToken != "" {
-		r.warnf(0, "there is a NextToken, so this is only one page of the series")
-	}
 	var unit string
 	if len(file.Datapoints) > 0 {
 		unit = file.Datapoints[0].Unit
 	}
-	r.describe(columns[chosen], unit)
-	return metrics[chosen].samples, nil
+	each := func(chosen []column, visit func(column, []sample) error) error {
+		for _, c := range chosen {
+			r.warnIncomplete(0, metrics[c.number-1].status)
+			if file.NextToken != "" {
+				r.warnf(0, "there is a NextToken, so this is only one page of the series")
+			}
+			r.describe(c, unit)
+			if err := visit(c, metrics[c.number-1].samples); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	return contents{columns: columns, each: each}, nil
 }
 
 // decodeTarget picks list if the file is a JSON array, as --query Datapoints writes, and otherwise whole.
@@ -111,7 +119,8 @@ func decodeTarget(data []byte, whole, list any) any {
 	return whole
 }
 
-const jsonRemedy = "save the output of aws cloudwatch get-metric-data or get-metric-statistics as it is"
+const jsonRemedy = "save the output of aws cloudwatch get-metric-data or get-metric-statistics as it is, " +
+	"or that of Prometheus's query_range"
 
 func (r *reader) warnIncomplete(line int, status string) {
 	if status != "" && status != "Complete" {

@@ -54,9 +54,12 @@ func (r *reader) tooMany(most int, of string) error {
 
 // checkLists counts the items that would each become a datapoint or a result, whatever they are.
 func (r *reader) checkLists(data []byte) error {
-	var file struct{ MetricDataResults, Datapoints []struct{} }
+	var file struct {
+		MetricDataResults, Datapoints []struct{}
+		Data                          struct{ Result []struct{} }
+	}
 	_ = json.Unmarshal(data, decodeTarget(data, &file, &file.Datapoints)) // readJSON reports any error
-	if len(file.MetricDataResults)+len(file.Datapoints) > maxJSONObjects {
+	if len(file.MetricDataResults)+len(file.Datapoints)+len(file.Data.Result) > maxJSONObjects {
 		return r.tooMany(maxJSONObjects, "datapoints")
 	}
 	return nil

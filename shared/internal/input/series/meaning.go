@@ -29,7 +29,9 @@ type Unit string
 
 // The units. Those per period are CloudWatch's sums.
 const (
-	Percent        Unit = "percent"
+	Percent Unit = "percent"
+	// Ratio is from 0 to 1, and is returned as Percent.
+	Ratio          Unit = "ratio"
 	Gbps           Unit = "gbps"
 	Mbps           Unit = "mbps"
 	MiBps          Unit = "mibps"
@@ -138,6 +140,9 @@ type description struct {
 func (r *reader) describe(c column, around ...string) {
 	const longest = 1000
 	around = slices.Concat(c.aliases, around)
+	if r.prometheus {
+		c.label = strings.TrimSpace(c.withoutHost())
+	}
 	text := strings.Join(around, " ")
 	r.about = description{label: c.label[:min(len(c.label), longest)], around: text[:min(len(text), longest)]}
 	if i := slices.IndexFunc(around, cloudWatchUnit.MatchString); i >= 0 {
@@ -158,14 +163,17 @@ func (r *reader) checkMeaning(points []resource.Point, inPercent bool) {
 	}
 	r.checkStatistic()
 	r.checkUnit(metric)
-	r.checkReadsAndWrites(metric)
+	if !r.sides && !r.opts.Added {
+		r.checkReadsAndWrites(metric)
+	}
 	highest := 0.0
 	for _, point := range points {
 		highest = max(highest, point.Value)
 	}
-	if r.opts.Unit == Percent && highest > 0 && highest <= 1 && !inPercent && r.about.unit == "" {
+	unitKnown := inPercent || r.about.unit != "" || r.opts.UnitGiven
+	if r.opts.Unit == Percent && highest > 0 && highest <= 1 && !unitKnown && !r.prometheus {
 		r.warnf(0, "no value is above 1, and they are read as percent, so the highest is %g%%; "+
-			"if they are fractions, multiply them by 100", highest)
+			"if they are fractions, multiply them by 100, or give backtest --cpu-unit ratio", highest)
 	}
 }
 

@@ -1,4 +1,5 @@
-// Package series reads a metric's history from the files that CloudWatch, the AWS CLI and spreadsheets write.
+// Package series reads a metric's history from the files that CloudWatch, the AWS CLI, Prometheus and spreadsheets
+// write.
 package series
 
 import (
@@ -33,13 +34,17 @@ type Options struct {
 	// Quantity and Unit, if set, are what the series is read as. A file that says otherwise gets a warning.
 	Quantity Quantity
 	Unit     Unit
+	// UnitGiven means that the user named the unit, so that none is guessed.
+	UnitGiven bool
+	// Added means that another file will be added to this one, so that it may hold one side of a disk's load.
+	Added bool
 }
 
 // Error is the type of every error that a file can cause.
 type Error = textfile.Error
 
-// Read reads CSV, TSV, or the JSON of get-metric-data or get-metric-statistics, of at most 32 MiB. A time with no zone
-// is UTC, a blank value is a gap, and of several values for one time the largest is kept, whatever their order.
+// Read reads CSV, TSV, or the JSON of get-metric-data, get-metric-statistics or query_range, of at most 32 MiB. A time
+// with no zone is UTC, a blank value is a gap, and of several values for one time the largest is kept.
 func Read(path string, opts Options) (Series, error) {
 	data, err := textfile.ReadExport(path, maxMiB)
 	if err != nil {
@@ -56,11 +61,14 @@ type sample struct {
 	labels string
 }
 
+func (s sample) words() string { return strings.TrimSpace(strings.Replace(s.labels, hostMark, " ", 1)) }
+
 // column is a series that the file offers.
 type column struct {
 	number  int
 	label   string
 	aliases []string
+	source
 }
 
 // reader holds what is known of one file.
@@ -71,31 +79,72 @@ type reader struct {
 	// delimiter is zero for JSON.
 	delimiter rune
 	about     description
+	// byHost means that a table's column of hosts splits its rows.
+	byHost, prometheus bool
+	// sides means that the series being read is one side of a disk's load, and that the file has more.
+	sides bool
 }
 
 // jsonStart looks past a pasted comment or code fence, so that the error is about JSON rather than CSV.
 var jsonStart = regexp.MustCompile(`^\s*((//|#|\x60{3}).*\s+)*(\{|\[\s*[\[\]{])`)
 
-func parse(name string, data []byte, opts Options) (Series, error) {
-	r := &reader{name: name, opts: opts}
+// contents are the series that a file offers.
+type contents struct {
+	columns []column
+	// line is that of the labels.
+	line int
+	// each describes and visits some of the columns, one after another.
+	each func(chosen []column, visit func(column, []sample) error) error
+}
+
+func (r *reader) open(data []byte) (contents, error) {
 	read, limits := r.readTable, tableLimits
 	if start := bytes.TrimSpace(data); jsonStart.Match(start[:min(len(start), 4096)]) {
 		read, limits = r.readJSON, jsonLimits
 	}
 	if err := r.checkSize(data, limits...); err != nil {
-		return Series{}, err
+		return contents{}, err
 	}
-	samples, err := read(data)
+	return read(data)
+}
+
+func parse(name string, data []byte, opts Options) (Series, error) {
+	r := &reader{name: name, opts: opts}
+	file, err := r.open(data)
 	if err != nil {
 		return Series{}, err
 	}
-	inPercent := slices.ContainsFunc(samples, func(s sample) bool { return strings.HasSuffix(s.value, "%") })
-	points, err := r.points(samples)
+	chosen, err := r.choose(file.columns, file.line)
 	if err != nil {
 		return Series{}, err
 	}
-	r.checkMeaning(points, inPercent)
+	var points []resource.Point
+	err = file.each(file.columns[chosen:chosen+1], func(_ column, samples []sample) (err error) {
+		points, err = r.series(samples)
+		return err
+	})
+	if err != nil {
+		return Series{}, err
+	}
+	r.convertRatios([]Part{{Points: points}})
 	return Series{Points: points, Warnings: r.warnings}, nil
+}
+
+// series reads the samples of the column that was last described.
+func (r *reader) series(samples []sample) ([]resource.Point, error) {
+	inPercent := slices.ContainsFunc(samples, func(s sample) bool { return strings.HasSuffix(s.value, "%") })
+	if inPercent && r.opts.Unit == Ratio {
+		return nil, r.errorf(0, "the values end in %%, so they are no ratios; leave out the unit")
+	}
+	points, err := r.points(samples)
+	if err == nil {
+		r.checkMeaning(points, inPercent)
+	}
+	return points, err
+}
+
+func (r *reader) noValues() error {
+	return r.errorf(0, "the series has no values; check the export's time range, period and dimensions")
 }
 
 func (r *reader) errorf(line int, format string, args ...any) error {
@@ -103,18 +152,19 @@ func (r *reader) errorf(line int, format string, args ...any) error {
 }
 
 func (r *reader) warnf(line int, format string, args ...any) {
-	r.warnings = append(r.warnings, r.errorf(line, format, args...).Error())
+	if warning := r.errorf(line, format, args...).Error(); !slices.Contains(r.warnings, warning) {
+		r.warnings = append(r.warnings, warning)
+	}
 }
 
 func (r *reader) points(samples []sample) ([]resource.Point, error) {
-	blank := func(s sample) bool { return isBlank(s.value) }
 	total, firstBlank := len(samples), 0
-	if i := slices.IndexFunc(samples, blank); i >= 0 {
+	if i := slices.IndexFunc(samples, r.isGap); i >= 0 {
 		firstBlank = samples[i].line
 	}
-	samples = slices.DeleteFunc(samples, blank)
+	samples = slices.DeleteFunc(samples, r.isGap)
 	if len(samples) == 0 {
-		return nil, r.errorf(0, "the series has no values; check the export's time range, period and dimensions")
+		return nil, r.noValues()
 	}
 	if blanks := total - len(samples); blanks > 0 {
 		r.warnf(firstBlank, "rows with no value are left out as gaps (%d in all)", blanks)
@@ -161,8 +211,9 @@ func (r *reader) merge(samples []sample, points []resource.Point) ([]resource.Po
 		this, other := samples[i], samples[i-1]
 		if this.labels != other.labels && this.labels != "" && other.labels != "" {
 			return nil, r.errorf(this.line,
-				"%s has a value for %.60q and, on line %d, one for %.60q; keep the rows of one series",
-				this.when, this.labels, other.line, other.labels)
+				"%s has a value for %.60q and, on line %d, one for %.60q; keep the rows of one series, "+
+					"or for backtest head a column of hosts with \"host\"",
+				this.when, this.words(), other.line, other.words())
 		}
 		if repeatAt.IsZero() {
 			repeatLine, repeatAt = this.line, point.At
@@ -178,31 +229,38 @@ func (r *reader) merge(samples []sample, points []resource.Point) ([]resource.Po
 
 // choose returns the index of the column to read. The line is that of the labels.
 func (r *reader) choose(columns []column, line int) (int, error) {
-	if want := strings.TrimSpace(r.opts.Column); want != "" {
-		best := highest(columns, func(c column) int { return c.fit(want) })
-		if best < 0 {
-			return 0, r.errorf(line, "%q does not pick one column; use a name or number from: %s", want, list(columns))
-		}
+	want, best := strings.TrimSpace(r.opts.Column), highest(columns, r.score)
+	switch {
+	case want != "" && best < 0:
+		return 0, r.errorf(line, "%q does not pick one column; use a name or number from: %s", want, list(columns))
+	case want != "":
 		return best, nil
-	}
-	if len(columns) == 1 {
+	case len(columns) == 1:
 		return 0, nil
-	}
-	best := highest(columns, func(c column) (matches int) {
-		for _, fragment := range r.opts.Prefer {
-			if c.contains(fragment) {
-				matches++
-			}
-		}
-		return matches
-	})
-	if best < 0 {
+	case best < 0 && r.prometheus:
+		return 0, r.errorf(line, "there are several series; add them up in the query, as with sum by (instance), "+
+			"or choose by a label or a number: %s", list(columns))
+	case best < 0:
 		return 0, r.errorf(line,
 			"there are several columns of values; choose one by name or number, or remove the others: %s",
 			list(columns))
 	}
 	r.warnf(line, "reading %q, of %d columns of values", columns[best].label, len(columns))
 	return best, nil
+}
+
+// score says how well a column fits the one that is named, or else the preferences.
+func (r *reader) score(c column) (matches int) {
+	if want := strings.TrimSpace(r.opts.Column); want != "" {
+		return c.fit(want)
+	}
+	c.label = c.withoutHost()
+	for _, fragment := range r.opts.Prefer {
+		if c.contains(fragment) {
+			matches++
+		}
+	}
+	return matches
 }
 
 // fit ranks a whole name over a number, and a number over a part of a name.

@@ -24,45 +24,78 @@ type table struct {
 	// timeAt is the time's column. With clockApart it holds the date, and the next one the time of day.
 	timeAt     int
 	clockApart bool
+	// hostAt is the column that names each row's host, or -1.
+	hostAt int
 
 	// length counts the body's rows, and numeric says of each column whether it holds a number in any.
 	length  int
 	numeric []bool
 	// indexed means that the first column is the unnamed index that pandas and R put there.
 	indexed bool
+	// repeatsTime means that a later row has the time of the first.
+	repeatsTime bool
 }
 
-func (r *reader) readTable(data []byte) ([]sample, error) {
+func (r *reader) readTable(data []byte) (contents, error) {
 	rows, err := r.detectDelimiter(data)
 	if err != nil {
-		return nil, err
+		return contents{}, err
 	}
 	if len(rows) == 0 {
-		return nil, r.errorf(0,
+		return contents{}, r.errorf(0,
 			"the file is empty; it needs rows of a time and a value, such as 2026-03-02T15:00:00Z,12.5")
 	}
 	first := slices.IndexFunc(rows, func(r row) bool { return r.timeCell() >= 0 })
 	if first < 0 {
-		return nil, r.noSamples(rows)
+		return contents{}, r.noSamples(rows)
 	}
 	t := layOut(rows, first)
 	if err := r.survey(data, t); err != nil {
-		return nil, err
+		return contents{}, err
+	}
+	if r.byHost {
+		t.findHosts()
 	}
 	columns, words := t.columns()
 	if len(columns) == 0 {
-		return nil, r.errorf(rows[first].line, "no column holds values; each row needs a time and a number")
+		return contents{}, r.errorf(rows[first].line, "no column holds values; each row needs a time and a number")
 	}
-	chosen, err := r.choose(columns, t.header.line)
-	if err != nil {
-		return nil, err
+	each := func(chosen []column, visit func(column, []sample) error) error {
+		// Each pass over the file takes as many columns as fit in the memory of the longest single one.
+		for batch := range slices.Chunk(chosen, max(maxRows/max(t.length, 1), 1)) {
+			samples, err := r.samples(data, t, batch, words)
+			if err != nil {
+				return err
+			}
+			for i, c := range batch {
+				if status, ok := t.consoleRow("StatusCode"); ok {
+					r.warnIncomplete(status.line, status.cell(c.number-1))
+				}
+				r.describe(c, t.around(c.number-1, words)...)
+				if err := visit(c, samples[i]); err != nil {
+					return err
+				}
+			}
+		}
+		return nil
 	}
-	valueAt := columns[chosen].number - 1
-	if status, ok := t.consoleRow("StatusCode"); ok {
-		r.warnIncomplete(status.line, status.cell(valueAt))
+	return contents{columns, t.header.line, each}, nil
+}
+
+// findHosts looks for a column that names each row's host: by its header, or else by a resource's id in it.
+func (t *table) findHosts() {
+	at := slices.IndexFunc(t.header.cells, hostHeader.MatchString)
+	if at < 0 {
+		isID := func(cell string) bool { return cell != "" && resourceID.FindString(cell) == cell }
+		at = slices.IndexFunc(t.first.cells, isID)
 	}
-	r.describe(columns[chosen], t.around(valueAt, words)...)
-	return r.samples(data, t, valueAt, words)
+	if at < 0 || at == t.timeAt || at >= len(t.numeric) {
+		return
+	}
+	// Hosts may be numbered, but a column headed "server" may as well hold values. Only the former repeats a time.
+	if !t.numeric[at] || t.repeatsTime {
+		t.hostAt, t.numeric[at] = at, false
+	}
 }
 
 // noSamples says why no row holds a time and a number.
@@ -91,7 +124,7 @@ func (r *reader) noSamples(rows []row) error {
 
 // layOut finds the header above the first good sample. Bad rows between the two stay in the body, to be reported.
 func layOut(rows []row, first int) *table {
-	t := &table{first: rows[first], timeAt: rows[first].timeCell()}
+	t := &table{first: rows[first], timeAt: rows[first].timeCell(), hostAt: -1}
 	timeCell, nextCell := t.first.cell(t.timeAt), t.first.cell(t.timeAt+1)
 	t.clockApart = clockOnly.MatchString(nextCell) && !strings.Contains(timeCell, ":")
 	header := -1
@@ -156,6 +189,9 @@ func (r *reader) survey(data []byte, t *table) error {
 
 func (t *table) note(r row) {
 	t.length++
+	if r.line > t.first.line && r.cell(t.timeAt) == t.first.cell(t.timeAt) {
+		t.repeatsTime = t.repeatsTime || !t.clockApart || r.cell(t.timeAt+1) == t.first.cell(t.timeAt+1)
+	}
 	for i, cell := range r.cells {
 		if i == len(t.numeric) {
 			t.numeric = append(t.numeric, false)
@@ -206,23 +242,33 @@ func (t *table) consoleRow(name string) (row, bool) {
 	return row{}, false
 }
 
-func (r *reader) samples(data []byte, t *table, valueAt int, words []int) ([]sample, error) {
-	samples := make([]sample, 0, t.length)
+// samples returns those of each column.
+func (r *reader) samples(data []byte, t *table, columns []column, words []int) ([][]sample, error) {
+	samples := make([][]sample, len(columns))
+	for i := range samples {
+		samples[i] = make([]sample, 0, t.length)
+	}
+	var last sample
 	err := r.eachRow(data, r.delimiter, func(row row) bool {
 		if t.inBody(row) && !t.isSummary(row) {
-			s := t.sample(row, valueAt, words)
-			if last := len(samples) - 1; last >= 0 && samples[last].labels == s.labels {
-				s.labels = samples[last].labels // one copy serves them all
+			s := t.sample(row, words)
+			if last.labels == s.labels {
+				s.labels = last.labels // one copy serves them all
 			}
-			samples = append(samples, s)
+			for i, c := range columns {
+				s.value = row.cell(c.number - 1)
+				samples[i] = append(samples[i], s)
+			}
+			last = s
 		}
 		return true
 	})
 	return samples, err
 }
 
-func (t *table) sample(r row, valueAt int, words []int) sample {
-	s := sample{line: r.line, when: r.cell(t.timeAt), value: r.cell(valueAt)}
+// sample is a row's time and labels, with no value yet.
+func (t *table) sample(r row, words []int) sample {
+	s := sample{line: r.line, when: r.cell(t.timeAt)}
 	if t.clockApart {
 		s.when += " " + r.cell(t.timeAt+1)
 	}
@@ -231,9 +277,14 @@ func (t *table) sample(r row, valueAt int, words []int) sample {
 		if at >= len(r.cells) {
 			break
 		}
-		labels = append(labels, r.cells[at])
+		if at != t.hostAt {
+			labels = append(labels, strings.ReplaceAll(r.cells[at], hostMark, " "))
+		}
 	}
 	s.labels = strings.TrimSpace(strings.Join(labels, " "))
+	if t.hostAt >= 0 {
+		s.labels = r.cell(t.hostAt) + hostMark + s.labels
+	}
 	return s
 }
 

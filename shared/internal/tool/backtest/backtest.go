@@ -12,7 +12,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/replay"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
-	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -35,6 +34,8 @@ type Input struct {
 	Queued  bool
 	RunTime time.Duration
 
+	Gaps Gaps
+	Pricing
 	Settings *settings.Settings
 }
 
@@ -79,6 +80,8 @@ type Result struct {
 	Holds   bool     `json:"holds"`
 	Options []Option `json:"options"`
 	Notes   []string `json:"notes"`
+	// StoppedMinutes are the gaps that were taken as stops.
+	StoppedMinutes float64 `json:"stopped_minutes,omitempty"`
 	// Warnings are those of reading the series, for the caller to fill in.
 	Warnings []string `json:"warnings,omitempty"`
 
@@ -97,12 +100,7 @@ func Run(in Input) (*Result, error) {
 	if err := in.check(); err != nil {
 		return nil, err
 	}
-	b := &backtest{Input: in, work: newWorkload(in)}
-	offer := typetable.OfferWith(ec2Name(in.Type.Name))
-	b.market = plan.Market{Types: offer.Types, Prices: offer.Prices}
-	for _, t := range b.market.Types {
-		b.market.Offered = append(b.market.Offered, t.Name)
-	}
+	b := &backtest{Input: in, work: newWorkload(in), market: in.market()}
 	current := resource.Config{Type: in.Type.Name, Volume: in.Volume}
 	if model, burstable := in.creditsOf(in.Type.Name); burstable {
 		current.CreditMode = cmp.Or(in.CreditMode, resource.CreditMode(model.DefaultMode))
@@ -111,6 +109,7 @@ func Run(in Input) (*Result, error) {
 		b.RunTime = 0
 	}
 	r := &Result{Start: b.work.start, End: b.work.start.Add(b.work.length), work: b.work, test: b}
+	r.StoppedMinutes = minutes(b.work.stops.Total())
 	r.Current = b.replay(current)
 	r.Recommended, r.Options = b.search(current)
 	r.Holds = r.Recommended.delay <= b.RunTime
@@ -123,13 +122,8 @@ func (in Input) check() error {
 	if len(demands) == 0 {
 		return errors.New("there is no series to replay")
 	}
-	for _, a := range demands {
-		for _, b := range demands {
-			if !a.End.After(b.Points[0].At) {
-				return fmt.Errorf("one series ends at %s and another starts at %s; export them for the same time",
-					stamp(a.End), stamp(b.Points[0].At))
-			}
-		}
+	if err := checkOverlap(demands...); err != nil {
+		return err
 	}
 	if model, burstable := in.creditsOf(in.Type.Name); burstable && in.StartBalance != nil {
 		most := model.Cap() + model.LaunchCredits
@@ -141,10 +135,19 @@ func (in Input) check() error {
 	if in.Database != nil {
 		return in.Database.check(in)
 	}
-	if _, priced := typetable.Prices().Hourly(in.Type.Name); in.Type.Name != "" && !priced {
-		return fmt.Errorf("the built-in price table has no %s, which is not sold On-Demand in us-east-1", in.Type.Name)
+	return cmp.Or(in.checkPrices(), checkVolume(in.Volume))
+}
+
+func checkOverlap(demands ...Demand) error {
+	for _, a := range demands {
+		for _, b := range demands {
+			if !a.End.After(b.Points[0].At) {
+				return fmt.Errorf("one series ends at %s and another starts at %s; export them for the same time",
+					stamp(a.End), stamp(b.Points[0].At))
+			}
+		}
 	}
-	return checkVolume(in.Volume)
+	return nil
 }
 
 func checkVolume(v resource.VolumeSpec) error {
@@ -172,8 +175,9 @@ func (b *backtest) notes(r *Result) []string {
 		}
 	}
 	note(!r.Holds, "nothing compatible and allowed carries this load; the recommendation is what comes closest")
-	note(b.Database == nil,
-		"types come from the built-in table and prices are built-in us-east-1 Linux list prices, not live ones")
+	notes = append(notes, b.priceNotes(r)...)
+	note(len(b.work.stops) > 0, "gaps are taken as stops (%d, of %s in all), in which only storage is paid for",
+		len(b.work.stops), resource.Span(b.work.stops.Total()))
 	note(true, "the series is taken as the demand, with no headroom; one recorded while throttled understates it")
 	note(r.Recommended.NeedsStop,
 		"a change of type needs a stop, and another T type is replayed with no earned credits")

@@ -186,11 +186,11 @@ func TestEveryCPUTraceOfTheCorpus(t *testing.T) {
 		t.Fatalf("%s has no traces", corpus)
 	}
 	for _, path := range append(traces, raw...) {
-		cpu, _, err := Read(path, series.Options{Prefer: []string{"cpu", "%"}, Unit: series.Percent})
+		hosts, _, err := Read([]string{path}, series.Options{Prefer: []string{"cpu", "%"}, Unit: series.Percent}, Hold)
 		if err != nil {
 			t.Fatal(err)
 		}
-		r := run(t, "t3.large", Input{CreditMode: resource.Standard, CPU: cpu})
+		r := run(t, "t3.large", Input{CreditMode: resource.Standard, CPU: hosts[0].Demand})
 		if length := r.End.Sub(r.Start); !r.Holds || length < 13*resource.Day || length > 31*resource.Day {
 			t.Errorf("%s lasts %s and gives %+v", path, length, r.Recommended)
 		}

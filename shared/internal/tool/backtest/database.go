@@ -36,7 +36,11 @@ func ec2Name(name resource.TypeName) resource.TypeName {
 // creditsOf is the credit model of a type or a class, at its price for surplus.
 func (in Input) creditsOf(name resource.TypeName) (bucket.CPU, bool) {
 	if in.Database == nil {
-		return bucket.CPUFor(string(name))
+		model, burstable := bucket.CPUFor(string(name))
+		if in.paysForWindows() {
+			model = model.OnWindows()
+		}
+		return model, burstable
 	}
 	model, unlimited, burstable := rds.Credits(resource.DatabaseClass(name))
 	model.SurplusUSD, model.DefaultMode = float64(in.Database.prices().Surplus), bucket.Standard
@@ -53,14 +57,25 @@ func (in Input) volumeLimits(spec resource.VolumeSpec) catalog.VolumeLimits {
 	return in.Database.Engine.StorageLimits(spec)
 }
 
-// listPrice is a month of a configuration, without surplus.
-func (b *backtest) listPrice(config resource.Config) resource.USD {
+// listPrice is the least that a month of a configuration can cost.
+func (b *backtest) listPrice(config resource.Config) resource.USD { return b.price(config, nil) }
+
+// price is a month of a configuration that is throttled at those times, without surplus.
+func (b *backtest) price(config resource.Config, throttled replay.Intervals) resource.USD {
+	hours := resource.HoursPerMonth * b.work.runningShare(throttled)
 	if b.Database == nil {
-		return replay.ListPrice(b.market.Prices, config)
+		hourly, _ := b.market.Prices.Hourly(config.Type)
+		return hourly*hours + b.market.Prices.Monthly(config.Volume)
 	}
-	hardware, _ := typetable.Find(ec2Name(config.Type))
 	prices := b.Database.prices()
-	return prices.Hourly(hardware)*resource.HoursPerMonth + prices.Storage(b.Database.Engine, config.Volume)
+	hourly := func(class resource.TypeName) resource.USD {
+		hardware, _ := typetable.Find(ec2Name(class))
+		return prices.Hourly(hardware)
+	}
+	if b.Hourly > 0 {
+		hours *= b.Hourly / hourly(b.Type.Name)
+	}
+	return hourly(config.Type)*hours + prices.Storage(b.Database.Engine, config.Volume)
 }
 
 // isClass reports whether RDS has a class of the type, with a built-in price. Only its T classes go below large.

@@ -27,16 +27,15 @@ var units = map[series.Unit]struct{ size, implausible float64 }{
 type Demand struct {
 	Points []resource.Point
 	End    time.Time
+
+	recorded []stretch
 }
 
-// Read reads a file as demand, in the unit that the options name. The series' usual step is the period of a sum, and
-// how long the last value holds. Errors are series.Errors.
-func Read(path string, options series.Options) (d Demand, warnings []string, err error) {
-	read, err := series.Read(path, options)
-	if err != nil {
-		return d, nil, err
+// demandOf converts points in a unit. Their usual step is the period of a sum, and how long the last value holds.
+func demandOf(path string, points []resource.Point, unit series.Unit, gaps Gaps) (_ Demand, warnings []string, _ error) {
+	if unit == series.Ratio {
+		unit = series.Percent // as it was read
 	}
-	points, warnings, unit := read.Points, read.Warnings, options.Unit
 	refuse := func(format string, args ...any) (Demand, []string, error) {
 		return Demand{}, warnings, &series.Error{File: path, Err: fmt.Errorf(format, args...)}
 	}
@@ -50,7 +49,7 @@ func Read(path string, options series.Options) (d Demand, warnings []string, err
 	step, widest := steps(points)
 	if len(points) == 1 {
 		warn("the one value is taken to hold for %s", resource.Span(step))
-	} else if widest > max(10*step, 6*time.Hour) {
+	} else if gaps != Stopped && widest > max(10*step, 6*time.Hour) {
 		warn("the series has a gap of %s, through which the value before it holds", resource.Span(widest))
 	}
 	size, implausible := units[unit].size, units[unit].implausible
@@ -73,7 +72,7 @@ func Read(path string, options series.Options) (d Demand, warnings []string, err
 	if clamped > 0 {
 		warn("values over 100%% are clamped to 100 (%d of %d; the highest is %g)", clamped, len(points), highest)
 	}
-	return Demand{points, last.Add(step)}, warnings, nil
+	return Demand{points, last.Add(step), stretchesOf(points, step)}, warnings, nil
 }
 
 func stamp(t time.Time) string { return t.Format(time.RFC3339) }

@@ -63,8 +63,8 @@ func (r *Result) headline() string {
 func (r *Result) trace(o Option) []replay.Outcome {
 	outcomes := r.test.runLimits(o.Config(), true)
 	if o.CreditMode == resource.Unlimited {
-		cpu, unlimited := &outcomes[0], r.test.unlimited(o.Config())
-		cpu.Bucket, cpu.Trace = unlimited.CPU.Bucket(), unlimited.WithBalance(cpu.Trace)
+		cpu := &outcomes[0]
+		cpu.Bucket, cpu.Trace = r.test.unlimited(o.Config()).CPU.Bucket(), r.test.withBalance(o.Config(), cpu.Trace)
 	}
 	return outcomes
 }
@@ -98,7 +98,7 @@ func (r *Result) draw(meter html.Meter, o replay.Outcome) html.Bucket {
 		}
 		if i > 0 {
 			for _, edge := range []time.Time{at, end} {
-				wanted = append(wanted, resource.Point{At: edge, Value: step.Wanted})
+				wanted = append(wanted, resource.Point{At: edge, Value: max(step.Wanted, 0)})
 				served = append(served, resource.Point{At: edge, Value: step.Served})
 			}
 		}

@@ -15,7 +15,7 @@ import (
 func TestThePageDrawsTheReplay(t *testing.T) {
 	from := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC)
 	spec, _ := typetable.Find("t3.large")
-	busy := Demand{[]resource.Point{{At: from, Value: 0.9}}, from.Add(resource.Day)}
+	busy := Demand{Points: []resource.Point{{At: from, Value: 0.9}}, End: from.Add(resource.Day)}
 	for mode, servedAtEnd := range map[resource.CreditMode]float64{resource.Standard: 0.6, resource.Unlimited: 1.8} {
 		r, err := Run(Input{Type: spec, CreditMode: mode, CPU: busy, Settings: settings.Default()})
 		if err != nil {

@@ -33,18 +33,18 @@ var allLimits = []limitNames{
 
 // runLimits runs the workload through every limit of a configuration, which may lack the instance or the volume.
 func (b *backtest) runLimits(config resource.Config, traced bool) []replay.Outcome {
-	run := func(demand replay.Demand, limits ...replay.Limit) []replay.Outcome {
+	run := func(demand replay.Demand, after restart, limits ...replay.Limit) []replay.Outcome {
 		for i := range limits {
 			limits[i].Traced = limits[i].Traced || traced
 		}
-		return replay.Run(demand, limits...)
+		return b.work.run(demand, after, limits...)
 	}
 	instance := limitsOf(config.Type)
 	return slices.Concat(
-		run(b.work.cpu, b.cpuLimit(config, instance)),
-		run(b.work.io, b.ioLimits(config.Volume, instance)...),
-		run(b.work.networkIn, replay.Full(instance.Network)),
-		run(b.work.networkOut, replay.Full(instance.Network)),
+		run(b.work.cpu, b.restartCPU(config), b.cpuLimit(config, instance)),
+		run(b.work.io, refill, b.ioLimits(config.Volume, instance)...),
+		run(b.work.networkIn, startFull, replay.Full(instance.Network)),
+		run(b.work.networkOut, startFull, replay.Full(instance.Network)),
 	)
 }
 
@@ -79,10 +79,9 @@ func (b *backtest) replay(config resource.Config) Option {
 	}
 
 	if config.CreditMode == resource.Unlimited {
-		_, cost := b.unlimited(config).Surplus(outcomes[0].Served())
-		o.SurplusUSD = replay.PerMonth(cost, b.work.length)
+		o.SurplusUSD = replay.PerMonth(b.surplusCost(config, outcomes[0].Trace), b.work.length)
 	}
-	o.MonthlyUSD = (b.listPrice(config) + o.SurplusUSD).Cents()
+	o.MonthlyUSD = (b.price(config, o.throttled) + o.SurplusUSD).Cents()
 	o.SurplusUSD = o.SurplusUSD.Cents()
 	if b.Queued {
 		o.delay = replay.LongestRun(b.work.runs, o.throttled)

@@ -213,6 +213,9 @@ func (b *backtest) graviton(best Option) []Option {
 	if best.Type == "" || b.Database != nil || b.architecture() == resource.Arm || best.delay > b.RunTime {
 		return nil
 	}
+	if b.Platform.Windows() {
+		return nil
+	}
 	options := slices.DeleteFunc(b.otherTypes(resource.Arm, best.Volume), func(o Option) bool {
 		return o.Lost != "" || o.delay > b.RunTime || o.MonthlyUSD >= best.MonthlyUSD
 	})

@@ -24,6 +24,8 @@ type workload struct {
 	cpu, io, networkIn, networkOut replay.Demand
 	// runs are the stretches in which a batch job asks for work.
 	runs replay.Intervals
+	// stops are those in which the instance was stopped.
+	stops replay.Intervals
 }
 
 func (in Input) demands() []Demand {
@@ -37,6 +39,9 @@ func newWorkload(in Input) *workload {
 	start := first.Points[0].At
 	end := slices.MaxFunc(demands, func(a, b Demand) int { return a.End.Compare(b.End) }).End
 	w := &workload{start: start, length: end.Sub(start)}
+	if in.Gaps == Stopped {
+		w.findStops(demands)
+	}
 	plain := func(d Demand, factor float64) replay.Demand {
 		return w.sample(in.Queued, func(t time.Time) (float64, float64) { return d.at(t) * factor, 0 }, d)
 	}
@@ -82,6 +87,11 @@ func (w *workload) sample(queued bool, at func(time.Time) (rate, ioBytes float64
 			times = append(times, w.start, d.End, w.start.Add(w.length))
 		}
 	}
+	if len(times) > 0 {
+		for _, stop := range w.stops {
+			times = append(times, w.start.Add(stop.From), w.start.Add(stop.Until))
+		}
+	}
 	slices.SortFunc(times, time.Time.Compare)
 	times = slices.CompactFunc(times, time.Time.Equal)
 	sampled := replay.Demand{Queued: queued}
@@ -89,6 +99,9 @@ func (w *workload) sample(queued bool, at func(time.Time) (rate, ioBytes float64
 	sampled.RequestBytes = slices.Grow(sampled.RequestBytes, len(times))
 	for i := 1; i < len(times); i++ {
 		rate, size := at(times[i-1])
+		if w.stoppedAt(times[i-1]) {
+			rate = 0
+		}
 		sampled.Load = append(sampled.Load, bucket.Span{Duration: times[i].Sub(times[i-1]), Rate: rate})
 		sampled.RequestBytes = append(sampled.RequestBytes, size)
 	}
