@@ -106,7 +106,7 @@ func TestBacktestPrices(t *testing.T) {
 	}{
 		"--platform windows":                    {0.188, "estimate of the licence"},
 		"--platform windows-sql-standard":       {0.668, "SQL Server Standard"},
-		"--platform rhel":                       {0.096, "licence of Red Hat Enterprise Linux is left out"},
+		"--platform rhel":                       {0.1248, "licence for Red Hat Enterprise Linux"},
 		"--region eu-west-1":                    {0.096, "us-east-1 stand in for those of eu-west-1"},
 		"--region eu-west-1 --hourly-usd 0.107": {0.107, "keep their proportion"},
 		"--platform rhel --live-prices":         {0.1248, "the Price List's"},

@@ -20,10 +20,10 @@ import (
 var platformWords = map[string]resource.Platform{
 	"linux":                  resource.Linux,
 	"rhel":                   "Red Hat Enterprise Linux",
-	"rhel-byol":              "Red Hat BYOL Linux",
+	"rhel-byol":              resource.RedHatBYOL,
 	"suse":                   "SUSE Linux",
 	"windows":                resource.Windows,
-	"windows-byol":           "Windows BYOL",
+	"windows-byol":           resource.WindowsBYOL,
 	"windows-sql-web":        "Windows with SQL Server Web",
 	"windows-sql-standard":   "Windows with SQL Server Standard",
 	"windows-sql-enterprise": "Windows with SQL Server Enterprise",

@@ -63,6 +63,8 @@ type alternative struct {
 	regret resource.USD
 	// saving and weekSaving are monthly, at the load of the last day and of the last week.
 	saving, weekSaving resource.USD
+	// cheaperFor is how long the regret has been building up.
+	cheaperFor time.Duration
 }
 
 // forSurplus resizes once the instance has overpaid enough against a candidate that the last day still favours.
@@ -87,11 +89,11 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 	for i, alternative := range worthwhile {
 		holding[i] = alternative.Option
 	}
-	p := s.resize(holding, lost, before.MonthlyUSD)
+	p := s.resize(holding, lost, before.TrueUSD())
 	p.Summary = fmt.Sprintf("resize to %s, %s; staying has already cost %s more",
 		best.Config, priceChange(p.Before, p.After), best.regret)
-	stake, borrowing := s.stake(best.Config), past.borrowingFor()
-	worthAStop := best.regret >= stake && borrowing > resource.Day && r.Pressed
+	stake, borrowing := in.stopStake()+s.idleStake(best.Config), past.borrowingFor()
+	worthAStop := best.regret >= stake && borrowing > resource.Day && r.Pressed && in.untilNextStop() == 0
 	if in.Forced || best.Config == in.PreviousTarget || worthAStop {
 		return Result{Plan: p, Ready: true}
 	}
@@ -99,18 +101,23 @@ func (in Input) forSurplus(r diagnose.Reading) Result {
 	p.Summary = fmt.Sprintf("stay on unlimited for now; a resize to %s, %s, "+
 		"is worth a stop if the load outlasts a day of surplus "+
 		"and staying has cost %s more (so far %s)", best.Config, priceChange(p.Before, p.After), stake, best.regret)
-	fastest := (before.WorstCaseUSD - best.MonthlyUSD) / resource.HoursPerMonth
+	if left := in.untilNextStop(); left > 0 {
+		p.Summary = fmt.Sprintf("stay on unlimited for now; a resize to %s, %s, has to wait %s, "+
+			"since the instance has been stopped %d times in %s",
+			best.Config, priceChange(p.Before, p.After), resource.Span(left), mostStops, resource.Span(stopMemory))
+		return Result{Plan: p, Ready: in.worthTelling(r), Again: 12 * time.Hour}
+	}
+	fastest := (before.TrueWorstUSD() - best.TrueUSD()) / resource.HoursPerMonth
 	again := max(time.Duration(float64((stake-best.regret)/fastest)*float64(time.Hour)), resource.Day-borrowing)
 	return Result{Plan: p, Ready: in.worthTelling(r), Again: min(max(again, 2*watchAgain), 12*time.Hour)}
 }
 
-// stake is the regret from which a resize is worth its stop: a day of the least saving, plus what the target would
-// waste if the load went away. So a move that costs little when wrong is made soon, and a costly one waits for proof.
-func (s search) stake(target resource.Config) resource.USD {
-	from, _ := s.Prices.Hourly(s.instance.Type)
-	to, _ := s.Prices.Hourly(target.Type)
-	least := resource.USD(s.settings.Limits.MinSavingUSD * resource.Day.Hours() / resource.HoursPerMonth)
-	return least + max(to-from, 0)*resource.USD(mistakeSpan.Hours())
+// idleStake is what the target would waste if the load went away. The regret has to cover that as well as the stop,
+// so a move that costs little when wrong is made soon, and a costly one waits for proof.
+func (s search) idleStake(target resource.Config) resource.USD {
+	from, _ := s.Prices.TrueHourly(s.instance.Type)
+	to, _ := s.Prices.TrueHourly(target.Type)
+	return max(to-from, 0) * resource.USD(mistakeSpan.Hours())
 }
 
 func trueFirst(a, b bool) int {
@@ -131,8 +138,8 @@ func (in Input) worthTelling(r diagnose.Reading) bool {
 func (in Input) stay(s search, r diagnose.Reading, alternatives []alternative, lost []casefile.Option) Result {
 	before := s.option(in.Instance.Config())
 	result := advice(before, "stay on unlimited at %s a month; no other type would save the %s that a stop has to earn",
-		before.MonthlyUSD, resource.USD(in.Settings.Limits.MinSavingUSD))
-	slices.SortStableFunc(alternatives, func(a, b alternative) int { return cmp.Compare(a.MonthlyUSD, b.MonthlyUSD) })
+		before.TrueUSD(), resource.USD(in.Settings.Limits.MinSavingUSD))
+	slices.SortStableFunc(alternatives, func(a, b alternative) int { return cmp.Compare(a.TrueUSD(), b.TrueUSD()) })
 	for _, alternative := range alternatives[:min(len(alternatives), maxRejected)] {
 		alternative.Lost = "is dearer"
 		if alternative.saving > 0 {
@@ -153,7 +160,7 @@ func (in Input) stay(s search, r diagnose.Reading, alternatives []alternative, l
 func (s search) alternatives(past cpuHistory, before casefile.Option) (holding []alternative, lost []casefile.Option) {
 	paid := past.bill(s.instance.Type)
 	for _, c := range s.candidates() {
-		if c.hourly*resource.HoursPerMonth >= before.WorstCaseUSD && len(holding) > maxFallbacks {
+		if c.hourly*resource.HoursPerMonth >= before.TrueWorstUSD() && len(holding) > maxFallbacks {
 			break
 		}
 		option := s.option(c.config)
@@ -162,7 +169,7 @@ func (s search) alternatives(past cpuHistory, before casefile.Option) (holding [
 			option.Lost = overTheBudget
 		}
 		if option.Lost != "" {
-			if len(lost) < maxRejected && option.MonthlyUSD < before.MonthlyUSD {
+			if len(lost) < maxRejected && option.TrueUSD() < before.TrueUSD() {
 				lost = append(lost, option)
 			}
 			continue
@@ -170,7 +177,7 @@ func (s search) alternatives(past cpuHistory, before casefile.Option) (holding [
 		other := past.bill(c.config.Type)
 		holding = append(holding, alternative{
 			Option: option, regret: regret(paid, other),
-			saving: before.MonthlyUSD - option.MonthlyUSD, weekSaving: past.monthlySaving(paid, other, 7*resource.Day),
+			saving: before.TrueUSD() - option.TrueUSD(), weekSaving: past.monthlySaving(paid, other, 7*resource.Day),
 		})
 	}
 	return holding, lost

@@ -46,21 +46,53 @@ func Downsize(in Input, id resource.ID) Reduction {
 			return noReduction(resource.Day, "%s on %s comes first: %s", r.Limit, r.Resource, r.Summary)
 		}
 	}
-	if !in.InUse() {
+	if _, mayReturn := in.leftBurstable(id); !in.InUse() && !(mayReturn && in.isStopped()) {
 		return noReduction(ReviewEvery, "it is not in use, so there is no load to size it by")
 	}
 	if in.awaitsEvent(in.Resources()...) {
 		return forAnEvent()
 	}
-	var r Reduction
-	if original, fixedAt, raised := in.Record(id).Raised(in.Config(id)); raised {
-		r = in.stepDown(id, original, fixedAt)
-	} else {
-		r = in.rightSize(id)
+	r := in.reduce(id)
+	if r.Plan.Action == settings.Resize && in.Instance != nil && in.untilNextStop() > 0 {
+		return noReduction(in.untilNextStop(), "it has been stopped %d times in %s",
+			mostStops, resource.Span(stopMemory))
 	}
 	if r.Purpose != "" {
 		in.disclosePrices(&r.Plan)
+		WithholdIfUnknown(&r.Result)
 	}
+	return r
+}
+
+// reduce tries each way of giving capacity back that applies to the resource.
+func (in Input) reduce(id resource.ID) Reduction {
+	var back Reduction
+	if move, left := in.leftBurstable(id); left {
+		back = in.wayBack(move)
+		if back.Ready || in.isStopped() {
+			return back
+		}
+	}
+	original, fixedAt, raised := in.Record(id).Raised(in.Config(id))
+	if !raised {
+		return in.rightSize(id).noLaterThan(back)
+	}
+	down := in.stepDown(id, original, fixedAt).noLaterThan(back)
+	// First aid leaves the type as its owner chose it, so that is still right-sizing's to change.
+	onlyFirstAid := original.Type != "" && original.Type == in.Config(id).Type
+	if !onlyFirstAid || in.Forced || !in.terms(id).ModeFor(settings.RightSize).Changes() {
+		return down
+	}
+	sized := in.rightSize(id)
+	if sized.Plan.Action == settings.Resize {
+		return sized
+	}
+	return down.noLaterThan(sized)
+}
+
+// noLaterThan has the next review come in time for another reduction too.
+func (r Reduction) noLaterThan(other Reduction) Reduction {
+	r.Again = diagnose.Sooner(r.Again, other.Again)
 	return r
 }
 
@@ -73,7 +105,10 @@ func DownsizeMember(in Input, original resource.Config, fixedAt time.Time) Reduc
 	alone.Tags = maps.Clone(alone.Tags)
 	delete(alone.Tags, resource.GroupTag)
 	in.Instance = &alone
-	return in.stepDown(alone.ID, original, fixedAt)
+	r := in.stepDown(alone.ID, original, fixedAt)
+	r.Plan.Disclose(in.Prices.Cover)
+	WithholdIfUnknown(&r.Result)
+	return r
 }
 
 // awaitsEvent reports whether a known event is near or under way. What is spare today may be why it needs no pre-warm.
@@ -138,7 +173,7 @@ func (in Input) stepDown(id resource.ID, original resource.Config, fixedAt time.
 	if left := in.untilSettled(id, original, fixedAt, quiet, lately); left > 0 {
 		return noReduction(left, "the load that called for the fix has not yet been gone for %s", resource.Span(quiet))
 	}
-	from, until := in.episode(id, original, fixedAt, in.Now.Add(-quiet), lately.After.MonthlyUSD)
+	from, until := in.episode(id, original, fixedAt, in.Now.Add(-quiet), lately.After.TrueUSD())
 	if latest := in.Now.Add(-quiet); until.After(latest) {
 		until = latest
 	}
@@ -191,7 +226,7 @@ func (in Input) untilSettled(
 ) time.Duration {
 	cheaperSince := func(from time.Time) (resource.USD, bool) {
 		p, found := in.between(from, in.Now).rightSized(id, original)
-		return p.After.MonthlyUSD, found && p.After.MonthlyUSD <= lately.After.MonthlyUSD-leastOnlineSaving
+		return p.After.TrueUSD(), found && p.After.TrueUSD() <= lately.After.TrueUSD()-leastOnlineSaving
 	}
 	recently := in.Now.Add(-max(quiet/5, resource.Day)) // a week, by default
 	settled, cheaper := cheaperSince(recently)
@@ -210,7 +245,7 @@ func (in Input) untilSettled(
 func (in Input) needsMore(id resource.ID, original resource.Config, day time.Time, than resource.USD) bool {
 	in = in.between(day, day.Add(resource.Day))
 	p, lower := in.rightSized(id, original)
-	return in.Use(id).Covered() > 0 && (!lower || p.After.MonthlyUSD > than)
+	return in.Use(id).Covered() > 0 && (!lower || p.After.TrueUSD() > than)
 }
 
 // untilQuiet is how long it takes for the last day that needed the fix to lie a quiet span back.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
@@ -25,34 +24,7 @@ type Pricing struct {
 	Hourly resource.USD
 }
 
-// Licences for a vCPU-hour. That of Windows on T types is an estimate, as is the least that SQL Server bills.
-const (
-	windowsHourly          resource.USD = 0.046
-	windowsBurstableHourly resource.USD = 0.0138
-	sqlServerLeastVCPUs                 = 4
-)
-
-var sqlServerHourly = map[resource.Platform]resource.USD{
-	"Windows with SQL Server Web":        0.017,
-	"Windows with SQL Server Standard":   0.12,
-	"Windows with SQL Server Enterprise": 0.375,
-}
-
-func (p Pricing) ownLicence() bool { return strings.Contains(string(p.Platform), "BYOL") }
-
-func (p Pricing) paysForWindows() bool { return p.Platform.Windows() && !p.ownLicence() }
-
-// licence is what is added to a built-in price. Only the Price List has those of RHEL and SUSE.
-func (p Pricing) licence(t resource.InstanceType) resource.USD {
-	if !p.paysForWindows() {
-		return 0
-	}
-	windows := windowsHourly
-	if t.Burstable {
-		windows = windowsBurstableHourly
-	}
-	return windows*resource.USD(t.VCPUs) + sqlServerHourly[p.Platform]*resource.USD(max(t.VCPUs, sqlServerLeastVCPUs))
-}
+func (p Pricing) paysForWindows() bool { return p.Platform.Windows() && !p.Platform.OwnLicence() }
 
 // market has the types that could be chosen, at the prices that apply.
 func (in Input) market() plan.Market {
@@ -71,12 +43,10 @@ func (in Input) market() plan.Market {
 }
 
 func (in Input) repriced(offer typetable.Offer) catalog.Prices {
+	offer.Prices.Licensed = in.Platform
 	listed := cmp.Or(in.Live, &offer.Prices)
 	hourly := func(t resource.InstanceType) resource.USD {
-		price, known := listed.Hourly(t.Name)
-		if known && in.Live == nil {
-			price += in.licence(t)
-		}
+		price, _ := listed.Hourly(t.Name)
 		return price
 	}
 	scale := resource.USD(1)
@@ -117,22 +87,15 @@ func (p Pricing) StandIns() []string {
 	if p.Live != nil {
 		return nil
 	}
-	var notes []string
-	elsewhere := p.Region != "" && p.Region != builtInRegion
 	switch {
-	case elsewhere && p.Hourly > 0:
-		notes = append(notes, fmt.Sprintf("for storage and surplus credits, the prices of %s stand in for those of %s",
-			builtInRegion, p.Region))
-	case elsewhere:
-		notes = append(notes, fmt.Sprintf("the prices of %s stand in for those of %s, where some types may not be sold; "+
-			"give --hourly-usd, or for EC2 --live-prices", builtInRegion, p.Region))
+	case p.Region == "" || p.Region == builtInRegion:
+		return nil
+	case p.Hourly > 0:
+		return []string{fmt.Sprintf("for storage and surplus credits, the prices of %s stand in for those of %s",
+			builtInRegion, p.Region)}
 	}
-	licensed := cmp.Or(p.Platform, resource.Linux) != resource.Linux && !p.ownLicence()
-	if licensed && !p.paysForWindows() && p.Hourly == 0 {
-		notes = append(notes, fmt.Sprintf("the licence of %s is left out, since no price for it is built in; "+
-			"give --hourly-usd or --live-prices", p.Platform))
-	}
-	return notes
+	return []string{fmt.Sprintf("the prices of %s stand in for those of %s, where some types may not be sold; "+
+		"give --hourly-usd, or for EC2 --live-prices", builtInRegion, p.Region)}
 }
 
 func (b *backtest) priceNotes(r *Result) []string {
@@ -142,7 +105,7 @@ func (b *backtest) priceNotes(r *Result) []string {
 	case b.Live != nil:
 		notes = append(notes, fmt.Sprintf("prices are the Price List's On-Demand ones for %s in %s; "+
 			"types and the price of surplus credits are built in", cmp.Or(b.Platform, resource.Linux), b.Region))
-	case b.paysForWindows():
+	case b.Platform.BilledAs() != resource.Linux && !b.Platform.OwnLicence():
 		notes = append(notes, fmt.Sprintf("types come from the built-in table and prices are built-in us-east-1 "+
 			"list prices, with an estimate of the licence for %s, not live ones", b.Platform))
 	default:
@@ -153,7 +116,7 @@ func (b *backtest) priceNotes(r *Result) []string {
 		notes = append(notes, fmt.Sprintf("%s is taken to cost $%g an hour, and other types keep their proportion to it",
 			b.Type.Name, float64(b.Hourly)))
 	}
-	if to, _ := typetable.Find(r.Recommended.Type); b.ownLicence() && to.VCPUs > b.Type.VCPUs {
+	if to, _ := typetable.Find(r.Recommended.Type); b.Platform.OwnLicence() && to.VCPUs > b.Type.VCPUs {
 		notes = append(notes, fmt.Sprintf("%s has more vCPUs, which your own licence has to allow", to.Name))
 	}
 	return append(notes, b.StandIns()...)

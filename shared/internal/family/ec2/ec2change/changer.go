@@ -7,6 +7,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/kmsapi"
 	"github.com/burstguard/burstguard/shared/internal/aws/ssmapi"
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
+	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
@@ -52,6 +53,7 @@ func Operations() runner.Operations[*Run] {
 
 // NewHandler returns the instance function.
 func NewHandler(a *observe.Account) handler.Handler {
+	cover.Connect(a)
 	clients := Connect(a)
 	return runner.Runner[*Run]{
 		Account:    a,
@@ -70,9 +72,11 @@ func (r *Run) guarded() *ec2.InstanceFacts {
 // stoppedEvidenceLife is how long a diagnosis stands while its instance is off, as one on office hours is each night.
 const stoppedEvidenceLife = 7 * resource.Day
 
-// Outdated implements runner.Changer. An instance that is stopped has no load to diagnose again.
+// Outdated implements runner.Changer. An instance that is stopped has no load to diagnose again, but a plan
+// that was made while it was stopped can be made again.
 func (r *Run) Outdated(facts guard.Facts) (string, error) {
-	if r.Case.Stops() && facts.Stopped && r.Now.Sub(r.Case.OpenedAt) < stoppedEvidenceLife {
+	needsLoad := r.Case.Stops() && !r.Case.Plan.WhileStopped
+	if needsLoad && facts.Stopped && r.Now.Sub(r.Case.OpenedAt) < stoppedEvidenceLife {
 		return "", nil
 	}
 	return r.Run.Outdated(facts)
