@@ -24,7 +24,7 @@ import (
 // operator runs commands against a simulated account.
 type operator struct {
 	simtest.World
-	t *testing.T
+	t testing.TB
 	// reply is what a person types. With none there is no terminal.
 	reply string
 	// deaf makes the stack leave its queue unread, and ledgerErr fails every read of the ledger.
@@ -34,7 +34,7 @@ type operator struct {
 	aws       plumbing
 }
 
-func newOperator(t *testing.T, scenario string, elapsed time.Duration) *operator {
+func newOperator(t testing.TB, scenario string, elapsed time.Duration) *operator {
 	o := &operator{World: simtest.Start(t, scenario), t: t}
 	o.aws.o = o
 	o.Until(elapsed)
@@ -122,7 +122,7 @@ func (o *operator) run(code int, line string, texts ...string) string {
 	return stdout.String()
 }
 
-func decoded[T any](t *testing.T, text string) (value T) {
+func decoded[T any](t testing.TB, text string) (value T) {
 	t.Helper()
 	if err := json.Unmarshal([]byte(text), &value); err != nil {
 		t.Fatal(err)
