@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,9 @@ type decisions struct {
 	Cases        []*decidedCase `json:"cases"`
 	MonthlyUSD   resource.USD   `json:"monthly_usd"`
 	WorstCaseUSD resource.USD   `json:"worst_case_usd"`
-	Failed       []failure      `json:"failed"`
+	// TrueMonthlyUSD is MonthlyUSD under commitments and a discount, where that differs.
+	TrueMonthlyUSD *resource.USD `json:"true_monthly_usd,omitempty"`
+	Failed         []failure     `json:"failed"`
 }
 
 // deciding makes cmd answer one case or many, in one stack or many.
@@ -85,6 +88,10 @@ func (d decider) decideAll(ctx context.Context, stacks outcomes[[]*decidedCase])
 	result := decisions{DryRun: *d.dryRun, Cases: []*decidedCase{}, Failed: stacks.failures()}
 	for _, c := range slices.Concat(stacks.values()...) {
 		result.Cases = append(result.Cases, c)
+		if c.TrueMonthlyUSD != nil || result.TrueMonthlyUSD != nil {
+			sum := *cmp.Or(result.TrueMonthlyUSD, &result.MonthlyUSD) + *cmp.Or(c.TrueMonthlyUSD, &c.MonthlyUSD)
+			result.TrueMonthlyUSD = new(sum.Cents())
+		}
 		result.MonthlyUSD = (result.MonthlyUSD + c.MonthlyUSD).Cents()
 		result.WorstCaseUSD = (result.WorstCaseUSD + c.WorstCaseUSD).Cents()
 	}

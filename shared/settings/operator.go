@@ -21,7 +21,6 @@ func ViewerRights(stack Stack) []Statement {
 		allow("Read", anyResource(), distinct(slices.Concat(diagnosisReads, groupReads, quotaReads, familyReads()))...),
 		allow("FindZombies", anyResource(), zombieReads...),
 		allow("Advise", anyResource(), adviceReads...),
-		allow("ReadCommitments", anyResource(), append(slices.Clone(planReads), databaseReservationRead)...),
 		allow("ReadLedger", ledgerARNs(stack), "dynamodb:GetItem", "dynamodb:Query"),
 		allow("ReadAudit", auditARNs(stack), "logs:FilterLogEvents"),
 		allow("CheckAccount", anyResource(), doctorReads...),

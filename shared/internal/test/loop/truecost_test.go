@@ -29,7 +29,7 @@ settings: {mode: auto, step_down_after: 2d, actions: {right-size: auto}, instanc
   limits: {min_saving_usd: 1, concurrent_stops: 2}, ` + settings + "}\n" + rest
 }
 
-func typesOf(o simtest.Outcome, ids ...resource.ID) map[resource.TypeName]int {
+func countTypes(o simtest.Outcome, ids ...resource.ID) map[resource.TypeName]int {
 	counts := map[resource.TypeName]int{}
 	for _, id := range ids {
 		counts[o.Instance(id).Type]++
@@ -86,7 +86,7 @@ func TestTwoCasesDoNotCountOnTheSameCommitment(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			o := simtest.Run(t, committed("windows: [always]", twoBusyM5s+test.account))
-			want(t, "the types", fmt.Sprint(typesOf(o, i1, i2)), fmt.Sprint(test.want))
+			want(t, "the types", fmt.Sprint(countTypes(o, i1, i2)), fmt.Sprint(test.want))
 			var reported resource.USD
 			for _, fix := range savings.Fixes(o.Cases, nil) {
 				reported -= fix.TrueUSD
