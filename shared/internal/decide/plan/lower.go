@@ -92,6 +92,7 @@ func (in Input) reduce(id resource.ID) Reduction {
 // noLaterThan has the next review come in time for another reduction too.
 func (r Reduction) noLaterThan(other Reduction) Reduction {
 	r.Again = diagnose.Sooner(r.Again, other.Again)
+	r.Punctual = r.Punctual || other.Punctual
 	return r
 }
 

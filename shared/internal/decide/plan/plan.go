@@ -58,6 +58,8 @@ type Result struct {
 	Ready bool
 	// Again, if set, is when the answer may have changed.
 	Again time.Duration
+	// Punctual asks for a look at that time, where a review of savings would wait for the daily one.
+	Punctual bool
 	// CanWait marks advice on trouble too brief to act on, which is no reason to page.
 	CanWait bool
 	// TakesBack means that the plan returns to an earlier setting, to keep within the budget.

@@ -13,8 +13,12 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// longWeekend is how long a lull has to last before it is taken for a load that has gone.
-const longWeekend = 3 * resource.Day
+const (
+	// longWeekend is how long a lull has to last before it is taken for a load that has gone.
+	longWeekend = 3 * resource.Day
+	// soonestReturnLook spaces the looks at an instance that is about to go back.
+	soonestReturnLook = 3 * time.Hour
+)
 
 // returnBar is what a burstable type has to show before an instance goes back to it.
 type returnBar struct {
@@ -74,9 +78,14 @@ func (in Input) wayBack(move casefile.Change) Reduction {
 	})
 	best := worthwhile[0]
 	stake := bar.stake(before, best.Option)
-	if best.Config != in.PreviousTarget && (best.regret < stake || best.cheaperFor < bar.lull) {
-		return noReduction(resource.Day, "going back to %s is worth it once that has been cheaper for %s "+
+	proven := best.regret >= stake && best.cheaperFor >= bar.lull && (in.isStopped() || !s.dearerNow(best.Config))
+	if !proven && best.Config != in.PreviousTarget {
+		hoursToStake := float64((stake - best.regret) / (before.MonthlyUSD - best.MonthlyUSD) * resource.HoursPerMonth)
+		again := max(time.Duration(hoursToStake*float64(time.Hour)), bar.lull-best.cheaperFor, soonestReturnLook)
+		r := noReduction(min(again, resource.Day), "going back to %s is worth it once that has been cheaper for %s "+
 			"and staying has cost %s more (so far %s)", best.Config, resource.Span(bar.lull), stake, best.regret)
+		r.Punctual = !in.isStopped()
+		return r
 	}
 	if _, flaps := guard.LeftLately(in.Record(in.Instance.ID), best.Config, in.Now); flaps {
 		return noReduction(resource.Day, "it left %s less than %s ago", best.Config, resource.Span(guard.FlapSpan))
@@ -142,16 +151,34 @@ func (s search) burstableAlternatives(
 	return holding, lost[:min(len(lost), maxRejected)]
 }
 
-// cheaperFor is how much of the load has come since the moment from which the regret counts.
+// cheaperFor is how long the present lull has lasted. It begins within the last day that was dearer on the other type,
+// so that what one weekend saved does not carry over a busy week to the next.
 func (p cpuHistory) cheaperFor(paid, other []resource.USD) time.Duration {
+	perDay, first := len(p.load.Last(resource.Day)), 0
+	var daySaving resource.USD
+	for i := range p.load {
+		daySaving += paid[i] - other[i]
+		if i >= perDay {
+			daySaving -= paid[i-perDay] - other[i-perDay]
+		}
+		if daySaving < 0 {
+			first = max(i+1-perDay, 0)
+		}
+	}
 	var total resource.USD
 	var length time.Duration
-	for i, span := range p.load {
+	for i := first; i < len(p.load); i++ {
 		total += paid[i] - other[i]
-		length += span.Duration
+		length += p.load[i].Duration
 		if total <= 0 {
 			total, length = 0, 0
 		}
 	}
 	return length
+}
+
+// dearerNow reports whether the last hour's load would cost more on a target, as when a lull has just ended.
+func (s search) dearerNow(target resource.Config) bool {
+	s.pricing = s.pricing.Last(time.Hour)
+	return s.option(target).MonthlyUSD > s.option(s.instance.Config()).MonthlyUSD
 }

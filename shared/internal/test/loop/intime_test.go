@@ -40,17 +40,17 @@ func TestAVolumesFixLandsBeforeItsBucketEmpties(t *testing.T) {
 func TestADatabasesFixLandsBeforeItsBucketEmpties(t *testing.T) {
 	t.Parallel()
 	for name, storage := range map[string]string{
-		"53 and 35":   "size_gib: 100, load: {iops: " + from2h(2000),
-		"64 and 45":   "size_gib: 300, load: {iops: " + from2h(2300),
-		"150 and 45":  "size_gib: 300, load: {iops: " + from2h(1500),
-		"103 and 80":  "size_gib: 1000, load: {iops: " + from2h(6500),
-		"164 and 130": "size_gib: 2000, load: {iops: " + from2h(8200),
+		"60 and 39":   "size_gib: 100, load: {iops: " + from2h(1800),
+		"225 and 39":  "size_gib: 100, load: {iops: " + from2h(700),
+		"75 and 54":   "size_gib: 400, load: {iops: " + from2h(6000),
+		"109 and 84":  "size_gib: 1000, load: {iops: " + from2h(6300),
+		"164 and 134": "size_gib: 2000, load: {iops: " + from2h(8200),
 	} {
 		t.Run(name, func(t *testing.T) {
 			database := withDatabase("engine: postgres, class: db.m6i.8xlarge, " + storage + ", io_kib: 8}")
 			o := simtest.Run(t, "duration: 8h"+databaseSettings()+database)
 			want(t, "modifications", len(o.Made(modifyDB)), 1)
-			want(t, "throttled minutes", o.Databases[0].ThrottledMinutes, 0)
+			want(t, "throttled minutes", o.Usage[ordersDB].ThrottledMinutes, 0)
 		})
 	}
 }

@@ -50,8 +50,9 @@ func TestTheWayBackToTheSameTypeWaitsAWeekAndAsksNobody(t *testing.T) {
 func TestWeekendsAreNoReasonToGoBack(t *testing.T) {
 	t.Parallel()
 	weekdays := "{every: 7d, steps: [{at: 0h, value: 90}, {at: 2d, value: 2}, {at: 110h, value: 90}]}"
-	o := simtest.Run(t, movingOut("20d", "t3.medium", weekdays, anyTime))
-	o.WantCases(i1, movedOut)
+	end := simtest.Run(t, movingOut("20d", "t3.medium", weekdays, anyTime)).Instance(i1)
+	want(t, "the type", end.Type, "c6a.large")
+	want(t, "stops", end.Stops, 1)
 }
 
 func TestALoadThatKeepsComingAndGoingGetsOneRoundTrip(t *testing.T) {

@@ -48,6 +48,9 @@ func (t Triage) reviewSavings(ctx context.Context, in observe.Examined, muted []
 		watch, err := tx.Watch(in.Subject)
 		if err == nil {
 			watch.ReviewAt = in.Now.Add(again - time.Hour) // the daily look comes a little earlier each day
+			if slices.ContainsFunc(reductions, func(r plan.Reduction) bool { return r.Punctual }) {
+				watch.LookBy(in.Now.Add(again))
+			}
 		}
 		return err
 	})
