@@ -17,10 +17,10 @@ func TestAlarmThresholds(t *testing.T) {
 		overrides Thresholds
 		want      thresholds
 	}{
-		"a balance alarms at an hour of CPU or 15 minutes of I/O at peak drain": {observed("t3.medium", gp2Spec), nil, thresholds{
+		"a balance alarms at an hour of CPU, or in time for the fix of an I/O limit": {observed("t3.medium", gp2Spec), nil, thresholds{
 			"cpu-ceiling": 95, "cpu-credits": 96, "instance-ebs-iops": 50, "instance-ebs-throughput": 50,
 			"network-in": 0.9 * 0.256 * gbit * 300, "network-out": 0.9 * 0.256 * gbit * 300,
-			"volume-burst": 45, "volume-throughput": 0.9 * 128 * mib * 300,
+			"volume-burst": 80.1, "volume-throughput": 0.9 * 128 * mib * 300,
 		}},
 		"overrides are percentages of the bucket or the ceiling": {
 			observed("t3.medium", gp2Spec),
@@ -75,5 +75,14 @@ func TestCounterAlarmsWatchTheIncreaseOverAnInstancesInterfaces(t *testing.T) {
 	rules := CounterAlarms(counters)
 	if len(rules) != 2 || rules[0].Name != "i-a/network-connections" || len(rules[0].Probes) != 10 || len(rules[1].Probes) != 1 || !rules[0].Increase {
 		t.Errorf("got %+v", rules)
+	}
+}
+
+func TestALargerVolumeAlarmsSoonerButNeverWhenFull(t *testing.T) {
+	for size, want := range map[resource.GiB]float64{1: 50, 50: 69.3, 450: 94.2, 900: 95} {
+		o := observed("m5.large", resource.VolumeSpec{Type: resource.GP2, Size: size})
+		if got := (Thresholds{}).VolumeAlarms(o.Volumes[0])[0].Threshold; got != want {
+			t.Errorf("a gp2 of %d GiB alarms at %v%%, want %v%%", size, got, want)
+		}
 	}
 }

@@ -83,7 +83,8 @@ func (in Input) reduce(id resource.ID) Reduction {
 		return down
 	}
 	sized := in.rightSize(id)
-	if sized.Plan.Action == settings.Resize {
+	staysBurstable := sized.Plan.After.Config.CreditMode != "" // a move to a fixed type is the regret rule's to time
+	if sized.Plan.Action == settings.Resize && staysBurstable {
 		return sized
 	}
 	return down.noLaterThan(sized)
