@@ -48,6 +48,8 @@ type Case struct {
 	Settings string      `json:"settings"` // their hash
 	// Device is where a volume was attached to its Subject when the case opened.
 	Device string `json:"device,omitempty"`
+	// SubjectTags are the tags that CloudFormation gave a volume's instance, since it gives a mapped volume none.
+	SubjectTags resource.Tags `json:"subject_tags,omitempty"`
 	// Ordered means that a person chose the change, so it does not rest on the finding.
 	Ordered bool   `json:"ordered,omitempty"`
 	Build   string `json:"build"`

@@ -109,7 +109,7 @@ func (t Triage) watchGroup(
 func (t Triage) groupCase(in observe.Examined, c *casefile.Case, group resource.Group) (*casefile.Case, bool) {
 	p, differs := plan.ForGroup(in.Input, c.Resource, c.Plan, group)
 	plan.AddGroupEdits(&p, in.Input, group, asg.Places())
-	c.Resource, c.Subject, c.Device = group.ID, group.ID, ""
+	c.Resource, c.Subject, c.Device, c.SubjectTags = group.ID, group.ID, "", nil
 	c.Action, c.Plan, c.Follows = p.Action, p, ""
 	return c, differs
 }

@@ -227,6 +227,9 @@ func newCase(
 	}
 	if volume, attached := in.Volume(id); attached {
 		c.Device = volume.Device
+		if in.Subject != id {
+			c.SubjectTags = casefile.StackTags(in.Tags(in.Subject))
+		}
 	}
 	in.Family.AddEdits(&c.Plan, in.Input, id)
 	if last := in.Record(id).LastChange(); !last.Undo && p.Before.Config.Keeps(last.After) {
