@@ -92,6 +92,11 @@ func (a *app) checkCommand() *cobra.Command {
 		if deployment, options.Template, err = a.readDeployment(args[0], flags.deploymentFlags); err != nil {
 			return err
 		}
+		for _, load := range options.Loads {
+			if address, missing := load.Misses(deployment); missing {
+				return badInput("--load: no resource has the address %s; --json lists them", address)
+			}
+		}
 		if flags.account {
 			return withAccount(cmd, args)
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -88,6 +89,16 @@ func (a *app) runPatch(opts patch.Options, cases iac.CasesFile, names []string, 
 	}
 	for _, reminder := range result.Reminders {
 		a.tell("note: %s: %s", reminder.Address, reminder.Reason)
+	}
+	// An estate may use both tools. But a fix that was asked for must be written, and so must at least one.
+	here := slices.DeleteFunc(slices.Clone(result.Refusals), func(r iac.Refusal) bool { return r.Elsewhere })
+	if elsewhere := len(result.Refusals) - len(here); len(names) == 0 && elsewhere < len(fixes) {
+		for _, refusal := range result.Refusals {
+			if refusal.Elsewhere {
+				a.tell("skipped: %s: %s", refusal.Resource, refusal.Reason)
+			}
+		}
+		result.Refusals = here
 	}
 	for _, refusal := range result.Refusals {
 		a.tellRefusal(refusal)

@@ -64,52 +64,6 @@ func (s *subject) changes() bool {
 			s.After.Group.Max < s.Before.Group.Desired)
 }
 
-// findDeployed gives the resources of a template their ids, by the tags that CloudFormation sets.
-func (c *checker) findDeployed(ctx context.Context) {
-	if !c.Template || len(c.subjects) == 0 {
-		return
-	}
-	if c.TemplateStack == "" && c.subjects[0].Stack == "" {
-		c.unknown(Whole, "without --template-stack, all that the template adds is counted as new, and has no history")
-		return
-	}
-	byLogicalID := map[string][]*subject{}
-	for _, s := range c.subjects {
-		byLogicalID[logicalID(s)] = append(byLogicalID[logicalID(s)], s)
-	}
-	for _, family := range c.Account.Families {
-		observations, err := family.List(ctx)
-		if err != nil {
-			c.unknown(Whole, "the stack's resources were not all read: %s", awserr.Cause(err))
-		}
-		for _, o := range observations {
-			for _, id := range o.Resources() {
-				for _, s := range byLogicalID[o.Tags(id)[logicalIDTag]] {
-					if s.Kind == id.Kind() && c.declares(s, o.Tags(id)) {
-						s.deployedAs(id, o.Config(id))
-					}
-				}
-			}
-		}
-	}
-}
-
-func (s *subject) deployedAs(id resource.ID, config resource.Config) {
-	s.ID = id
-	if s.Before != nil || s.After == nil {
-		return
-	}
-	before := *s.After
-	before.Config, before.Device = config, s.After.Device
-	if before.CreditMode == "" && before.Type == s.After.Type {
-		before.CreditMode = s.After.CreditMode // a listing does not have it
-	}
-	s.Before, s.Action = &before, iac.Update
-	if before.Config == s.After.Config {
-		s.Action = iac.Keep
-	}
-}
-
 func (c *checker) databaseMarket(ctx context.Context, s *subject) *market {
 	p := s.After
 	database, err := rdsread.New(c.Account.Account).WithMarket(ctx, rds.Database{

@@ -77,7 +77,7 @@ func (c *checker) cheapest(s *subject, changed part, use *usage, rates [axes]flo
 		to.Config = config
 		before, after := priced.price(&from), priced.price(&to)
 		added := price{usd: after.usd - before.usd, known: before.known}
-		if !after.known || (best.found && added.usd >= best.added.usd) {
+		if (!after.known && !after.unlicensed) || (best.found && added.usd >= best.added.usd) {
 			continue
 		}
 		limits := slices.DeleteFunc(s.limits(&to), func(l limit) bool { return l.part != changed })

@@ -11,10 +11,18 @@ import (
 // checkBuckets is the rule burst-bucket.
 func (c *checker) checkBuckets(s *subject, result outcome) {
 	limits := s.limits(s.After)
+	var capped [axes]bool
+	for _, ceiling := range s.volumeCeilings() {
+		capped[ceiling.axis] = true
+		c.add(s, c.ceilingFinding(s, ceiling, result))
+	}
 	for _, l := range limits {
-		if l.Bursts() && (!l.routine || result.dry[l.name] > 0) {
+		if l.Bursts() && !capped[l.axis] && (!l.routine || result.dry[l.name] > 0) {
 			c.add(s, c.bucketFinding(s, l, limits, result))
 		}
+	}
+	if s.laterType != "" {
+		return // the volumes are the same for every type
 	}
 	for _, volume := range s.memberVolumes() {
 		limits := volume.limits(volume.After)
@@ -106,9 +114,11 @@ func (c *checker) bucketFinding(s *subject, l limit, limits []limit, result outc
 		surplus := result.surplus * s.count()
 		f.Reason += fmt.Sprintf("; under %s it runs dry, and surplus costs %s a month", s.usage.origin, surplus)
 		// Borrowing is no fault while it is the cheaper way to carry the load.
-		if other.found && other.added.usd < surplus {
+		switch {
+		case !other.added.known:
+		case other.added.usd < surplus:
 			f.Severity = Error
-		} else {
+		default:
 			f.Fix = "keep it, since that costs less than to " + f.Fix
 		}
 		return f

@@ -37,6 +37,10 @@ type subject struct {
 	usage *usage
 	// sizeUnknown marks a group whose capacity is zero only for want of a value.
 	sizeUnknown bool
+	// attached are an instance's volumes after the deployment.
+	attached []*subject
+	// laterType is set if the subject is a mixed group as it would be with an override other than its first.
+	laterType resource.TypeName
 }
 
 // groupSize finds the properties of a group's capacity in a note, as either tool spells them.
@@ -59,13 +63,19 @@ func Run(ctx context.Context, d iac.Deployment, options Options) *Report {
 		Options: options, byAddress: map[iac.Address]*subject{}, advice: map[adviceKey]alternative{},
 		report: &Report{
 			Resources: []Resource{}, Findings: []Finding{}, Silenced: []Finding{}, Replays: []Replay{},
-			Unknown: notes(d.Unknowns), Assumptions: notes(d.Assumptions),
+			Unknown: notes(d.Unknowns), Assumptions: notes(d.Assumptions), unpriced: d.Unpriced,
 		},
 	}
 	builtIn := builtInMarket()
 	for _, r := range d.Resources {
 		s := &subject{Resource: r, market: builtIn}
 		c.subjects, c.byAddress[r.Address] = append(c.subjects, s), s
+	}
+	for _, s := range c.subjects {
+		if s.After != nil && c.byAddress[s.After.AttachedTo] != nil {
+			instance := c.byAddress[s.After.AttachedTo]
+			instance.attached = append(instance.attached, s)
+		}
 	}
 	c.explained = map[iac.Address]bool{}
 	for _, note := range d.Unknowns {
@@ -82,20 +92,52 @@ func Run(ctx context.Context, d iac.Deployment, options Options) *Report {
 	for _, s := range c.subjects {
 		c.addPrice(s)
 		if s.After != nil {
-			outcome := c.replay(s)
-			c.checkBuckets(s, outcome)
-			c.checkSlower(s, outcome)
+			c.checkLimits(s)
 		}
 	}
-	c.checkInstanceLimits()
 	c.checkFixes()
 	c.checkCost()
+	if !d.IsState {
+		c.markUnchanged()
+	}
 	slices.SortStableFunc(c.report.Findings, func(a, b Finding) int {
 		// An error sorts before a warning.
-		return cmp.Or(cmp.Compare(a.Severity, b.Severity), cmp.Compare(a.Address, b.Address))
+		return cmp.Or(cmp.Compare(a.Severity, b.Severity), a.Address.Compare(b.Address))
 	})
 	c.silence()
 	return c.report
+}
+
+// checkLimits applies the rules that need no more than a resource and its volumes.
+func (c *checker) checkLimits(s *subject) {
+	var replays []Replay
+	for _, variant := range s.eachType() {
+		var result outcome
+		limits := slices.Concat(variant.limits(variant.After), variant.volumeCeilings())
+		if variant.usage != nil && len(limits) > 0 {
+			result = run(limits, variant.usage)
+			replays = append(replays, variant.replayed(result))
+		}
+		c.checkBuckets(variant, result)
+		c.checkSlower(variant, result)
+		c.checkInstanceLimit(variant)
+	}
+	if len(replays) > 0 {
+		worst := slices.MaxFunc(replays, func(a, b Replay) int { return cmp.Compare(a.ThrottledHours, b.ThrottledHours) })
+		c.report.Replays = append(c.report.Replays, worst)
+	}
+}
+
+// markUnchanged marks the warnings that the deployment has no part in.
+func (c *checker) markUnchanged() {
+	touched := func(s *subject) bool { return s.Action != iac.Keep && s.Action != iac.Forget }
+	for i, f := range c.report.Findings {
+		s := c.byAddress[f.Address]
+		if s == nil || f.Severity != Warning || f.Rule == RevertsFix || touched(s) {
+			continue
+		}
+		c.report.Findings[i].Unchanged = f.Rule != OverInstanceLimit || !slices.ContainsFunc(s.attached, touched)
+	}
 }
 
 func notes(from []iac.Note) []Note {
@@ -117,5 +159,6 @@ func (c *checker) assume(address iac.Address, format string, args ...any) {
 // add records a finding on a subject.
 func (c *checker) add(s *subject, f Finding) {
 	f.Address, f.File, f.Line = s.Address, s.Source.File, s.Source.Line
+	f.topic += string(s.laterType)
 	c.report.Findings = append(c.report.Findings, f)
 }

@@ -69,7 +69,7 @@ func ParseLoad(text string) (Load, error) {
 }
 
 func (l Load) usage(vcpus int) *usage {
-	use := &usage{origin: "the given load for " + resource.Span(diagnose.HistorySpan)}
+	use := &usage{given: true, origin: "the given load for " + resource.Span(diagnose.HistorySpan)}
 	busy := time.Duration(l.hours * float64(time.Hour))
 	rates := []float64{l.cpuPct / 100 * float64(vcpus), l.iops, l.mibps * resource.MiBps(1).BytesPerSecond()}
 	for on, rate := range rates {
@@ -82,6 +82,11 @@ func (l Load) usage(vcpus int) *usage {
 		}
 	}
 	return use
+}
+
+// Misses returns the address of a load if no resource has it. A typo must not turn a gate off.
+func (l Load) Misses(d iac.Deployment) (address string, missing bool) {
+	return l.text, !slices.ContainsFunc(d.Resources, func(r iac.Resource) bool { return l.matches(r.Address) })
 }
 
 // applyLoads lets a given load stand in for a resource's history. Of several that match, the last wins.

@@ -2,40 +2,15 @@ package check
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/family/rds"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
-
-// checkInstanceLimits is the rule over-instance-limit.
-func (c *checker) checkInstanceLimits() {
-	attached := map[iac.Address][]*subject{}
-	for _, s := range c.subjects {
-		if s.After != nil && s.After.AttachedTo != "" {
-			attached[s.After.AttachedTo] = append(attached[s.After.AttachedTo], s)
-		}
-	}
-	for _, s := range c.subjects {
-		if s.After == nil {
-			continue
-		}
-		volumes := slices.Concat(attached[s.Address], s.memberVolumes())
-		if s.Kind == resource.KindDatabase {
-			volumes = []*subject{s}
-		}
-		if len(volumes) == 0 {
-			continue
-		}
-		for _, l := range s.limits(s.After) {
-			if l.part == machine && (l.axis == iopsAxis || l.axis == bytesAxis) {
-				c.checkInstanceLimit(s, l, volumes)
-			}
-		}
-	}
-}
 
 // supply is what volumes sustain together on one axis.
 type supply struct {
@@ -93,35 +68,76 @@ func withoutExtras(p iac.Properties, on axis) iac.Properties {
 	return p
 }
 
-func (c *checker) checkInstanceLimit(s *subject, l limit, volumes []*subject) {
-	bought := supplyOf(volumes, l.axis)
+// excess is what volumes buy on one axis beyond what their instance can use.
+type excess struct {
+	bought supply
+	// enough is what to lower them to, and can what the instance does.
+	enough float64
+	can    string
+}
+
+func excessOver(l limit, volumes []*subject) (excess, bool) {
+	bought, unit := supplyOf(volumes, l.axis), storageUnits[l.axis]
+	// What comes with the volumes cannot be given back, and a rate is typed as a whole number.
+	step := map[axis]float64{iopsAxis: 1, bytesAxis: resource.MiBps(1).BytesPerSecond()}[l.axis]
+	e := excess{bought: bought, enough: math.Floor(l.Peak/step) * step}
+	if bought.paid > 0 {
+		e.enough = math.Floor(max(l.Refill, bought.total-bought.paid)/step) * step
+	}
 	// The throughput of io1 and io2 comes with their I/Os, and is not bought.
 	comesFree := l.axis == bytesAxis && bought.paid == 0
-	var usable float64
-	var can string
 	switch {
 	case bought.total > l.Peak && (bought.paid > 0 || (bought.large && !comesFree) || hasLargeHDD(volumes)):
-		usable, can = l.Peak, "can use at most "+l.unit.Format(l.Peak)
+		e.can = "can use at most " + unit.Format(l.Peak)
+		if l.Bursts() {
+			e.can += " (and sustains " + unit.Format(l.Refill) + ")"
+		}
 	case bought.total > l.Refill && bought.paid > 0 && bought.large:
 		lasts, _ := l.TimeToEmpty(l.Capacity, bought.total)
-		usable = l.Refill
-		can = fmt.Sprintf("sustains only %s, and reaches that much for %s",
-			l.unit.Format(l.Refill), resource.Span(lasts))
-	default:
+		e.can = fmt.Sprintf("holds %s for only %s (and sustains %s)",
+			unit.Format(bought.total), resource.Span(lasts), unit.Format(l.Refill))
+	}
+	return e, e.can != ""
+}
+
+// checkInstanceLimit is the rule over-instance-limit. I/Os and throughput share a finding, so that one fix meets both.
+func (c *checker) checkInstanceLimit(s *subject) {
+	volumes := s.volumes()
+	if len(volumes) == 0 {
 		return
 	}
+	var bought, can, enough []string
 	var rates [axes]float64
-	rates[l.axis] = bought.total
-	fix := "lower them to " + l.unit.Format(usable) + " in all"
-	if bought.paid > 0 {
-		saved := bought.usd * resource.USD(min((bought.total-usable)/bought.paid, 1)) * s.count()
+	var saved resource.USD
+	for _, l := range s.limits(s.After) {
+		unit, ofStorage := storageUnits[l.axis]
+		if l.part != machine || !ofStorage {
+			continue
+		}
+		e, found := excessOver(l, volumes)
+		if !found {
+			continue
+		}
+		rates[l.axis] = e.bought.total
+		bought, can = append(bought, unit.Format(e.bought.total)), append(can, e.can)
+		enough = append(enough, unit.Format(e.enough))
+		if e.bought.paid > 0 {
+			saved += e.bought.usd * resource.USD(min((e.bought.total-e.enough)/e.bought.paid, 1)) * s.count()
+		}
+	}
+	if len(bought) == 0 {
+		return
+	}
+	fix := "lower them to " + strings.Join(enough, " and ") + " in all"
+	if saved > 0 {
 		fix += " (about " + monthly(-saved) + ")"
 	}
 	if larger := c.cheapest(s, machine, nil, rates); larger.found {
 		fix += ", or " + larger.String()
 	}
-	c.add(s, Finding{Rule: OverInstanceLimit, Severity: Warning, topic: l.name, Fix: fix, Reason: fmt.Sprintf(
-		"its volumes together buy %s, and %s %s", l.unit.Format(bought.total), nameOf(s, s.After, machine), can)})
+	c.add(s, Finding{Rule: OverInstanceLimit, Severity: Warning, Fix: fix, Reason: fmt.Sprintf(
+		"its volumes together buy %s, but %s %s",
+		strings.Join(bought, " and "), nameOf(s, s.After, machine), strings.Join(can, ", and "))})
 }
 
 // hasLargeHDD reports whether a volume buys throughput by its size.

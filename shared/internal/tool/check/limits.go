@@ -33,6 +33,8 @@ type usage struct {
 	reading float64
 	// origin names the load in a sentence.
 	origin string
+	// given means that the user has stated it.
+	given bool
 }
 
 func (u *usage) length() (longest time.Duration) {
@@ -150,27 +152,26 @@ func run(limits []limit, use *usage) outcome {
 			result.dry[l.name] = o.Empty.Total()
 		}
 		if l.borrows {
-			unlimited := replay.Unlimited{CPU: *l.credits, Start: bucket.Credits{Earned: l.credits.Cap()}}
-			_, cost := unlimited.Surplus(o.Served())
-			result.surplus = replay.PerMonth(cost, load.Duration())
+			// A month's price is that of the load's second round, since the balance at the start is spent only once.
+			unlimited, served := replay.Unlimited{CPU: *l.credits}, o.Served()
+			_, once := unlimited.Surplus(served)
+			_, twice := unlimited.Surplus(slices.Concat(served, served))
+			result.surplus = max(replay.PerMonth(twice-once, load.Duration()).Cents(), 0)
 		}
 	}
 	result.throttled = throttled.Merged(time.Millisecond).Total()
 	return result
 }
 
-// replay runs a subject's load, if it has one, through its new configuration.
-func (c *checker) replay(s *subject) outcome {
-	limits := s.limits(s.After)
-	if s.usage == nil || len(limits) == 0 {
-		return outcome{}
+func (s *subject) replayed(result outcome) Replay {
+	summary := s.usage.verdict(result.throttled)
+	if s.laterType != "" {
+		summary = fmt.Sprintf("on %s, %s", s.laterType, summary)
 	}
-	result := run(limits, s.usage)
-	c.report.Replays = append(c.report.Replays, Replay{
+	return Replay{
 		Address: s.Address, Hours: s.usage.length().Hours(),
-		ThrottledHours: result.throttled.Round(time.Minute).Hours(), Summary: s.usage.verdict(result.throttled),
-	})
-	return result
+		ThrottledHours: result.throttled.Round(time.Minute).Hours(), Summary: summary,
+	}
 }
 
 func (u *usage) verdict(throttled time.Duration) string {

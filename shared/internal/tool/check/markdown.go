@@ -64,7 +64,7 @@ func (r *Report) Markdown() string {
 	out.WriteString(fitting(errors, room(len(sections)+1)))
 	if len(warnings) > 0 {
 		const mostUnfolded = 5
-		title := fmt.Sprintf("Warnings (%d)", len(r.Findings)-r.Reaching(Error))
+		title := fmt.Sprintf("Warnings (%d)", r.Reaching(Warning)-r.Reaching(Error))
 		out.WriteString(folded(title, len(warnings) <= mostUnfolded, warnings, room(len(sections))))
 	}
 	for i, s := range sections {
@@ -81,6 +81,9 @@ func folded(title string, open bool, items []string, room int) string {
 	start, end := "\n<details><summary>"+title+"</summary>\n\n", "\n</details>\n"
 	if open {
 		start = strings.Replace(start, "<details>", "<details open>", 1)
+	}
+	if len(items) > mostListed {
+		items = append(items[:mostListed:mostListed], "- "+moreOf(len(items)-mostListed)+"\n")
 	}
 	return start + fitting(items, room-len(start)-len(end)) + end
 }

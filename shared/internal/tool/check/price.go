@@ -4,17 +4,23 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/family/efs"
 	"github.com/burstguard/burstguard/shared/internal/family/rds"
+	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/output/report"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
 
 const builtInRegion = "us-east-1"
+
+// licensed matches the engines whose licence can cost more than the machine.
+var licensed = regexp.MustCompile(`sqlserver|oracle|db2`)
 
 // market is what a resource can be, and at what price.
 type market struct {
@@ -62,6 +68,8 @@ type price struct {
 	usd resource.USD
 	// known is false if its main part has no price, and partial if some other has none.
 	known, partial bool
+	// unlicensed means that it is not known for want of a licence's price, and serves only to rank alternatives.
+	unlicensed bool
 }
 
 // settled reports whether all that prices and limits a volume is known.
@@ -125,6 +133,9 @@ func (s *subject) price(p *iac.Properties) price {
 		prices, storage := m.databasePrices(p.Database), p.Config.Database.Storage
 		hourly := prices.Hourly(m.hardware(typeOf(p)))
 		class := price{usd: hourly * resource.HoursPerMonth, known: hourly > 0}
+		if class.known && prices.Fallback && licensed.MatchString(p.Database.Engine) {
+			class.known, class.unlicensed = false, true
+		}
 		return class.plus(price{usd: prices.Storage(rds.Engine(p.Database.Engine), storage), known: settled(storage)})
 	}
 	use := cmp.Or(s.usage, &usage{})
@@ -172,6 +183,7 @@ func (c *checker) addPrice(s *subject) {
 	}
 	change := Change{
 		Address: s.Address, Action: s.Action, Before: describe(s.Kind, s.Before), After: describe(s.Kind, s.After),
+		surplus: plusSurplus(s.Before, s.After),
 	}
 	// A part that is priced on only one side would look like a saving, or like a new cost.
 	alike := s.Before == nil || s.After == nil || before.partial == after.partial
@@ -196,6 +208,8 @@ func (c *checker) qualifyPrice(s *subject, after price) {
 	case s.Kind == resource.KindFileSystem:
 		builtIn = s.market.fileSystem.Prices.Fallback
 		c.unknown(s.Address, "what it stores, and what elastic throughput moves, is billed by use and not in the file")
+	case after.unlicensed:
+		c.unknown(s.Address, "there is no built-in price for its engine and licence; --account reads one")
 	case !after.known && p.Config.Database.Class != "":
 		c.unknown(s.Address, "there is no price for the class %.40s", p.Config.Database.Class)
 	case !after.known && typeOf(p) != "" && !s.sizeUnknown:
@@ -205,13 +219,21 @@ func (c *checker) qualifyPrice(s *subject, after price) {
 	case !after.known && !c.explained[s.Address]:
 		c.unknown(s.Address, "the file does not settle what prices it")
 	}
+	for _, volume := range append(slices.Clone(p.Group.Volumes), p.Config) {
+		if err := catalog.CheckSpec(volume.Volume, false); err != nil && settled(volume.Volume) {
+			c.unknown(s.Address, "EBS would refuse it, so its price and limits mean little: %v", err)
+		}
+	}
 	if !after.known {
 		return
+	}
+	if after.partial && !p.Database.InCluster && s.Kind != resource.KindFileSystem && !c.explained[s.Address] {
+		c.unknown(s.Address, "the file does not settle its storage, which its price leaves out")
 	}
 	if s.Kind == resource.KindDatabase {
 		builtIn = s.market.databasePrices(p.Database).Fallback
 		if builtIn {
-			c.assume(s.Address, "its price is an estimate from MySQL's in us-east-1, with no licence")
+			c.assume(s.Address, "its price is an estimate from MySQL's in us-east-1")
 		}
 		if p.Database.InCluster {
 			c.unknown(s.Address, "its storage and I/O are the cluster's, and are not priced")
@@ -231,7 +253,7 @@ func (c *checker) qualifyPrice(s *subject, after price) {
 		c.assume(s.Address, "dedicated tenancy is priced as shared, which costs less")
 	}
 	if len(p.Group.Overrides) > 1 {
-		c.assume(s.Address, "it is priced and judged as if all its members were of the first override's type")
+		c.noteMixedPrice(s)
 	}
 }
 
@@ -241,7 +263,18 @@ func (c *checker) checkCost() {
 	if c.Account == nil && len(c.subjects) > 0 {
 		c.assume(Whole, "prices are built-in us-east-1 On-Demand prices for Linux; Windows and licences cost more")
 	}
-	if c.MaxIncrease == nil || r.MonthlyUSDChange <= *c.MaxIncrease {
+	if c.MaxIncrease == nil {
+		return
+	}
+	if r.MonthlyUSDChange <= *c.MaxIncrease {
+		if r.unpriced > 0 {
+			r.Findings = append(r.Findings, Finding{
+				Rule: Cost, Severity: Warning, Address: Whole, topic: "unpriced",
+				Reason: fmt.Sprintf("the threshold of %s was judged without %s of unknown price",
+					*c.MaxIncrease, report.Count(r.unpriced, "change")),
+				Fix: "settle the values that are listed as unknown, or price those changes by hand",
+			})
+		}
 		return
 	}
 	f := Finding{Rule: Cost, Severity: Error, Address: Whole, Reason: fmt.Sprintf(
@@ -255,6 +288,14 @@ func (c *checker) checkCost() {
 		f.File, f.Line = source.File, source.Line
 	}
 	r.Findings = append(r.Findings, f)
+}
+
+// plusSurplus qualifies the price of turning on unlimited credits, which list prices leave out.
+func plusSurplus(from, to *iac.Properties) string {
+	if from != nil && to != nil && to.CreditMode == resource.Unlimited && from.CreditMode != resource.Unlimited {
+		return ", plus any surplus credits"
+	}
+	return ""
 }
 
 // monthly words a change of price.

@@ -29,6 +29,17 @@ func (c *checker) amounts(ctx context.Context, s *subject, p *iac.Properties, at
 	if p == nil || p.Stopped {
 		return amounts
 	}
+	if len(p.Group.Overrides) > 1 { // it may launch whichever type takes the most
+		for _, override := range p.Group.Overrides {
+			for id, amount := range c.amounts(ctx, s, withOnly(*p, override), atMaximum) {
+				amounts[id] = max(amounts[id], amount)
+			}
+		}
+		if len(amounts) == 0 && p == s.After && !atMaximum {
+			c.unknown(s.Address, "its vCPUs are not counted against any quota")
+		}
+		return amounts
+	}
 	count := 1.0
 	switch {
 	case s.Kind == resource.KindVolume:

@@ -70,6 +70,8 @@ type Change struct {
 	After   string      `json:"after,omitempty"`
 	// MonthlyUSD is what it adds, and nil if that is unknown.
 	MonthlyUSD *resource.USD `json:"monthly_usd_change"`
+
+	surplus string
 }
 
 // Finding is one thing to look at before deploying.
@@ -81,6 +83,8 @@ type Finding struct {
 	Fix      string      `json:"fix"`
 	File     string      `json:"file,omitempty"`
 	Line     int         `json:"line,omitempty"`
+	// Unchanged marks a warning on something that the deployment leaves alone.
+	Unchanged bool `json:"unchanged,omitempty"`
 	// SilencedBecause is the user's own reason.
 	SilencedBecause string `json:"silenced_because,omitempty"`
 
@@ -103,8 +107,8 @@ type Replay struct {
 	Summary        string      `json:"summary"`
 }
 
-// Reaching counts the findings that are at least so severe. Silenced ones do not count.
+// Reaching counts the findings that are at least so severe. Silenced and unchanged ones do not count.
 func (r *Report) Reaching(least Severity) int {
-	milder := func(f Finding) bool { return least == Error && f.Severity != Error }
+	milder := func(f Finding) bool { return f.Unchanged || (least == Error && f.Severity != Error) }
 	return len(slices.DeleteFunc(slices.Clone(r.Findings), milder))
 }

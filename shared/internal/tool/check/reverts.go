@@ -3,6 +3,8 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -20,37 +22,69 @@ func (c *checker) declares(s *subject, tags resource.Tags) bool {
 	return c.Template && tags[logicalIDTag] == logicalID(s) && (stack == "" || tags[stackNameTag] == stack)
 }
 
+// isMapped reports whether a volume is in an instance's BlockDeviceMappings.
+func (s *subject) isMapped() bool { return strings.Contains(string(s.Address), ".BlockDeviceMappings") }
+
 func logicalID(s *subject) string {
-	id, _, inline := strings.Cut(string(s.Address), ".BlockDeviceMappings")
-	if inline {
-		return string(s.Address)
+	id := string(s.Address)
+	if s.isMapped() {
+		return id
 	}
 	return id[strings.LastIndexAny(id, "/.")+1:]
 }
 
 // checkFixes is the rule reverts-fix.
 func (c *checker) checkFixes() {
-	byID, byLogicalID := map[resource.ID][]iac.Fix{}, map[string][]iac.Fix{}
-	for _, fix := range c.Fixes {
-		byID[fix.Resource] = append(byID[fix.Resource], fix)
-		byLogicalID[fix.Tags[logicalIDTag]] = append(byLogicalID[fix.Tags[logicalIDTag]], fix)
-	}
+	byID, byLogicalID := map[resource.ID][]*subject{}, map[string][]*subject{}
 	for _, s := range c.subjects {
-		if s.After == nil || s.Action == iac.Forget {
-			continue
+		if s.After != nil && s.Action != iac.Forget {
+			byID[s.ID] = append(byID[s.ID], s)
+			byLogicalID[logicalID(s)] = append(byLogicalID[logicalID(s)], s)
 		}
-		for _, fix := range byID[s.ID] {
-			c.checkFix(s, fix)
+	}
+	for _, fix := range c.Fixes {
+		for _, s := range byID[fix.Resource] {
+			c.checkFix(s, fix, "")
 		}
-		for _, fix := range byLogicalID[logicalID(s)] {
-			if s.ID == "" && fix.Resource.Kind() == s.Kind && c.declares(s, fix.Tags) {
-				c.checkFix(s, fix)
+		tags := fix.Tags
+		if tags[logicalIDTag] == "" {
+			tags = fix.InstanceTags
+		}
+		for _, owner := range byLogicalID[tags[logicalIDTag]] {
+			if s := owner.partFixedBy(fix); s != nil && s.ID == "" && c.declares(owner, tags) {
+				c.checkFix(s, fix, c.assumedStack(s, tags))
 			}
 		}
 	}
 }
 
-func (c *checker) checkFix(s *subject, fix iac.Fix) {
+// partFixedBy is the subject itself, or for a volume's fix the instance's volume at that device, or nil.
+func (s *subject) partFixedBy(fix iac.Fix) *subject {
+	if fix.Resource.Kind() == s.Kind {
+		return s
+	}
+	for _, volume := range s.attached {
+		if fix.Device != "" && volume.After.Device == fix.Device {
+			return volume
+		}
+	}
+	return nil
+}
+
+// assumedStack is the stack of a fix, if nothing but a logical id ties the template to it.
+func (c *checker) assumedStack(s *subject, tags resource.Tags) string {
+	stack := tags[stackNameTag]
+	base, _, _ := strings.Cut(filepath.Base(s.Source.File), ".")
+	named := strings.EqualFold(base, stack) || strings.EqualFold(filepath.Base(filepath.Dir(s.Source.File)), stack)
+	if named || s.Stack != "" || c.TemplateStack != "" {
+		return ""
+	}
+	return stack
+}
+
+func sizeOf(c resource.Config) resource.GiB { return cmp.Or(c.Volume.Size, c.Database.Storage.Size) }
+
+func (c *checker) checkFix(s *subject, fix iac.Fix, assumedStack string) {
 	target := s
 	for _, volume := range s.memberVolumes() {
 		if fix.After.Device != "" && volume.After.Device == fix.After.Device {
@@ -61,17 +95,30 @@ func (c *checker) checkFix(s *subject, fix iac.Fix) {
 	if !undone {
 		return
 	}
-	advice := fmt.Sprintf("write %s into the code", describe(target.Kind, &fixed))
-	if with, without := target.price(&fixed), target.price(target.After); with.known && without.known {
-		advice += " (" + monthly(with.usd-without.usd) + " beside this plan)"
-	}
-	c.add(s, Finding{
+	f := Finding{
 		Rule: RevertsFix, Severity: Error, topic: fix.After.Device,
 		Reason: fmt.Sprintf("burstguard changed %s from %s to %s (case %s), and this would make it %s",
 			fix.Resource, cmp.Or(fix.Before.String(), "its default"), fix.After, strings.Join(fix.Cases, ", "),
 			describe(target.Kind, target.After)),
-		Fix: advice + "; `burstguard patch` does so",
-	})
+		Fix: fmt.Sprintf("write %s into the code", describe(target.Kind, &fixed)),
+	}
+	if with, without := target.price(&fixed), target.price(target.After); with.known && without.known {
+		f.Fix += " (" + monthly(with.usd-without.usd) + " beside this plan" + plusSurplus(target.After, &fixed) + ")"
+	}
+	if s.isMapped() {
+		f.Reason += " when the instance is next replaced"
+		f.Fix += " with that replacement, since an edit of the mapping causes one; a throughput needs a launch template"
+	} else {
+		f.Fix += "; `burstguard patch` does so, or says why it cannot"
+	}
+	if assumedStack != "" {
+		f.Reason += fmt.Sprintf("; the template is taken to be that of stack %s by the logical id alone, "+
+			"which --template-stack settles", assumedStack)
+		if size := sizeOf(target.After.Config); size != sizeOf(fix.Before) && size != sizeOf(fix.After) {
+			f.Severity = Warning // it is more likely another stack's
+		}
+	}
+	c.add(s, f)
 }
 
 // withFix puts back into the planned configuration each setting of a fix that the plan undoes: it returns to the old
@@ -85,6 +132,15 @@ func withFix(s *subject, fix iac.Fix) (fixed iac.Properties, undone bool) {
 	restore(s, &fixed, func(c *resource.Config) *resource.DatabaseClass { return &c.Database.Class }, from, to)
 	restore(s, &fixed, func(c *resource.Config) *resource.VolumeSpec { return &c.Database.Storage }, from, to)
 	restore(s, &fixed, func(c *resource.Config) *resource.VolumeSpec { return &c.Volume }, from, to)
+	// Storage keeps what the plan adds to it: it cannot shrink, and putting the fix back must not slow it.
+	planned := s.After.Config
+	if fixed.Volume != planned.Volume {
+		fixed.Volume = iac.WithTheBestOf(fixed.Volume, gains(planned.Volume, from.Volume), "")
+	}
+	if storage := &fixed.Config.Database.Storage; *storage != planned.Database.Storage {
+		engine := cmp.Or(fixed.Database.Engine, "mysql")
+		*storage = iac.WithTheBestOf(*storage, gains(planned.Database.Storage, from.Database.Storage), engine)
+	}
 	// These two are empty by default, so code that leaves them out undoes them only if the plan shows so.
 	if was := s.Before; was != nil {
 		if from.Weighting != to.Weighting && was.Weighting == to.Weighting {
@@ -100,6 +156,14 @@ func withFix(s *subject, fix iac.Fix) (fixed iac.Properties, undone bool) {
 	return fixed, fixed.Config != s.After.Config || fixed.Group.Min != s.After.Group.Min
 }
 
+// gains is the planned storage, unless that is only the old one again.
+func gains(planned, old resource.VolumeSpec) resource.VolumeSpec {
+	if planned == old {
+		return resource.VolumeSpec{}
+	}
+	return planned
+}
+
 func restore[T comparable](s *subject, fixed *iac.Properties, of func(*resource.Config) *T, from, to resource.Config) {
 	var unknown T
 	planned, old, set := *of(&s.After.Config), *of(&from), *of(&to)
@@ -110,18 +174,7 @@ func restore[T comparable](s *subject, fixed *iac.Properties, of func(*resource.
 	*of(&restored.Config) = set
 	// Any other value that the plan leaves alone is somebody's later choice.
 	inPlace := s.Before == nil || *of(&s.Before.Config) != planned
-	if planned == old || (inPlace && slowerInItsMainWork(s, &restored)) {
+	if planned == old || (inPlace && slices.ContainsFunc(s.drops(&restored, s.After), drop.isNotable)) {
 		*of(&fixed.Config) = set
 	}
-}
-
-// slowerInItsMainWork passes over the small differences in EBS and network between types of one size.
-func slowerInItsMainWork(s *subject, fixed *iac.Properties) bool {
-	const notable = 0.8
-	for _, d := range s.drops(fixed, s.After) {
-		if !d.routine || d.to < d.from*notable {
-			return true
-		}
-	}
-	return false
 }

@@ -105,6 +105,9 @@ func (r *Report) SARIF(input string) SARIF {
 			Locations:    []sarifLocation{place},
 			Fingerprints: map[string]string{"burstguard/v1": fmt.Sprintf("%x", fingerprint[:16])},
 		}
+		if f.Unchanged {
+			result.Level = "note"
+		}
 		switch {
 		case f.inSource:
 			result.Suppressions = []sarifSuppression{{"inSource", f.SilencedBecause}}

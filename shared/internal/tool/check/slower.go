@@ -1,10 +1,13 @@
 package check
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/family/rds"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
@@ -24,6 +27,51 @@ func baseline(p *iac.Properties, l limit, all []limit) float64 {
 type drop struct {
 	limit
 	from, to float64
+}
+
+func (d drop) ofCPU() bool     { return d.axis == cpuAxis }
+func (d drop) ofStorage() bool { return d.part == storage }
+
+// isNotable passes over the small differences in EBS and network between types of one size.
+func (d drop) isNotable() bool {
+	const notable = 0.8
+	return !d.routine || d.to < d.from*notable
+}
+
+// limitOn is a machine's own limit on an axis. It is zero if there is none.
+func (s *subject) limitOn(p *iac.Properties, on axis) limit {
+	for _, l := range s.limits(p) {
+		if l.part == machine && l.axis == on {
+			return l
+		}
+	}
+	return limit{}
+}
+
+// cannotFeel reports whether the machine or its volumes, whichever does not drop, never reach even the new baseline.
+func (s *subject) cannotFeel(d drop) bool {
+	if _, ofStorage := storageUnits[d.axis]; !ofStorage {
+		return false
+	}
+	other := s.limitOn(s.After, d.axis).Peak
+	if d.part == machine {
+		other = s.volumesReach(d.axis)
+	}
+	return other > 0 && other <= d.to
+}
+
+// gp3ThatKeepsUp is a database's new gp3 storage with the rates of the old, if that is all that it lacks.
+func (s *subject) gp3ThatKeepsUp() (alternative, bool) {
+	raised, engine := *s.After, s.After.Database.Engine
+	spec := &raised.Config.Database.Storage
+	if spec.Type != resource.GP3 || !rds.Engine(engine).Adjustable(*spec) {
+		return alternative{}, false
+	}
+	was := s.Before.Config.Database.Storage
+	*spec = iac.WithTheBestOf(*spec, was, cmp.Or(engine, "mysql"))
+	with, without := s.price(&raised), s.price(s.After)
+	added := price{usd: with.usd - without.usd, known: with.known}
+	return alternative{found: true, words: spec.String(), added: added}, len(s.drops(s.Before, &raised)) == 0
 }
 
 func (s *subject) drops(before, after *iac.Properties) []drop {
@@ -56,7 +104,7 @@ func (c *checker) checkSlower(s *subject, result outcome) {
 		c.add(s, f)
 	}
 	for _, volume := range s.memberVolumes() {
-		if volume.Before == nil {
+		if volume.Before == nil || s.laterType != "" {
 			continue
 		}
 		if f, found := c.slowerFinding(volume, outcome{}); found {
@@ -66,9 +114,11 @@ func (c *checker) checkSlower(s *subject, result outcome) {
 }
 
 func (c *checker) slowerFinding(s *subject, result outcome) (Finding, bool) {
-	drops := s.drops(s.Before, s.After)
-	worse := s.usage != nil && result.throttled > run(s.limits(s.Before), s.usage).throttled
-	if len(drops) == 0 && !worse {
+	drops := slices.DeleteFunc(s.drops(s.Before, s.After), s.cannotFeel)
+	worse := s.usage != nil && run(s.limits(s.After), s.usage).throttled > run(s.limits(s.Before), s.usage).throttled
+	cpuFrom, cpuTo := s.limitOn(s.Before, cpuAxis).Refill, s.limitOn(s.After, cpuAxis).Refill
+	gainsCPU := cpuFrom > 0 && cpuTo > cpuFrom && !slices.ContainsFunc(drops, drop.ofCPU)
+	if !worse && (len(drops) == 0 || (gainsCPU && !slices.ContainsFunc(drops, drop.isNotable))) {
 		return Finding{}, false
 	}
 	lowered := []string{}
@@ -81,6 +131,23 @@ func (c *checker) slowerFinding(s *subject, result outcome) (Finding, bool) {
 	}
 	f := Finding{Rule: SlowerThanBefore, Severity: Warning, Fix: c.adviceToKeepUp(s), Reason: fmt.Sprintf(
 		"changing %s to %s lowers %s", describe(s.Kind, s.Before), describe(s.Kind, s.After), what)}
+	for _, d := range drops {
+		if class := s.limitOn(s.After, d.axis); d.part == storage && class.Refill > 0 && class.Refill <= d.to {
+			f.Reason += fmt.Sprintf("; %s sustains only %s, so only its bursts are slower",
+				nameOf(s, s.After, machine), d.unit.Format(class.Refill))
+		}
+	}
+	if gainsCPU {
+		f.Reason += fmt.Sprintf("; it raises that of CPU from %s to %s",
+			diagnose.InVCPUs.Format(cpuFrom), diagnose.InVCPUs.Format(cpuTo))
+		rates := [axes]float64{cpuAxis: cpuTo}
+		for _, d := range drops {
+			rates[d.axis] = d.from
+		}
+		if both := c.cheapest(s, machine, nil, rates); both.found && !slices.ContainsFunc(drops, drop.ofStorage) {
+			f.Fix = "to keep both, " + both.String()
+		}
+	}
 	if s.usage != nil {
 		f.Reason += "; " + s.usage.verdict(result.throttled)
 	}
@@ -96,7 +163,10 @@ func (c *checker) adviceToKeepUp(s *subject) string {
 	before, after := s.price(&kept), s.price(s.After)
 	keep := "keep " + describe(s.Kind, &kept)
 	if before.known && after.known {
-		keep += " (" + monthly(before.usd-after.usd) + ")"
+		keep += " (" + monthly(before.usd-after.usd) + plusSurplus(s.After, &kept) + ")"
+	}
+	if faster, found := s.gp3ThatKeepsUp(); found {
+		return faster.String() + ", or " + keep
 	}
 	if s.Kind != resource.KindVolume {
 		return keep

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/output/report"
@@ -11,6 +12,11 @@ import (
 
 // mostNamed is how many addresses are listed for one text before the rest are counted.
 const mostNamed = 5
+
+// mostListed is how many entries a list shows before the rest are counted. Errors are all shown.
+const mostListed = 20
+
+func moreOf(count int) string { return fmt.Sprintf("%d more; `--format json` has them all", count) }
 
 // alike are the addresses of which the same is said.
 type alike[T comparable] struct {
@@ -33,7 +39,9 @@ func gather[T any, K comparable](items []T, split func(T) (string, K)) []alike[K
 	return groups
 }
 
+// gatherFindings leaves out the unchanged ones, which have a section of their own.
 func gatherFindings(findings []Finding) []alike[Finding] {
+	findings = slices.DeleteFunc(slices.Clone(findings), func(f Finding) bool { return f.Unchanged })
 	return gather(findings, func(f Finding) (string, Finding) {
 		address := string(f.Address)
 		if f.File != "" {
@@ -56,13 +64,27 @@ type section struct {
 }
 
 func (r *Report) sections() []section {
-	changes := gather(r.Changes, func(c Change) (string, string) { return string(c.Address), c.words() })
+	// The changes that move the bill most come first, since a long list is cut. An unknown price may be any.
+	moves := func(c Change) float64 {
+		if c.MonthlyUSD == nil {
+			return math.Inf(1)
+		}
+		return math.Abs(float64(*c.MonthlyUSD))
+	}
+	byCost := slices.Clone(r.Changes)
+	slices.SortStableFunc(byCost, func(a, b Change) int { return cmp.Compare(moves(b), moves(a)) })
+	changes := gather(byCost, func(c Change) (string, string) { return string(c.Address), c.words() })
 	replays := gather(r.Replays, func(r Replay) (string, string) { return string(r.Address), r.Summary })
 	silenced := gather(r.Silenced, func(f Finding) (string, string) {
 		return string(f.Address), fmt.Sprintf("%s %s, because: %s", f.Rule, f.Severity, f.SilencedBecause)
 	})
+	old := slices.DeleteFunc(slices.Clone(r.Findings), func(f Finding) bool { return !f.Unchanged })
+	unchanged := gather(old, func(f Finding) (string, string) {
+		return string(f.Address), fmt.Sprintf("%s: %s. Fix: %s", f.Rule, f.Reason, f.Fix)
+	})
 	return slices.DeleteFunc([]section{
 		{"Changes", len(r.Changes), changes}, {"Replays", len(r.Replays), replays},
+		{"Warnings on unchanged resources", len(old), unchanged},
 		{"Silenced", len(r.Silenced), silenced}, {"Unknown", len(r.Unknown), gatherNotes(r.Unknown)},
 		{"Assumed", len(r.Assumptions), gatherNotes(r.Assumptions)},
 	}, func(s section) bool { return s.count == 0 })
@@ -74,7 +96,7 @@ func (c Change) words() string {
 		what = c.Before + " → " + c.After
 	}
 	if c.MonthlyUSD != nil {
-		cost = monthly(*c.MonthlyUSD)
+		cost = monthly(*c.MonthlyUSD) + c.surplus
 	}
 	if c.MonthlyUSD != nil && *c.MonthlyUSD == 0 && (c.Before == "" || c.After == "") {
 		cost = "no fixed price"
@@ -92,13 +114,21 @@ func (r *Report) headline() string {
 	}
 	errors := r.Reaching(Error)
 	return fmt.Sprintf("%s, %s, %s",
-		report.Count(errors, "error"), report.Count(len(r.Findings)-errors, "warning"), cost)
+		report.Count(errors, "error"), report.Count(r.Reaching(Warning)-errors, "warning"), cost)
 }
 
 // Print lays the report out for a terminal.
 func (r *Report) Print(p *report.Printer) {
 	p.Heading("%s checked: %s", report.Count(len(r.Resources), "resource"), r.headline())
-	for _, group := range gatherFindings(r.Findings) {
+	groups, warnings := gatherFindings(r.Findings), 0
+	for i, group := range groups {
+		if warnings == mostListed {
+			p.Heading("warnings: %s", moreOf(len(groups)-i))
+			break
+		}
+		if group.said.Severity == Warning {
+			warnings++
+		}
 		p.Heading("%s: %s", group.said.Severity, group.said.Rule)
 		p.Field("Where", "%s", report.Line(report.JoinFirst(group.addresses, mostNamed)))
 		p.Field("Why", "%s", report.Line(group.said.Reason))
@@ -106,7 +136,11 @@ func (r *Report) Print(p *report.Printer) {
 	}
 	for _, s := range r.sections() {
 		p.Heading("%s (%d)", s.title, s.count)
-		for _, line := range s.lines {
+		for i, line := range s.lines {
+			if i == mostListed {
+				p.Say("- %s", moreOf(len(s.lines)-i))
+				break
+			}
 			p.Say("%s", report.Line("- "+report.JoinFirst(line.addresses, mostNamed)+": "+line.said))
 		}
 	}

@@ -56,6 +56,7 @@ type endState struct {
 	Tags        resource.Tags           `json:"tags"`
 	Group       string                  `json:"group"`
 	AttachedTo  resource.ID             `json:"attached_to"`
+	Device      string                  `json:"device"`
 }
 
 // ReadFixes returns the fixes that the JSON of `cases`, `show` or `simulate` shows to be in place.
@@ -157,7 +158,10 @@ func (l listedCase) inFull(ends map[resource.ID]endState) *casefile.Case {
 	if end.Group != "" && c.Tags[resource.GroupTag] == "" {
 		c.Tags = resource.Tags{resource.GroupTag: end.Group}
 	}
-	c.Subject = cmp.Or(c.Subject, end.AttachedTo)
+	c.Subject, c.Device = cmp.Or(c.Subject, end.AttachedTo), cmp.Or(c.Device, end.Device)
+	if c.SubjectTags == nil && c.Subject != c.Resource {
+		c.SubjectTags = casefile.StackTags(ends[c.Subject].Tags)
+	}
 	return &c
 }
 

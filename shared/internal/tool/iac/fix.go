@@ -8,11 +8,15 @@ type Fix struct {
 	// Cases are the ids of the cases, oldest first.
 	Cases         []string
 	Before, After resource.Config
+	// Between are the configurations that it had on the way.
+	Between []resource.Config
 	// Tags are the resource's at the last change. CloudFormation's name its stack and its logical id.
 	Tags resource.Tags
 	// Instance is the one that a volume is attached to, and Device where, if the cases say.
 	Instance resource.ID
 	Device   string
+	// InstanceTags are CloudFormation's on that instance.
+	InstanceTags resource.Tags
 }
 
 // Splice replaces the bytes from Start up to End of a file. It inserts when the two are equal.
@@ -38,4 +42,6 @@ type Refusal struct {
 	Source   Location
 	Reason   string
 	Instead  string
+	// Elsewhere means that the fix belongs to a tool of which there is no source here.
+	Elsewhere bool
 }

@@ -1,6 +1,7 @@
 package iac
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -14,7 +15,8 @@ func FixesFrom(cases []*casefile.Case) []Fix {
 }
 
 // NamedFixes is FixesFrom for the cases or resources that a person names. A case that is named by its id counts even
-// if it was only advised or still waits, since making the change in code is a way to follow it.
+// if it was only advised or still waits, since making the change in code is a way to follow it. So does a fix
+// that a deployment has put back, whether it is named by its id or by its resource.
 func NamedFixes(all, inPlace []*casefile.Case, names []string) ([]Fix, error) {
 	var chosen []*casefile.Case
 	for _, name := range names {
@@ -30,11 +32,13 @@ func NamedFixes(all, inPlace []*casefile.Case, names []string) ([]Fix, error) {
 			chosen = append(chosen, c)
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(inPlace), func(c *casefile.Case) bool {
-			return string(c.Resource) != name || !landed(c)
-		})
+		other := func(c *casefile.Case) bool { return string(c.Resource) != name || !landed(c) }
+		own := slices.DeleteFunc(slices.Clone(inPlace), other)
 		if len(own) == 0 {
-			return nil, fmt.Errorf("%q is neither a case nor a resource with a fix in place; "+
+			own = slices.DeleteFunc(slices.Clone(all), other)
+		}
+		if len(netEffect(own)) == 0 {
+			return nil, fmt.Errorf("%q is neither a case nor a resource with a fix; "+
 				"`burstguard cases` lists them", name)
 		}
 		chosen = append(chosen, own...)
@@ -93,13 +97,19 @@ func netEffect(cases []*casefile.Case) []Fix {
 			fixes = append(fixes, Fix{Resource: c.Resource})
 		}
 		fix := &fixes[index[key]]
+		if len(fix.Cases) > 0 {
+			fix.Between = append(fix.Between, fix.After)
+		}
 		fix.follow(before, after)
 		fix.Cases = append(fix.Cases, string(c.ID))
 		if c.Tags != nil {
 			fix.Tags = c.Tags
 		}
 		if c.Resource.Kind() == resource.KindVolume && c.Subject.Kind() == resource.KindInstance {
-			fix.Instance, fix.Device = c.Subject, c.Device
+			fix.Instance, fix.Device = c.Subject, cmp.Or(c.Device, fix.Device)
+			if c.SubjectTags != nil {
+				fix.InstanceTags = c.SubjectTags
+			}
 		}
 	}
 	return slices.DeleteFunc(fixes, func(f Fix) bool { return f.Before == f.After })

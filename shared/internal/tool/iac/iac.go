@@ -30,6 +30,10 @@ const (
 // Deployment is all that one plan, state, template or cdk.out folder says of the kinds that burstguard knows.
 type Deployment struct {
 	Resources []Resource
+	// IsState means that the file describes what exists, and no change.
+	IsState bool
+	// Unpriced counts the changes to what costs money and is not among the Resources.
+	Unpriced int
 	// Unknowns are the values and the parts that the file does not settle.
 	Unknowns []Note
 	// Assumptions are the defaults that were filled in.
@@ -68,10 +72,12 @@ type Properties struct {
 	Tags resource.Tags
 	// AttachedTo is the instance of a volume.
 	AttachedTo Address
-	Spot       bool
-	Dedicated  bool
-	Group      Group
-	Database   Database
+	// RootUnknown means that an instance, or a group's member, has a root volume that only the AMI describes.
+	RootUnknown bool
+	Spot        bool
+	Dedicated   bool
+	Group       Group
+	Database    Database
 }
 
 // Group is the size of an Auto Scaling group, in units of capacity, and what it launches.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac/cloudformation"
@@ -41,7 +42,12 @@ func Plan(opts Options, fixes []iac.Fix) (Result, error) {
 		return Result{}, err
 	}
 	var result Result
+	var managed []iac.Fix
+	if isTerraform {
+		managed, fixes = volumesInState(opts, fixes)
+	}
 	patch, fixes, err := cloudformation.Patch(opts.Dir, fixes)
+	fixes = append(fixes, managed...)
 	if err == nil {
 		err = result.add(opts.Dir, under(opts.Dir, patch), cloudformation.Reparse)
 	}
@@ -75,16 +81,38 @@ func under(dir string, patch iac.Patch) iac.Patch {
 	return patch
 }
 
-func patchTerraform(source *tfsource.Source, opts Options, fixes []iac.Fix) (iac.Patch, error) {
+// volumesInState sets apart the volumes that Terraform has attached to an instance of a CloudFormation stack.
+func volumesInState(opts Options, fixes []iac.Fix) (managed, others []iac.Fix) {
+	onStackInstance := func(fix iac.Fix) bool { return fix.InstanceTags != nil }
+	if !slices.ContainsFunc(fixes, onStackInstance) {
+		return nil, fixes
+	}
+	state, _ := readState(opts) // patchTerraform reports a failure, if any fix needs the state
+	for _, fix := range fixes {
+		same := func(r iac.Resource) bool { return r.ID == fix.Resource }
+		if onStackInstance(fix) && slices.ContainsFunc(state.Resources, same) {
+			managed = append(managed, fix)
+		} else {
+			others = append(others, fix)
+		}
+	}
+	return managed, others
+}
+
+func readState(opts Options) (iac.Deployment, error) {
 	state := opts.State
 	if state == "" {
 		state = filepath.Join(opts.Dir, "terraform.tfstate")
 		if _, err := os.Stat(state); err != nil {
-			return iac.Patch{}, errors.New("only the state tells which block a resource comes from: " +
+			return iac.Deployment{}, errors.New("only the state tells which block a resource comes from: " +
 				"run `terraform show -json > state.json`, and pass --state state.json")
 		}
 	}
-	deployment, err := terraform.Read(state)
+	return terraform.Read(state)
+}
+
+func patchTerraform(source *tfsource.Source, opts Options, fixes []iac.Fix) (iac.Patch, error) {
+	deployment, err := readState(opts)
 	if err != nil {
 		return iac.Patch{}, err
 	}
@@ -97,9 +125,9 @@ func patchTerraform(source *tfsource.Source, opts Options, fixes []iac.Fix) (iac
 func (r *Result) refuseUnclaimed(dir string, fixes []iac.Fix) {
 	for _, fix := range fixes {
 		r.Refusals = append(r.Refusals, iac.Refusal{
-			Resource: fix.Resource,
-			Reason:   "it has no tag of a CloudFormation stack, and " + dir + " has no Terraform file",
-			Instead:  "pass the --dir of the code that manages it, or name only the cases of this code",
+			Resource: fix.Resource, Elsewhere: true,
+			Reason:  "it has no tag of a CloudFormation stack, and " + dir + " has no Terraform file",
+			Instead: "pass the --dir of the code that manages it, or name only the cases of this code",
 		})
 	}
 }

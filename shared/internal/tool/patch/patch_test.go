@@ -1,6 +1,7 @@
 package patch
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -88,6 +89,25 @@ func TestWriteChangesNothingIfAFileHasChanged(t *testing.T) {
 	check(t, os.WriteFile(filepath.Join(dir, "b.tf"), []byte("nano"), 0o600))
 	if result.Write() == nil {
 		t.Error("it wrote over somebody's edit")
+	}
+	wantText(t, filepath.Join(dir, "a.tf"), "micro")
+	if left, _ := os.ReadDir(dir); len(left) != 2 {
+		t.Errorf("the directory has %v", left)
+	}
+}
+
+func TestWriteRestoresFilesAfterAFailedRename(t *testing.T) {
+	dir := t.TempDir()
+	result := resize(t, dir, map[string]string{"a.tf": "micro", "b.tf": "micro"})
+	err := result.write(func(from, to string) error {
+		if filepath.Base(to) == "b.tf" {
+			wantText(t, filepath.Join(dir, "a.tf"), "large")
+			return os.ErrPermission
+		}
+		return os.Rename(from, to)
+	})
+	if !errors.Is(err, os.ErrPermission) {
+		t.Errorf("got the error %v", err)
 	}
 	wantText(t, filepath.Join(dir, "a.tf"), "micro")
 	if left, _ := os.ReadDir(dir); len(left) != 2 {

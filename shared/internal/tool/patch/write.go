@@ -9,7 +9,9 @@ import (
 )
 
 // Write changes every file or none. Each is written beside the old one first, and then renamed over it.
-func (r Result) Write() error {
+func (r Result) Write() error { return r.write(os.Rename) }
+
+func (r Result) write(rename func(from, to string) error) error {
 	var staged []string
 	defer func() {
 		for _, path := range staged {
@@ -27,7 +29,7 @@ func (r Result) Write() error {
 		staged = append(staged, path)
 	}
 	for i, f := range r.Files {
-		if err := os.Rename(staged[i], f.path); err != nil {
+		if err := rename(staged[i], f.path); err != nil {
 			return errors.Join(err, restore(r.Files[:i]))
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
@@ -43,8 +44,8 @@ func (r *described) launchData(specification value) value {
 func (r *described) readInstance() {
 	own := r.declaration.properties()
 	data := r.launchData(own.field("LaunchTemplate"))
-	name := firstSet(own.field("InstanceType"), data.field("InstanceType"))
-	r.After.Type = resource.TypeName(r.name(name, "InstanceType"))
+	name := firstSet(instanceNames.in(own, property.InstanceType), templateNames.in(data, property.InstanceType))
+	r.After.Type = resource.TypeName(r.name(name, instanceNames.of(property.InstanceType)))
 	if name.absent() {
 		r.After.Type = "m1.small"
 		r.assume("InstanceType is not set: m1.small, CloudFormation's default")
@@ -68,27 +69,28 @@ func (r *described) readLaunch(own, data value) {
 		r.unknown("what it launches with is unknown: %s", data.unknown)
 	}
 	tenancy := firstSet(own.field("Tenancy"), own.field("PlacementTenancy"))
-	credits := own.at("CreditSpecification.CPUCredits")
+	credits := instanceNames.in(own, property.CreditMode)
 	if data.unknown == "" {
 		tenancy = firstSet(tenancy, data.at("Placement.Tenancy"))
-		credits = firstSet(credits, data.at("CreditSpecification.CpuCredits"))
+		credits = firstSet(credits, templateNames.in(data, property.CreditMode))
 		r.After.Spot = r.name(data.at("InstanceMarketOptions.MarketType"), "MarketType") == "spot"
-		weighting := r.name(data.at("NetworkPerformanceOptions.BandwidthWeighting"), "BandwidthWeighting")
+		weighting := r.name(templateNames.in(data, property.Weighting), templateNames.of(property.Weighting))
 		if resource.Weighting(weighting) != resource.WeightDefault {
 			r.After.Weighting = resource.Weighting(weighting)
 		}
 	}
 	r.After.Spot = r.After.Spot || own.field("SpotPrice").text() != ""
 	r.After.Dedicated = slices.Contains([]string{"dedicated", "host"}, r.name(tenancy, "Tenancy"))
-	if group := own.field("PlacementGroupName"); !group.secret {
+	if group := instanceNames.in(own, property.PlacementGroup); !group.secret {
 		r.After.PlacementGroup = group.text()
 	}
 	usual := defaultCreditMode(r.After.Type)
+	mixed := len(r.After.Group.Overrides) > 1 // each of its types then has its own default
 	switch {
-	case usual == "" && r.After.Type != "":
+	case usual == "" && r.After.Type != "" && !mixed:
 	case !credits.absent():
 		r.After.CreditMode = resource.CreditMode(r.name(credits, "CreditSpecification"))
-	case usual != "":
+	case usual != "" && !mixed:
 		r.After.CreditMode = usual
 		r.assume("the credit mode is not set: %s, unless the account has another default", usual)
 	}
@@ -123,7 +125,7 @@ func (r *described) mappings(own, data value) []mapping {
 			if !r.settled(item, "a block device mapping") {
 				continue
 			}
-			device := r.required(item.field("DeviceName"), "DeviceName")
+			device := r.required(deviceNames.in(item, property.Device), deviceNames.of(property.Device))
 			if device == "" {
 				device = fmt.Sprintf("#%d", i)
 			}
@@ -134,15 +136,15 @@ func (r *described) mappings(own, data value) []mapping {
 		}
 	}
 	if !hasRoot {
+		r.After.RootUnknown = true
 		r.unknown("the root volume's type and size are the AMI's: describe it in BlockDeviceMappings")
 	}
 	return found
 }
 
 func (r *described) mappedVolume(m mapping) resource.Config {
-	ebs := m.field("Ebs")
-	spec := r.volumeSpec(ebs, "VolumeSize")
-	if ebs.field("VolumeType").absent() {
+	spec := r.volumeSpec(m.value, deviceNames)
+	if deviceNames.in(m.value, property.VolumeType).absent() {
 		if slices.Contains(rootDevices, m.device) {
 			r.unknown("the type of %s is the AMI's: set VolumeType", m.device)
 		} else {
@@ -150,7 +152,7 @@ func (r *described) mappedVolume(m mapping) resource.Config {
 			r.assume("%s has no VolumeType: gp2, unless the AMI describes that device", m.device)
 		}
 	}
-	if ebs.field("VolumeSize").absent() {
+	if deviceNames.in(m.value, property.Size).absent() {
 		r.unknown("the size of %s is that of the AMI or the snapshot: set VolumeSize", m.device)
 	}
 	return resource.Config{Volume: spec, Device: m.device}
@@ -158,12 +160,12 @@ func (r *described) mappedVolume(m mapping) resource.Config {
 
 func (r *described) readVolume(device value) {
 	own := r.declaration.properties()
-	r.After.Volume = r.volumeSpec(own, "Size")
-	if own.field("VolumeType").absent() {
+	r.After.Volume = r.volumeSpec(own, volumeNames)
+	if volumeNames.in(own, property.VolumeType).absent() {
 		r.After.Volume.Type = resource.GP2
 		r.assume("VolumeType is not set: gp2, CloudFormation's default")
 	}
-	if own.field("Size").absent() {
+	if volumeNames.in(own, property.Size).absent() {
 		r.unknown("its size is the snapshot's: set Size")
 	}
 	if instance := r.all.attachedTo[r.declaration]; instance != nil {
@@ -172,14 +174,15 @@ func (r *described) readVolume(device value) {
 	}
 }
 
-func (r *described) volumeSpec(v value, sizeProperty string) resource.VolumeSpec {
+func (r *described) volumeSpec(v value, n names) resource.VolumeSpec {
+	kind := r.name(n.in(v, property.VolumeType), n.of(property.VolumeType))
 	spec := resource.VolumeSpec{
-		Type: resource.VolumeType(strings.ToLower(r.name(v.field("VolumeType"), "VolumeType"))),
-		Size: resource.GiB(r.number(v.field(sizeProperty), sizeProperty)),
+		Type: resource.VolumeType(strings.ToLower(kind)),
+		Size: resource.GiB(r.amount(v, n, property.Size)),
 	}
-	iops, throughput := v.field("Iops"), v.field("Throughput")
+	iops, throughput := n.in(v, property.IOPS), n.in(v, property.Throughput)
 	if spec.Type.Provisioned() {
-		spec.IOPS = resource.IOPS(r.number(iops, "Iops"))
+		spec.IOPS = resource.IOPS(r.amount(v, n, property.IOPS))
 	}
 	if spec.Type != resource.GP3 {
 		if spec.Type.Provisioned() && iops.absent() {
@@ -187,7 +190,7 @@ func (r *described) volumeSpec(v value, sizeProperty string) resource.VolumeSpec
 		}
 		return spec
 	}
-	spec.Throughput = resource.MiBps(r.number(throughput, "Throughput"))
+	spec.Throughput = resource.MiBps(r.amount(v, n, property.Throughput))
 	if iops.absent() {
 		spec.IOPS = gp3IOPS
 	}
@@ -205,10 +208,10 @@ func groupSpecification(group value) value {
 
 func (r *described) readGroup() {
 	own, group := r.declaration.properties(), &r.After.Group
-	group.Min = int(r.number(own.field("MinSize"), "MinSize"))
-	group.Max = int(r.number(own.field("MaxSize"), "MaxSize"))
-	group.Desired = int(r.number(own.field("DesiredCapacity"), "DesiredCapacity"))
-	if own.field("DesiredCapacity").absent() {
+	group.Min = int(r.amount(own, groupNames, property.MinSize))
+	group.Max = int(r.amount(own, groupNames, property.MaxSize))
+	group.Desired = int(r.amount(own, groupNames, property.DesiredCapacity))
+	if groupNames.in(own, property.DesiredCapacity).absent() {
 		group.Desired = group.Min
 		r.assume("DesiredCapacity is not set: its minimum")
 	}
@@ -227,11 +230,12 @@ func (r *described) readGroup() {
 		group.Template = r.all.address(source.stack, source.id)
 	}
 	r.readOverrides(own.field("MixedInstancesPolicy"))
-	name := firstSet(configuration.field("InstanceType"), data.field("InstanceType"))
+	name := firstSet(configurationNames.in(configuration, property.InstanceType),
+		templateNames.in(data, property.InstanceType))
 	if len(group.Overrides) > 0 {
 		r.After.Type = group.Overrides[0].Type
 	} else {
-		r.After.Type = resource.TypeName(r.required(name, "InstanceType"))
+		r.After.Type = resource.TypeName(r.required(name, instanceNames.of(property.InstanceType)))
 	}
 	r.readLaunch(configuration, data)
 	for _, m := range r.mappings(configuration, data) {
@@ -249,7 +253,8 @@ func (r *described) readOverrides(policy value) {
 		if !override.field("InstanceRequirements").absent() && override.unknown == "" {
 			r.unknown("its types are chosen at launch from InstanceRequirements: list them in Overrides")
 		}
-		if name := r.name(override.field("InstanceType"), "InstanceType"); name != "" {
+		typeName := templateNames.of(property.InstanceType)
+		if name := r.name(override.field(typeName), typeName); name != "" {
 			weight := max(1, int(r.number(override.field("WeightedCapacity"), "WeightedCapacity")))
 			weighted := iac.WeightedType{Type: resource.TypeName(name), Weight: weight}
 			r.After.Group.Overrides = append(r.After.Group.Overrides, weighted)
@@ -258,12 +263,12 @@ func (r *described) readOverrides(policy value) {
 }
 
 func (r *described) readDistribution(distribution value) {
-	const property = "OnDemandPercentageAboveBaseCapacity"
-	share := distribution.field(property)
-	if !r.settled(share, property) {
+	const name = "OnDemandPercentageAboveBaseCapacity"
+	share := distribution.field(name)
+	if !r.settled(share, name) {
 		return
 	}
-	percent := r.number(share, property)
+	percent := r.number(share, name)
 	base := r.number(distribution.field("OnDemandBaseCapacity"), "OnDemandBaseCapacity")
 	if percent == 0 && base == 0 {
 		r.After.Spot = true

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
@@ -35,6 +36,8 @@ type description struct {
 	noted                 map[iac.Note]bool
 	sharedIDs             map[string]bool
 	attachedTo            map[*declaration]*declaration
+	// clusters are the Multi-AZ DB clusters, of which only a change is noticed.
+	clusters map[iac.Address]digest
 }
 
 // described is a resource and what declares it: for a volume in a block device mapping, that is its instance.
@@ -45,7 +48,10 @@ type described struct {
 }
 
 func describe(l *loader, sharedIDs map[string]bool) *description {
-	all := &description{noted: map[iac.Note]bool{}, sharedIDs: sharedIDs, attachedTo: map[*declaration]*declaration{}}
+	all := &description{
+		noted: map[iac.Note]bool{}, sharedIDs: sharedIDs, attachedTo: map[*declaration]*declaration{},
+		clusters: map[iac.Address]digest{},
+	}
 	var enabled []*declaration
 	for _, s := range l.stacks {
 		for _, d := range s.declarations {
@@ -72,7 +78,8 @@ func describe(l *loader, sharedIDs map[string]bool) *description {
 		case fileSystemType:
 			all.add(d, resource.KindFileSystem).readFileSystem()
 		case clusterType:
-			if !d.properties().field("DBClusterInstanceClass").absent() {
+			if !clusterNames.in(d.properties(), property.InstanceType).absent() {
+				all.clusters[all.address(d.stack, d.id)] = d.properties().digest()
 				all.note(&all.unknowns, iac.Note{Address: all.address(d.stack, d.id),
 					Reason: "the instances of a Multi-AZ DB cluster are not checked or priced"})
 			}

@@ -21,6 +21,7 @@ type step struct{ key, device string }
 // edit gives one property a value. An empty after removes it, and an empty before says nothing.
 type edit struct {
 	target        *declaration
+	setting       property.Setting
 	steps         []step
 	before, after string
 	numeric       bool
@@ -95,7 +96,7 @@ func (p *plan) editor(target *declaration, place property.Place) editor {
 }
 
 func (e editor) edit(setting property.Setting, before, after string) edit {
-	made := edit{target: e.target, before: before, after: after, numeric: setting.Numeric()}
+	made := edit{target: e.target, setting: setting, before: before, after: after, numeric: setting.Numeric()}
 	for _, key := range e.spelling.Path(setting).Steps() {
 		if key == property.Item {
 			made.steps = append(made.steps, step{device: e.device})
@@ -115,6 +116,7 @@ func (e editor) change(setting property.Setting, before, after string) {
 
 func (e editor) set(setting property.Setting, before, after string) {
 	made := e.edit(setting, before, after)
+	e.plan.editors = append(e.plan.editors, e)
 	switch {
 	case len(made.steps) == 0:
 		e.plan.refuse(fmt.Sprintf("%s has no property for the %s", e.target.kind, setting),

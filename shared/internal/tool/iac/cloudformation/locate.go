@@ -138,6 +138,9 @@ func (src *sources) candidates(fix iac.Fix) ([]*declaration, error) {
 	}
 	var found []*declaration
 	for _, s := range stacks {
+		if s.parent == nil && s.deployedAs != "" && stackName != "" && s.deployedAs != stackName {
+			continue // an assembly names its stacks
+		}
 		if d := s.byID[id]; d != nil && slices.Contains(declaredAs[fix.Resource.Kind()], d.kind) {
 			found = append(found, d)
 		}
@@ -175,6 +178,24 @@ func (s *stack) mappersOf(fix iac.Fix) []*declaration {
 		}
 	}
 	return found
+}
+
+// declarersOf leads from an instance or a group to what declares its volume at a device: itself, a volume of the
+// template, or nothing. Any other declaration stands for itself.
+func (d *declaration) declarersOf(device string) []*declaration {
+	if d.kind == volumeType || device == "" || d.mappingAt(device).node != nil {
+		return []*declaration{d}
+	}
+	all := describe(newLoader(nil), nil)
+	for volume, at := range all.findAttachments(d.stack.declarations) {
+		if all.attachedTo[volume] == d && at.text() == device && !volume.disabled() {
+			return []*declaration{volume}
+		}
+	}
+	if d.kind == groupType || slices.Contains(rootDevices, device) {
+		return []*declaration{d}
+	}
+	return nil
 }
 
 // mappingAt is the block device mapping of an instance or a group, its own or its launch template's.

@@ -17,7 +17,9 @@ type plan struct {
 	fix         iac.Fix
 	declaration *declaration
 	edits       []edit
-	operations  []operation
+	// editors are those that made the edits.
+	editors    []editor
+	operations []operation
 	// effects are all that the operations change, wanted or not.
 	effects   []effect
 	refusals  []iac.Refusal
@@ -25,8 +27,8 @@ type plan struct {
 }
 
 // Patch writes fixes into the templates under dir, and returns those that are not CloudFormation's. It names files by
-// their paths from dir. A volume from a block device mapping has no tags of its stack: it is found only if it is given
-// its instance's, or if that instance has a fix too.
+// their paths from dir. A volume from a block device mapping has no tags of its stack: it is found through its
+// instance's.
 func Patch(dir string, fixes []iac.Fix) (iac.Patch, []iac.Fix, error) {
 	ours, others := partition(fixes)
 	if len(ours) == 0 {
@@ -36,11 +38,22 @@ func Patch(dir string, fixes []iac.Fix) (iac.Patch, []iac.Fix, error) {
 	if err != nil {
 		return iac.Patch{}, nil, err
 	}
+	given := map[resource.ID]iac.Fix{}
+	for _, fix := range fixes {
+		given[fix.Resource] = fix
+	}
 	var plans []*plan
 	for _, fix := range ours {
 		found, err := src.candidates(fix)
 		if err != nil {
 			return iac.Patch{}, nil, err
+		}
+		if len(found) == 1 && fix.Resource.Kind() == resource.KindVolume {
+			found = found[0].declarersOf(cmp.Or(fix.Device, fix.After.Device))
+		}
+		if own := given[fix.Resource]; len(found) == 0 && !inStack(own.Tags) {
+			others = append(others, own) // something else has attached it to the stack's instance
+			continue
 		}
 		p := &plan{fix: fix}
 		if p.locate(src, found) {
@@ -68,14 +81,18 @@ func Patch(dir string, fixes []iac.Fix) (iac.Patch, []iac.Fix, error) {
 	return patch, others, nil
 }
 
-// partition finds the fixes with a stack's tags. A volume that has none takes its instance's, if a fix has those.
+func inStack(tags resource.Tags) bool {
+	return tags[stackNameTag] != "" || tags[stackIDTag] != "" || tags[logicalIDTag] != ""
+}
+
+// partition finds the fixes with a stack's tags. A volume that has none takes its instance's.
 func partition(fixes []iac.Fix) (ours, others []iac.Fix) {
-	inStack := func(tags resource.Tags) bool {
-		return tags[stackNameTag] != "" || tags[stackIDTag] != "" || tags[logicalIDTag] != ""
-	}
 	tags := map[resource.ID]resource.Tags{}
 	for _, fix := range fixes {
 		tags[fix.Resource] = fix.Tags
+		if fix.InstanceTags != nil {
+			tags[fix.Instance] = fix.InstanceTags
+		}
 	}
 	for _, fix := range fixes {
 		if fix.Tags[logicalIDTag] == "" && fix.Instance != "" && inStack(tags[fix.Instance]) {
@@ -111,6 +128,9 @@ func (p *plan) locate(src *sources, found []*declaration) bool {
 		p.refuse(fmt.Sprintf("no template under %s declares %q of stack %q", src.dir, id, stackName),
 			"Give --dir the folder of that stack's template. For a CDK app, run `cdk synth` first.")
 	}
+	if len(src.templates)+len(src.assemblies)+len(src.broken) == 0 {
+		p.refusals[0].Elsewhere = true
+	}
 	return p.declaration != nil
 }
 
@@ -141,8 +161,20 @@ func (p *plan) remind(format string, args ...any) {
 func (p *plan) prepare() {
 	p.planEdits()
 	p.edits = slices.DeleteFunc(p.edits, func(e edit) bool { return says(e.current(), e.after) })
+	if len(p.edits) > 0 {
+		p.confirmStack()
+	}
+	var notes []string
+	if len(p.edits) > 0 {
+		notes = p.respectLaterChoices()
+	}
 	if len(p.edits) == 0 {
 		p.reminders = nil
+	}
+	for _, note := range notes {
+		p.remind("%s", note)
+	}
+	if len(p.edits) == 0 {
 		return
 	}
 	if p.declaration.generated() {

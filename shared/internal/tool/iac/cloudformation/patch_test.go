@@ -171,7 +171,9 @@ func TestPatchRefuses(t *testing.T) {
 		{web + "      InstanceType: !Join [., [t3, large]]", "computed", one},
 		{"Parameters: {Size: {Type: String, Default: t3.large}}\nMappings: {M: {t3.large: {AMI: a}}}\n" + web +
 			"      InstanceType: !Ref Size\n      ImageId: !FindInMap [M, !Ref Size, AMI]", "finds no entry", one},
-		{web + "      InstanceType: r5.large", "changed since", one},
+		{web + "      InstanceType: t3.small", "changed since", one},
+		{"Parameters: {Size: {Type: String, Default: m5.4xlarge}}\n" + web + "      InstanceType: !Ref Size",
+			"--parameter-overrides Size=m5.large", one},
 		{web + "      InstanceType: t3.large", "architecture", []iac.Fix{resize("Web", "m6g.large")}},
 		{web + "      InstanceType: t3.large", "would replace", []iac.Fix{toGP3("vol-1", "Web")}},
 		{web + "      InstanceType: t3.large", "no template", []iac.Fix{resize("Gone", "m5.large")}},

@@ -4,6 +4,7 @@ package cloudformation
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path"
 	"reflect"
@@ -116,6 +117,13 @@ func sharedIDs(stacks []*stack) map[string]bool {
 // compare works out what deploying after does to before.
 func compare(before, after *description) iac.Deployment {
 	result := iac.Deployment{Unknowns: after.unknowns, Assumptions: after.assumptions}
+	clusters := maps.Clone(before.clusters)
+	maps.Copy(clusters, after.clusters)
+	for address := range clusters {
+		if before.clusters[address] != after.clusters[address] {
+			result.Unpriced++
+		}
+	}
 	earlier := map[iac.Address]*described{}
 	for _, r := range before.resources {
 		earlier[r.Address] = r

@@ -21,9 +21,9 @@ func machine(b block) iac.Properties {
 			b.text("instance_lifecycle") == "spot" || b.text("spot_price") != "",
 	}
 	p.Type = resource.TypeName(b.text(instanceNames.of(property.InstanceType)))
-	p.CreditMode = resource.CreditMode(b.first("credit_specification").text("cpu_credits"))
+	p.CreditMode = resource.CreditMode(instanceNames.text(b, property.CreditMode))
 	p.PlacementGroup = cmp.Or(b.text(instanceNames.of(property.PlacementGroup)), placement.text("group_name"))
-	weighting := resource.Weighting(b.first("network_performance_options").text("bandwidth_weighting"))
+	weighting := resource.Weighting(templateNames.text(b, property.Weighting))
 	if weighting != resource.WeightDefault {
 		p.Weighting = weighting
 	}
@@ -51,17 +51,17 @@ func (r *reader) instance(o *object, s side) *iac.Properties {
 	p.Stopped = b.text("instance_state") == string(resource.Stopped)
 	if template := r.templateOfInstance(o, s); template != nil {
 		base := machine(template.on(s))
-		if !b.isComputed("instance_type") {
+		if !b.isComputed(instanceNames.of(property.InstanceType)) {
 			p.Type = cmp.Or(p.Type, base.Type)
 		}
 		p.CreditMode = cmp.Or(p.CreditMode, base.CreditMode)
 		p.Spot, p.Dedicated = p.Spot || base.Spot, p.Dedicated || base.Dedicated
 	}
 	if p.Type == "" {
-		r.unknownUntilApply(o.address, "instance_type")
+		r.unknownUntilApply(o.address, instanceNames.of(property.InstanceType))
 	}
-	if b.first("credit_specification").isComputed("cpu_credits") {
-		r.unknownUntilApply(o.address, "cpu_credits")
+	if credits, name := instanceNames.nested(b, property.CreditMode); credits.isComputed(name) {
+		r.unknownUntilApply(o.address, name)
 	}
 	r.settleCreditMode(o.address, &p)
 	return &p
@@ -85,11 +85,12 @@ func (r *reader) group(o *object, s side) *iac.Properties {
 		launched := r.launchedVersion(o, template, choice, s)
 		p = machine(launched)
 		p.Group.Volumes = r.memberVolumes(o.address, launched)
+		p.RootUnknown = !slices.ContainsFunc(devicesOf(launched), device.mayBeRoot)
 		p.Group.Template = iac.Address(template.address)
 		p.Group.TemplateID = resource.ID(template.before.text("id"))
 	}
 	for _, override := range mixed.blocks("override") {
-		name := resource.TypeName(override.text("instance_type"))
+		name := resource.TypeName(templateNames.text(override, property.InstanceType))
 		if name == "" {
 			r.unknown(o.address, "an override chooses its type by requirements, or not until the apply")
 		}
@@ -105,23 +106,27 @@ func (r *reader) group(o *object, s side) *iac.Properties {
 	if distribution := policy.first("instances_distribution"); distribution.has(onDemandShare) {
 		p.Spot = distribution.number(onDemandShare) < 100
 	}
-	r.settleCreditMode(o.address, &p)
+	if len(p.Group.Overrides) <= 1 { // otherwise each type has its own default
+		r.settleCreditMode(o.address, &p)
+	}
 	r.sizeGroup(o.address, b, &p.Group)
 	return &p
 }
 
 func (r *reader) sizeGroup(address string, b block, g *iac.Group) {
-	g.Min, g.Max, g.Desired = int(b.number("min_size")), int(b.number("max_size")), int(b.number("desired_capacity"))
-	for _, name := range []string{"min_size", "max_size"} {
+	least, most := groupNames.of(property.MinSize), groupNames.of(property.MaxSize)
+	desired := groupNames.of(property.DesiredCapacity)
+	g.Min, g.Max, g.Desired = int(b.number(least)), int(b.number(most)), int(b.number(desired))
+	for _, name := range []string{least, most} {
 		if b.isUnknown(name) {
 			r.unknownUntilApply(address, name)
 		}
 	}
-	if b.isComputed("desired_capacity") {
-		r.unknownUntilApply(address, "desired_capacity")
+	if b.isComputed(desired) {
+		r.unknownUntilApply(address, desired)
 	}
-	if !b.has("desired_capacity") {
-		r.assume(address, "desired_capacity is taken to be min_size")
+	if !b.has(desired) {
+		r.assume(address, desired+" is taken to be "+least)
 	}
 	g.Desired = max(g.Desired, g.Min)
 }

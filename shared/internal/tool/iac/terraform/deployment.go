@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
@@ -57,19 +58,23 @@ func (r *reader) deployment() iac.Deployment {
 		switch id := o.before.text("id"); o.Type {
 		case instanceType, spotRequestType:
 			r.emit(o, resource.KindInstance, resource.ID(cmp.Or(o.before.text("spot_instance_id"), id)), r.instance)
-			r.emitInlineVolumes(o)
+			r.emitInlineVolumes(o, r.out.Resources[len(r.out.Resources)-1].After)
 		case volumeType:
 			r.emit(o, resource.KindVolume, resource.ID(id), r.volume)
 		case groupType:
 			r.emit(o, resource.KindGroup, named(resource.GroupID, cmp.Or(o.before.text("name"), id)), r.group)
 		case databaseType, clusterInstanceType:
 			r.emit(o, resource.KindDatabase, named(resource.DatabaseID, o.before.text("identifier")), r.database)
+		case clusterType:
+			r.noteCluster(o)
 		case fileSystemType:
 			r.emit(o, resource.KindFileSystem, resource.ID(id), r.fileSystem)
 		}
 	}
 	r.noteDrift()
-	slices.SortStableFunc(r.out.Resources, func(a, b iac.Resource) int { return cmp.Compare(a.Address, b.Address) })
+	shown := r.doc.Values.Root
+	r.out.IsState = len(r.doc.Resources)+len(shown.Resources)+len(shown.Children) > 0
+	slices.SortStableFunc(r.out.Resources, func(a, b iac.Resource) int { return a.Address.Compare(b.Address) })
 	return r.out
 }
 
@@ -100,8 +105,12 @@ func (r *reader) emit(o *object, kind resource.Kind, id resource.ID, read func(*
 
 // sized are the attributes whose drift may be one of burstguard's fixes.
 var sized = []string{
-	"instance_type", "type", "size", "iops", "throughput", "instance_class", "storage_type", "storage_throughput",
-	"throughput_mode", "provisioned_throughput_in_mibps", "volume_type", "cpu_credits",
+	instanceNames.of(property.InstanceType), "cpu_credits", deviceNames.of(property.VolumeType),
+	volumeNames.of(property.VolumeType), volumeNames.of(property.Size),
+	volumeNames.of(property.IOPS), volumeNames.of(property.Throughput),
+	databaseNames.of(property.InstanceType), databaseNames.of(property.VolumeType),
+	databaseNames.of(property.Throughput),
+	fileSystemNames.of(property.ThroughputMode), fileSystemNames.of(property.Throughput),
 }
 
 // noteDrift says where the plan takes back a change that was made outside Terraform.

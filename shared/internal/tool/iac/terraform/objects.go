@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -23,12 +24,13 @@ const (
 	groupType           = "aws_autoscaling_group"
 	databaseType        = "aws_db_instance"
 	clusterInstanceType = "aws_rds_cluster_instance"
+	clusterType         = "aws_rds_cluster"
 	fileSystemType      = "aws_efs_file_system"
 )
 
 var readTypes = []string{
 	instanceType, spotRequestType, volumeType, attachmentType, templateType, launchConfigType, groupType,
-	databaseType, clusterInstanceType, fileSystemType,
+	databaseType, clusterInstanceType, clusterType, fileSystemType,
 }
 
 // identity is how every format names an instance of a resource.
@@ -55,6 +57,24 @@ func (id identity) key() string {
 	return "[" + string(id.Index) + "]"
 }
 
+// fullAddress splits an address into its module, type, name and key.
+var fullAddress = regexp.MustCompile(
+	`^((?:module\.[^.\[]+(?:\[(?:\d+|"(?:[^"\\]|\\.)*")\])?\.)*)([^.]+)\.([^.\[]+)(?:\[(.+)\])?$`)
+
+// completedBy takes from a resource's own address what a flat state says nowhere else. Version 0.12 is the other way
+// round: its addresses lack the module and the key.
+func (id identity) completedBy(address string) (whole identity, module string) {
+	parts := fullAddress.FindStringSubmatch(address)
+	if parts == nil {
+		return id, ""
+	}
+	id.Type, id.Name = cmp.Or(id.Type, parts[2]), parts[3]
+	if parts[4] != "" {
+		id.Index = json.RawMessage(parts[4])
+	}
+	return id, strings.TrimSuffix(parts[1], ".")
+}
+
 type resourceChange struct {
 	identity
 	Address         string `json:"address"`
@@ -77,6 +97,7 @@ type stateModule struct {
 	Address   string `json:"address"`
 	Resources []struct {
 		identity
+		Address string          `json:"address"`
 		Deposed string          `json:"deposed_key"`
 		Values  json.RawMessage `json:"values"`
 	} `json:"resources"`
@@ -166,7 +187,8 @@ func (r *reader) collect() error {
 	for i := 0; i < len(modules); i++ {
 		modules = append(modules, modules[i].Children...)
 		for _, s := range modules[i].Resources {
-			if err := keep(s.identity, modules[i].Address, s.Deposed, s.Values); err != nil {
+			id, module := s.completedBy(s.Address)
+			if err := keep(id, cmp.Or(modules[i].Address, module), s.Deposed, s.Values); err != nil {
 				return err
 			}
 		}

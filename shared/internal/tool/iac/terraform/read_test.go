@@ -76,3 +76,13 @@ func TestANewAttachmentIsFollowedThroughModules(t *testing.T) {
 					"instance_id": {"references": ["var.on"]}, "volume_id": {"references": ["aws_ebs_volume.v.id"]}}}]}}}}}}`,
 		"module.disk.aws_ebs_volume.v create gp2 5 GiB module.vm.aws_instance.a", "module.vm.aws_instance.a create m5.large")
 }
+
+func TestAFlatStateIsReadByItsAddresses(t *testing.T) {
+	const instance = `"type": "aws_instance", "name": "i", "values": {"instance_type": "m5.large"}`
+	wantRead(t, `{"format_version": "1.0", "values": {"root_module": {
+		"resources": [{"address": "module.a[\"x.y\"].aws_instance.i[10]", `+instance+`},
+			{"address": "module.a[\"x.y\"].aws_instance.i[2]", `+instance+`}],
+		"child_modules": [{"address": "module.old", "resources": [{"address": "aws_instance.i", "index": 0, `+instance+`}]}]}}}`,
+		`module.a["x.y"].aws_instance.i[2] keep m5.large`, `module.a["x.y"].aws_instance.i[10] keep m5.large`,
+		"module.old.aws_instance.i[0] keep m5.large")
+}

@@ -44,7 +44,7 @@ func (r *reader) databaseStorage(address string, b, source block, engine rds.Eng
 		Size: resource.GiB(number(size)), IOPS: resource.IOPS(number(iops)),
 	}
 	if spec.Size == 0 {
-		r.unknown(address, "allocated_storage comes from a source or a snapshot, or is not known until the apply")
+		r.unknown(address, size+" comes from a source or a snapshot, or is not known until the apply")
 	}
 	for _, name := range []string{storageType, iops, throughput} {
 		if b.isComputed(name) {
@@ -57,7 +57,7 @@ func (r *reader) databaseStorage(address string, b, source block, engine rds.Eng
 		if spec.IOPS > 0 {
 			spec.Type = resource.IO1
 		}
-		r.assume(address, "storage_type is taken to be "+string(spec.Type)+", the default")
+		r.assume(address, storageType+" is taken to be "+string(spec.Type)+", the default")
 	}
 	if !spec.Type.Provisioned() {
 		spec.IOPS = 0
@@ -84,4 +84,16 @@ func (r *reader) fileSystem(o *object, s side) *iac.Properties {
 		}
 	}
 	return &iac.Properties{Config: spec.Config(), Tags: b.tags()}
+}
+
+// noteCluster lists a Multi-AZ DB cluster. Aurora's has no class, and its instances are resources of their own.
+func (r *reader) noteCluster(o *object) {
+	class := clusterNames.of(property.InstanceType)
+	if o.before.text(class) == "" && o.after.text(class) == "" && !o.after.isComputed(class) {
+		return
+	}
+	r.unknown(o.address, "the instances of a Multi-AZ DB cluster are not checked or priced")
+	if o.action != iac.Keep && o.action != iac.Forget {
+		r.out.Unpriced++
+	}
 }

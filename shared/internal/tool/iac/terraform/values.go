@@ -13,17 +13,14 @@ import (
 type attributes = map[string]any
 
 // wanted are the only attributes that are decoded, so that no other can reach the output.
-var wanted = []string{
+var wanted = append(declared(),
 	"id", "name", "arn", "region", "availability_zone", "tags", "tags_all",
-	"instance_type", "instance_state", "instance_lifecycle", "instance_market_options", "credit_specification",
-	"tenancy", "placement", "placement_group", "placement_tenancy", "network_performance_options", "spot_price",
-	"root_block_device", "ebs_block_device", "block_device_mappings", "default_version", "latest_version",
-	"update_default_version", "spot_instance_id",
-	"type", "size", "iops", "throughput", "snapshot_id", "instance_id", "volume_id", "device_name",
-	"min_size", "max_size", "desired_capacity", "launch_template", "launch_configuration", "mixed_instances_policy",
-	"identifier", "instance_class", "engine", "multi_az", "storage_type", "allocated_storage", "storage_throughput",
-	"replicate_source_db", "throughput_mode", "provisioned_throughput_in_mibps",
-}
+	"instance_state", "instance_lifecycle", "instance_market_options", "tenancy", "placement", "placement_tenancy",
+	"spot_price", "root_block_device", "ebs_block_device", "block_device_mappings", "default_version", "latest_version",
+	"update_default_version", "spot_instance_id", "snapshot_id", "instance_id", "volume_id", "device_name",
+	"launch_template", "launch_configuration", "mixed_instances_policy",
+	"identifier", "engine", "multi_az", "replicate_source_db",
+)
 
 // decodeAttributes returns nil for null.
 func decodeAttributes(data json.RawMessage) (attributes, error) {

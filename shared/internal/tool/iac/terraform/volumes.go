@@ -24,6 +24,8 @@ type device struct {
 	maybeRoot bool
 }
 
+func (d device) mayBeRoot() bool { return d.maybeRoot }
+
 func devicesOf(b block) []device {
 	var devices []device
 	for _, root := range b.blocks("root_block_device") {
@@ -80,6 +82,11 @@ func (r *reader) volumeSpec(address string, b block, n names, maybeRoot bool) re
 	if spec.Type == resource.GP3 && b.isComputed(throughput) {
 		spec.Throughput = 0
 		r.unknownUntilApply(address, throughput)
+	}
+	for _, name := range []string{iops, throughput} {
+		if spec.Type == resource.GP3 && b.isUnknown(name) && !b.isComputed(name) {
+			r.assume(address, name+" is left to AWS, and taken to be what gp3 includes")
+		}
 	}
 	return spec
 }
@@ -145,11 +152,12 @@ func (r *reader) inlineVolumes(o *object, s side) map[string]device {
 	return bySuffix
 }
 
-func (r *reader) emitInlineVolumes(o *object) {
+func (r *reader) emitInlineVolumes(o *object, instance *iac.Properties) {
 	was, will := r.inlineVolumes(o, before), r.inlineVolumes(o, after)
-	hasRoot := slices.ContainsFunc(slices.Collect(maps.Values(will)), func(d device) bool { return d.maybeRoot })
+	hasRoot := slices.ContainsFunc(slices.Collect(maps.Values(will)), device.mayBeRoot)
 	if o.after.values != nil && !hasRoot {
 		r.unknown(o.address, rootFromImage)
+		instance.RootUnknown = true
 		// A replacement gets a root volume again, so the old one's price is no saving.
 		delete(was, ".root_block_device")
 	}

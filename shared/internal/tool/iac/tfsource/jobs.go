@@ -12,6 +12,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/family/ec2"
 	"github.com/burstguard/burstguard/shared/internal/family/efs"
 	"github.com/burstguard/burstguard/shared/internal/family/rds"
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
@@ -56,7 +57,7 @@ func resourceType(address string) string {
 func (s state) jobs(fixes []iac.Fix) []*job {
 	var jobs []*job
 	for _, fix := range fixes {
-		j := &job{fix: fix}
+		j := &job{fix: fix, arguments: map[property.Setting]setting{}}
 		jobs = append(jobs, j)
 		if r := s.byID[fix.Resource]; r != nil {
 			j.forResource(r)
@@ -105,7 +106,8 @@ func (j *job) forResource(r *iac.Resource) {
 		if aurora := rds.AuroraInstancePlace(); resourceType(j.address) == aurora.Terraform.Type {
 			where = aurora
 		}
-		j.in(where).wantDatabase(properties(r).Database.Engine)
+		j.engine = cmp.Or(properties(r).Database.Engine, "mysql")
+		j.in(where).wantDatabase(j.engine)
 	case resource.KindFileSystem:
 		j.in(efs.FileSystemPlace()).wantFileSystem()
 	case resource.KindGroup:

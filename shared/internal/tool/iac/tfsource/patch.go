@@ -41,6 +41,7 @@ func (s *Source) Patch(deployment iac.Deployment, fixes []iac.Fix) (iac.Patch, e
 	}
 	p.jobs = p.state.jobs(fixes)
 	for _, j := range p.jobs {
+		p.respectLaterChoices(j)
 		p.screen(j)
 	}
 	// Refusing one fix can take away what excused another's effects, so the rest are then written afresh.

@@ -7,12 +7,14 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/burstguard/burstguard/shared/internal/model/property"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
 
 // setting is the value that one argument of a resource instance must have. A null value means that it must be unset.
 type setting struct {
 	address string
+	of      property.Setting
 	// path names the blocks that lead to the argument, and the argument.
 	path []string
 	// device chooses among the blocks of the path's first kind, by their device_name.

@@ -20,6 +20,10 @@ type job struct {
 	address   string
 	settings  []setting
 	reminders []string
+	// arguments say where each setting stands in the places that are edited, whether it is edited or not.
+	arguments map[property.Setting]setting
+	// engine is a database's.
+	engine string
 	// group is the one that launches from the template at address.
 	group   *iac.Resource
 	refusal *obstacle
@@ -42,7 +46,10 @@ func (j *job) in(p property.Place) place { return place{job: j, spelling: p.Terr
 
 func (p place) want(name property.Setting, s setting) {
 	s.address, s.path, s.device = p.address, p.spelling.Path(name).Steps(), p.device
-	s.replaces = p.spelling.Replaces(name)
+	s.of, s.replaces = name, p.spelling.Replaces(name)
+	for other := range p.spelling.Names {
+		p.arguments[other] = setting{address: p.address, path: p.spelling.Path(other).Steps(), device: p.device}
+	}
 	if len(s.path) > 0 {
 		p.settings = append(p.settings, s)
 	} else if !s.value.IsNull() {
