@@ -59,7 +59,7 @@ func TestCheckSaysWhatItCannotJudge(t *testing.T) {
 	o := newOperator(t, "duration: 1h", 0)
 	for want, change := range map[string]string{
 		"engine and licence": planned("aws_db_instance.a", "create", "null",
-			`{"engine": "sqlserver-se", "instance_class": "db.m6i.large", "allocated_storage": 100}`),
+			`{"engine": "sqlserver-se", "instance_class": "db.m6i.large", "allocated_storage": 100, "storage_type": "gp3"}`),
 		"Multi-AZ DB cluster": planned("aws_rds_cluster.a", "create", "null", `{"db_cluster_instance_class": "db.m6gd.large"}`),
 	} {
 		wantChecked(t, o.run(exitOK, "check --json --cost-threshold 10 "+planFile(t, change), want), "(all) cost warning")
@@ -129,4 +129,11 @@ func TestCheckKeepsALargeEstateReadable(t *testing.T) {
 	if third := decoded[check.Report](t, checkOutput(t, "--json", plan)).Findings[2]; third.Address != "aws_ebs_volume.v[2]" {
 		t.Errorf("the third finding is on %s", third.Address)
 	}
+}
+
+func TestCheckSpeaksOfTemplatesWhenOneIsUnreadable(t *testing.T) {
+	o := newOperator(t, "duration: 1h", 0)
+	o.run(exitBadInput, "check "+checkedFile(t, "t.yaml", "\x1f\x8b\x08\x00\x00\x01"), "get-template")
+	large := `{"Resources": {}, "Description": "` + strings.Repeat("a", 17<<20) + `"}`
+	o.run(exitBadInput, "check "+checkedFile(t, "t.json", large), "the limit for a template")
 }

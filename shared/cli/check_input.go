@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/input/textfile"
@@ -14,6 +16,9 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/tool/iac/terraform"
 	"github.com/burstguard/burstguard/shared/internal/tool/iac/tfsource"
 )
+
+const howToMakeTemplate = "a deployed stack's template comes from: " +
+	"aws cloudformation get-template --stack-name NAME --query TemplateBody"
 
 // deploymentFlags say what a plan or a template does not say of itself.
 type deploymentFlags struct {
@@ -29,9 +34,12 @@ func (a *app) readDeployment(path string, flags deploymentFlags) (d iac.Deployme
 	switch {
 	case path == "-":
 		data, err = iac.ReadAll(a.stdin, terraform.MaxMiB)
+	case statErr == nil && info.Size() > terraform.MaxMiB<<20 && hasTemplateExtension(path):
+		// Left unread, it goes to the reader of templates, which refuses it by its size.
 	case statErr == nil && info.IsDir():
 		if !cloudformation.IsAssembly(path) {
-			err = errors.New("this folder is not the output of `cdk synth`")
+			err = errors.New("this folder is not the output of `cdk synth`; name the cdk.out that it writes, " +
+				"or a template")
 		}
 	default:
 		data, err = iac.ReadFile(path, terraform.MaxMiB)
@@ -39,8 +47,8 @@ func (a *app) readDeployment(path string, flags deploymentFlags) (d iac.Deployme
 	if err != nil {
 		return d, false, &textfile.Error{File: path, Err: fmt.Errorf("%w; for Terraform, %s", err, terraform.HowToMake)}
 	}
-	isFolder := data == nil && path != "-"
-	if template = isFolder || isTemplate(path, data); template {
+	unread := data == nil && path != "-"
+	if template = unread || isTemplate(path, data); template {
 		d, err = readTemplate(path, data, flags)
 	} else {
 		d, err = a.readPlan(path, data, flags)
@@ -60,8 +68,13 @@ func isTemplate(path string, data []byte) bool {
 	if len(data) <= cloudformation.MaxBytes && cloudformation.IsTemplate(data) {
 		return true
 	}
-	extension := strings.ToLower(filepath.Ext(path))
-	return !terraform.Recognizes(data) && (extension == ".yaml" || extension == ".yml" || extension == ".template")
+	// One that is too large to parse is told by its keys, so that the error is about templates.
+	tooLarge := len(data) > cloudformation.MaxBytes && bytes.Contains(data, []byte(`"Resources"`))
+	return !terraform.Recognizes(data) && (hasTemplateExtension(path) || tooLarge)
+}
+
+func hasTemplateExtension(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".template"}, strings.ToLower(filepath.Ext(path)))
 }
 
 func readTemplate(path string, data []byte, flags deploymentFlags) (d iac.Deployment, err error) {
@@ -85,10 +98,13 @@ func readTemplate(path string, data []byte, flags deploymentFlags) (d iac.Deploy
 	} else {
 		d, err = cloudformation.ReadBytes(path, data, options)
 	}
-	if err != nil {
-		return d, inputError{err}
+	if err == nil {
+		return d, nil
 	}
-	return d, nil
+	if _, notText := textfile.Decode(data, terraform.MaxMiB); data != nil && notText != nil {
+		return d, badInput("%s is not text, so it is no template; %s", path, howToMakeTemplate)
+	}
+	return d, inputError{err}
 }
 
 func (a *app) readPlan(path string, data []byte, flags deploymentFlags) (iac.Deployment, error) {

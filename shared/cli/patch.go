@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -126,5 +127,10 @@ func (a *app) tellRefusal(r iac.Refusal) {
 		subject = fmt.Sprintf("%s:%d: %s", r.Source.File, r.Source.Line, subject)
 	}
 	a.tell("refused: %s: %s", subject, r.Reason)
-	a.tell("instead: %s", r.Instead)
+	// CDK's overrides are code, whose comment would swallow the calls if they shared its line.
+	lines := strings.Split(r.Instead, "\n")
+	a.tell("instead: %s", lines[0])
+	for _, line := range lines[1:] {
+		a.tell("%s", line)
+	}
 }

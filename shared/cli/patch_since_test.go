@@ -19,7 +19,7 @@ func volumeCase(id, tags string) string {
 }
 
 func volumeTemplate(t *testing.T, name, properties string) string {
-	return checkedFile(t, name, "Resources: {Data: {Type: AWS::EC2::Volume, Properties: {"+properties+"}}}\n")
+	return checkedFile(t, name, "Resources:\n  Data:\n    Type: AWS::EC2::Volume\n    Properties: {"+properties+"}\n")
 }
 
 func TestPatchRespectsLaterChoices(t *testing.T) {
@@ -99,9 +99,10 @@ volumes: [{id: $V1, type: gp2, size_gib: 200, attached_to: $I1, root: true, tags
 	mapped := checkedFile(t, "app.yaml", host+
 		"      BlockDeviceMappings: [{DeviceName: /dev/xvda, Ebs: {VolumeType: gp2, VolumeSize: 200}}]\n")
 	o.run(exitFailure, "check "+mapped+cases, "error: reverts-fix", "when the instance is next replaced")
+	o.run(exitOK, "check --before "+mapped+" "+mapped+cases, "when the instance is next replaced")
 	o.run(exitFailure, "patch --dir "+filepath.Dir(mapped)+cases, "would replace the instance", "make /dev/xvda gp3")
 	attached := checkedFile(t, "app.yaml", host+"      Volumes: [{Device: /dev/xvda, VolumeId: !Ref Data}]\n"+
-		"  Data: {Type: AWS::EC2::Volume, Properties: {Size: 200}}\n")
+		"  Data:\n    Type: AWS::EC2::Volume\n    Properties: {Size: 200}\n")
 	o.run(exitFailure, "check "+attached+cases, "error: reverts-fix")
 	o.run(exitOK, "patch --dir "+filepath.Dir(attached)+cases, "VolumeType: gp3")
 

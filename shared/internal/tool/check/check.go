@@ -123,8 +123,8 @@ func (c *checker) checkLimits(s *subject) {
 		c.checkInstanceLimit(variant)
 	}
 	if len(replays) > 0 {
-		worst := slices.MaxFunc(replays, func(a, b Replay) int { return cmp.Compare(a.ThrottledHours, b.ThrottledHours) })
-		c.report.Replays = append(c.report.Replays, worst)
+		byHours := func(a, b Replay) int { return cmp.Compare(a.ThrottledHours, b.ThrottledHours) }
+		c.report.Replays = append(c.report.Replays, slices.MaxFunc(replays, byHours))
 	}
 }
 
@@ -133,7 +133,7 @@ func (c *checker) markUnchanged() {
 	touched := func(s *subject) bool { return s.Action != iac.Keep && s.Action != iac.Forget }
 	for i, f := range c.report.Findings {
 		s := c.byAddress[f.Address]
-		if s == nil || f.Severity != Warning || f.Rule == RevertsFix || touched(s) {
+		if s == nil || f.Severity != Warning || touched(s) {
 			continue
 		}
 		c.report.Findings[i].Unchanged = f.Rule != OverInstanceLimit || !slices.ContainsFunc(s.attached, touched)

@@ -34,7 +34,7 @@ func shorten(text string) string {
 }
 
 func addressList(addresses []string) string {
-	named := make([]string, min(len(addresses), mostNamed))
+	named := make([]string, min(len(addresses), mostNamed(addresses)))
 	for i := range named {
 		named[i] = "<code>" + escape(addresses[i]) + "</code>"
 	}

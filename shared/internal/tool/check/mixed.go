@@ -36,7 +36,8 @@ func (s *subject) eachType() []*subject {
 			variant.Before = withOnly(*s.Before, override)
 		}
 		// A member carries load in proportion to its weight.
-		if share := float64(max(override.Weight, 1)) / float64(max(overrides[0].Weight, 1)); s.usage != nil && share != 1 {
+		share := float64(max(override.Weight, 1)) / float64(max(overrides[0].Weight, 1))
+		if s.usage != nil && share != 1 {
 			variant.usage = s.usage.scaled(share)
 		}
 		variants = append(variants, &variant)

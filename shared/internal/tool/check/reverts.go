@@ -106,6 +106,9 @@ func (c *checker) checkFix(s *subject, fix iac.Fix, assumedStack string) {
 		f.Fix += " (" + monthly(with.usd-without.usd) + " beside this plan" + plusSurplus(target.After, &fixed) + ")"
 	}
 	if s.isMapped() {
+		if s.Action == iac.Keep || s.Action == iac.Update {
+			f.Severity = Warning // this deployment is not known to replace it
+		}
 		f.Reason += " when the instance is next replaced"
 		f.Fix += " with that replacement, since an edit of the mapping causes one; a throughput needs a launch template"
 	} else {

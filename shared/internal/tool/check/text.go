@@ -10,8 +10,11 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/tool/iac"
 )
 
-// mostNamed is how many addresses are listed for one text before the rest are counted.
-const mostNamed = 5
+// mostNamed is how many addresses are listed for one text before the rest are counted. Long ones make it fewer.
+func mostNamed(addresses []string) int {
+	const most, room = 5, 100
+	return max(1, min(most, room/max(len(addresses[0]), 1)))
+}
 
 // mostListed is how many entries a list shows before the rest are counted. Errors are all shown.
 const mostListed = 20
@@ -130,7 +133,7 @@ func (r *Report) Print(p *report.Printer) {
 			warnings++
 		}
 		p.Heading("%s: %s", group.said.Severity, group.said.Rule)
-		p.Field("Where", "%s", report.Line(report.JoinFirst(group.addresses, mostNamed)))
+		p.Field("Where", "%s", report.Line(report.JoinFirst(group.addresses, mostNamed(group.addresses))))
 		p.Field("Why", "%s", report.Line(group.said.Reason))
 		p.Field("Fix", "%s", report.Line(group.said.Fix))
 	}
@@ -141,7 +144,7 @@ func (r *Report) Print(p *report.Printer) {
 				p.Say("- %s", moreOf(len(s.lines)-i))
 				break
 			}
-			p.Say("%s", report.Line("- "+report.JoinFirst(line.addresses, mostNamed)+": "+line.said))
+			p.Say("%s", report.Line("- "+report.JoinFirst(line.addresses, mostNamed(line.addresses))+": "+line.said))
 		}
 	}
 }

@@ -14,7 +14,10 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
-const maxCasesMiB = 256
+const (
+	maxCasesMiB    = 256
+	howToListCases = "make the file with `burstguard cases --json` or `burstguard simulate FILE --json`"
+)
 
 // CasesFile is what the JSON of `cases`, `show` or `simulate` says.
 type CasesFile struct {
@@ -69,7 +72,7 @@ func ReadFixes(file string) ([]Fix, error) {
 func ReadCases(file string) (CasesFile, error) {
 	data, err := textfile.Read(file, maxCasesMiB)
 	if err != nil {
-		return CasesFile{}, err
+		return CasesFile{}, fmt.Errorf("%w; %s", err, howToListCases)
 	}
 	var listed listing
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
@@ -82,8 +85,8 @@ func ReadCases(file string) (CasesFile, error) {
 		err = found.add(listed)
 	}
 	if err != nil {
-		return CasesFile{}, &textfile.Error{File: file, Err: fmt.Errorf("not a list of cases: %w; make one with "+
-			"`burstguard cases --json` or `burstguard simulate FILE --json`", err)}
+		return CasesFile{}, &textfile.Error{File: file, Err: fmt.Errorf("not a list of cases: %w; %s",
+			err, howToListCases)}
 	}
 	return found, nil
 }

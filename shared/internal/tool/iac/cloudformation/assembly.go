@@ -75,7 +75,7 @@ func (l *loader) loadArtifact(dir, id string, artifact *node, region string) err
 		return nil // a stack with no resources
 	}
 	if err != nil {
-		return fmt.Errorf("stack %s: %w", id, err)
+		return fmt.Errorf("stack %s: %w; `cdk synth` writes the folder again", id, err)
 	}
 	name := cmp.Or(properties.get("stackName").literal(), id)
 	env := environment{name: id, deployedAs: name, region: region, constructs: map[string]string{}}
