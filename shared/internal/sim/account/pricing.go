@@ -171,7 +171,8 @@ func productsPassing(serviceCode string, list func() []product, filters []types.
 
 func (a *Account) products(serviceCode string, filters []types.Filter) ([]*product, error) {
 	if serviceCode == "AmazonEC2" {
-		return slices.Concat(productsPassing(serviceCode, priceList, filters), a.market.addedProductsPassing(filters)), nil
+		listed := productsPassing(serviceCode, priceList, filters)
+		return slices.Concat(listed, a.market.addedProductsPassing(filters)), nil
 	}
 	at := slices.IndexFunc(a.services, func(s *Service) bool { return s.PriceCode == serviceCode })
 	if at < 0 {
