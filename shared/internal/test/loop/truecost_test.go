@@ -88,7 +88,7 @@ func TestTwoCasesDoNotCountOnTheSameCommitment(t *testing.T) {
 			o := simtest.Run(t, committed("windows: [always]", twoBusyM5s+test.account))
 			want(t, "the types", fmt.Sprint(countTypes(o, i1, i2)), fmt.Sprint(test.want))
 			var reported resource.USD
-			for _, fix := range savings.Fixes(o.Cases, nil) {
+			for _, fix := range savings.Fixes(o.Casefiles, nil) {
 				reported -= fix.TrueUSD
 			}
 			want(t, "the monthly saving reported", reported.Cents(), test.saves)
@@ -110,7 +110,7 @@ func TestAPlanShowsBothPricesAndTheEnd(t *testing.T) {
 	o := simtest.Run(t, "start: 2026-03-02T00:00:00Z\n"+committed("windows: [always]",
 		"instances: [{id: $I1, type: m5.large, tags: $AUTO}]\nreservations: [{type: m5.large, until: 30d}]\n"+
 			"timeline: ["+remediate("1m", "resource: $I1, target: m6a.large")+"]"))
-	c := o.Cases[0]
+	c := o.Casefiles[0]
 	want(t, "the list price's change", (c.Plan.After.MonthlyUSD - c.Plan.Before.MonthlyUSD).Cents(), -7.01)
 	want(t, "what the budget holds", c.Plan.AddedUSD().Cents(), 63.07)
 	wantText(t, c.Plan.Summary, "adding $63.07", "-$7.01")
@@ -149,7 +149,7 @@ func TestAFixGoesAheadAtTheWorstCaseWhereCoverIsUnknown(t *testing.T) {
 	o := simtest.Run(t, loneInstance("3h", "type: m5.large, load: {cpu_pct: 150}", "history: 2d",
 		"region_types: [m5.large, m5.xlarge]", "organization: true"))
 	want(t, "the type", o.Instance(i1).Type, "m5.xlarge")
-	want(t, "what the budget holds", o.Cases[0].Plan.AddedUSD().Cents(), 140.16)
+	want(t, "what the budget holds", o.Casefiles[0].Plan.AddedUSD().Cents(), 140.16)
 }
 
 func TestAnUnusedReservationPaysForAFix(t *testing.T) {
@@ -177,7 +177,7 @@ groups: [{name: web, tags: $AUTO}]
 instances: [{id: $I1, type: m5.large, group: web}, {id: $I2, type: m5.large, group: web}]
 reservations: [{type: m5.xlarge, scope: zone}]
 timeline: [`+remediate("1m", "resource: asg/web, target: m5.xlarge")+`]`)
-	want(t, "the change, with one member reserved", trueChangeOf(o.Cases[0]), 0)
+	want(t, "the change, with one member reserved", trueChangeOf(o.Casefiles[0]), 0)
 }
 
 func TestADatabaseIsPricedUnderItsReservations(t *testing.T) {
