@@ -30,7 +30,7 @@ func (b *Burstguard) addStateMachine() {
 		Otherwise(wait)
 
 	invoke := settings.Statement{Sid: "TakeSteps", Actions: []string{"lambda:InvokeFunction"}}
-	for _, function := range settings.StepFunctions() {
+	for _, function := range settings.MachineFunctions() {
 		step := tasks.NewLambdaInvoke(scope, new(title(function)), &tasks.LambdaInvokeProps{
 			LambdaFunction:           b.Functions[function],
 			PayloadResponseOnly:      new(true),

@@ -48,7 +48,11 @@ func (a *app) cases() *cobra.Command {
 			(!*drift || c.Plan.ManagedBy != "")
 	}
 	read := func(ctx context.Context, conn *connection) (stackCases, error) {
-		cases, err := conn.ledger.Cases(ctx)
+		candidates := conn.ledger.Cases
+		if *open || state.Open() {
+			candidates = conn.ledger.OpenCases
+		}
+		cases, err := candidates(ctx)
 		cases = filter(cases, matches)
 		if err == nil && *drift {
 			cases, err = conn.inPlace(ctx, cases)

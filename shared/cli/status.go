@@ -34,6 +34,8 @@ type stackStatus struct {
 	PolicyBudgets   policyBudgets `json:"policy_budgets,omitempty"`
 	ChangesLastHour int           `json:"changes_last_hour"`
 	Open            []openCase    `json:"open"`
+	// Patrol is left out while each round does all its work itself, and in time.
+	Patrol *patrolStatus `json:"patrol,omitempty"`
 
 	// names are the Name tags of the resources that have a case.
 	names map[resource.ID]string
@@ -92,7 +94,7 @@ func (conn *connection) status(ctx context.Context) (*stackStatus, error) {
 	if err != nil {
 		return nil, err
 	}
-	cases, err := conn.ledger.Cases(ctx)
+	cases, err := conn.ledger.OpenCases(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -113,11 +115,18 @@ func (conn *connection) status(ctx context.Context) (*stackStatus, error) {
 	s.BudgetAlert, _ = fleet.BudgetHold(conn.now())
 	for _, c := range cases {
 		s.names[c.Resource] = cmp.Or(c.Tags["Name"], s.names[c.Resource])
-		if c.State.Open() {
-			s.Open = append(s.Open, newOpenCase(c))
+		s.Open = append(s.Open, newOpenCase(c))
+	}
+	for id, outage := range s.Outages {
+		if s.names[id] != "" || outage.Case == "" {
+			continue
+		}
+		if c, err := conn.ledger.Case(ctx, outage.Case); err == nil { // the id will do without a name
+			s.names[id] = c.Tags["Name"]
 		}
 	}
-	return s, nil
+	s.Patrol, err = conn.patrolStatus(ctx, fleet.Rounds)
+	return s, err
 }
 
 func newOpenCase(c *casefile.Case) openCase {
@@ -147,6 +156,7 @@ func (s *stackStatus) print(p *report.Printer) {
 	p.Field("Budget", "%s%s a month is held by fixes in place", s.BudgetUsedUSD, limit)
 	s.PolicyBudgets.print(p)
 	p.Field("Last hour", "%s begun", report.Count(s.ChangesLastHour, "change"))
+	s.Patrol.print(p)
 	p.Field("Open", "%s", report.Count(len(s.Open), "case"))
 	for _, c := range s.Open {
 		c.print(p, s.route)

@@ -13,6 +13,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/alarms"
 	"github.com/burstguard/burstguard/shared/internal/aws/ec2api"
 	"github.com/burstguard/burstguard/shared/internal/cleanup/assets"
+	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/command"
 	"github.com/burstguard/burstguard/shared/internal/output/report"
 	"github.com/burstguard/burstguard/shared/internal/tool/admin"
@@ -118,8 +119,12 @@ func (a *app) windDown(ctx context.Context, conn *connection, site uninstall.Sit
 		if err != nil {
 			return false, err
 		}
+		writer, err := conn.ledger.Cursor(ctx, casefile.DutyAlarms)
+		if err != nil {
+			return false, err
+		}
 		before := holds
-		holds = append(uninstall.Busy(cases), recovering...)
+		holds = slices.Concat(uninstall.Busy(cases), recovering, uninstall.WritingAlarms(writer, conn.now()))
 		for _, hold := range holds {
 			if !slices.Contains(before, hold) {
 				a.tell("Waiting for %s: %s", hold.Resource, hold.Reason)

@@ -29,6 +29,9 @@ func StepFunctions() []Function {
 	}, familyFunctions()...)
 }
 
+// MachineFunctions lists all that the state machine calls: StepFunctions, and patrol as a large fleet's workers.
+func MachineFunctions() []Function { return append(StepFunctions(), PatrolFunction) }
+
 // TimeoutSeconds is the function's Lambda timeout. Leases on cases outlast it.
 func (f Function) TimeoutSeconds() int {
 	switch f {

@@ -42,7 +42,7 @@ func (e *execution) step() { e.world.spawn(e.invoke) }
 func (e *execution) invoke() {
 	w := e.world
 	var in, out turn
-	if json.Unmarshal(e.input, &in) != nil || !slices.Contains(settings.StepFunctions(), in.Function) {
+	if json.Unmarshal(e.input, &in) != nil || !slices.Contains(settings.MachineFunctions(), in.Function) {
 		e.fail(in.Function, "its input names no step function")
 		return
 	}

@@ -45,6 +45,8 @@ type Fleet struct {
 	SweepHalted *Halt `json:"sweep_halted,omitempty"`
 	// Deletions are those of the last day.
 	Deletions map[ID]time.Time `json:"deletions,omitempty"`
+	// Rounds says whether patrol has workers, and whether it keeps up.
+	Rounds Rounds `json:"rounds,omitzero"`
 	// CommandAt is when the last pause or resume was sent, so that an older one delivered late is ignored.
 	CommandAt time.Time `json:"command_at,omitzero"`
 }

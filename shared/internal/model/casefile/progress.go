@@ -97,6 +97,9 @@ type StepInput struct {
 	Drained *Drained `json:"drained,omitempty"`
 	// Sweep, in place of a case, is how far a sweep has got.
 	Sweep *Checkpoint `json:"sweep,omitempty"`
+	// Duty, in place of a case, is the job of one of patrol's workers, and Worker is the name of its execution.
+	Duty   Duty   `json:"duty,omitempty"`
+	Worker string `json:"worker,omitempty"`
 }
 
 // Drained is all that an execution needs to put an instance back in its target groups while the ledger fails.

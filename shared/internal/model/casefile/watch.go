@@ -32,6 +32,8 @@ type Watch struct {
 	Terms string `json:"terms,omitempty"`
 	// Volumes lets patrol release their budget once the subject is gone.
 	Volumes []resource.ID `json:"volumes,omitempty"`
+	// StoppedWithCase marks, in a large fleet, an instance that is stopped while it has an open case.
+	StoppedWithCase bool `json:"stopped_with_case,omitempty"`
 	// Retired marks a subject that is gone or no longer enrolled.
 	Retired bool `json:"retired,omitempty"`
 	// ClaimedUntil keeps other invocations away while one is looking.

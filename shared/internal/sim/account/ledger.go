@@ -52,6 +52,20 @@ func (s store) List(ctx context.Context, partition string) ([]ledger.Item, error
 	})
 }
 
+func (s store) Page(ctx context.Context, partition, after string, limit int) ([]ledger.Item, error) {
+	r := &request{action: "dynamodb:Query", arns: tableARN, detail: partition}
+	return call(ctx, s.c, r, func() ([]ledger.Item, error) {
+		return s.c.table.Page(ctx, partition, after, limit)
+	})
+}
+
+func (s store) Flagged(ctx context.Context) ([]ledger.Key, error) {
+	r := &request{action: "dynamodb:Query", arns: indexARN, detail: settings.DueIndex}
+	return call(ctx, s.c, r, func() ([]ledger.Key, error) {
+		return s.c.table.Flagged(ctx)
+	})
+}
+
 func (s store) Due(ctx context.Context, now time.Time) ([]ledger.Key, error) {
 	r := &request{action: "dynamodb:Query", arns: indexARN, detail: settings.DueIndex}
 	return call(ctx, s.c, r, func() ([]ledger.Key, error) {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -63,6 +64,62 @@ func (d *Dynamo) List(ctx context.Context, partition string) ([]Item, error) {
 		return nil, fmt.Errorf("listing ledger partition %s: %w", partition, err)
 	}
 	return items, nil
+}
+
+// Page implements Store.
+func (d *Dynamo) Page(ctx context.Context, partition, after string, limit int) ([]Item, error) {
+	input := &dynamodb.QueryInput{
+		TableName:                 &d.table,
+		ConsistentRead:            aws.Bool(true),
+		KeyConditionExpression:    aws.String("#partition = :partition"),
+		ExpressionAttributeNames:  map[string]string{"#partition": settings.AttrPartition},
+		ExpressionAttributeValues: dynamoRow{":partition": stringValue(partition)},
+	}
+	if after != "" {
+		input.ExclusiveStartKey = encodeKey(Key{partition, after})
+	}
+	var items []Item
+	for len(items) < limit { // DynamoDB also ends a page at 1 MB
+		input.Limit = aws.Int32(int32(min(limit-len(items), math.MaxInt32)))
+		reply, err := d.client.Query(ctx, input)
+		if err != nil {
+			return nil, fmt.Errorf("listing ledger partition %s: %w", partition, err)
+		}
+		for _, row := range reply.Items {
+			item, err := dynamoRow(row).item()
+			if err != nil {
+				return nil, err
+			}
+			items = append(items, item)
+		}
+		if len(reply.LastEvaluatedKey) == 0 {
+			break
+		}
+		if len(reply.Items) == 0 { // with no filter, only the last page can be empty
+			return nil, fmt.Errorf("listing ledger partition %s: %w", partition, paging.ErrEndless)
+		}
+		input.ExclusiveStartKey = reply.LastEvaluatedKey
+	}
+	return items, nil
+}
+
+// Flagged implements Store.
+func (d *Dynamo) Flagged(ctx context.Context) ([]Key, error) {
+	items, err := d.query(ctx, &dynamodb.QueryInput{
+		IndexName:                 aws.String(settings.DueIndex),
+		KeyConditionExpression:    aws.String("#due = :flagged"),
+		ExpressionAttributeNames:  map[string]string{"#due": settings.AttrDue},
+		ExpressionAttributeValues: dynamoRow{":flagged": stringValue(flaggedPartition)},
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing ledger items that are flagged: %w", err)
+	}
+	var keys []Key
+	for _, item := range items {
+		keys = append(keys, item.Key)
+	}
+	slices.SortFunc(keys, Key.compare)
+	return keys, nil
 }
 
 // Due implements Store.

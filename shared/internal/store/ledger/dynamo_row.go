@@ -18,8 +18,11 @@ const (
 	attrToken    = "commit_token"
 )
 
-// duePartition is the one partition of the due index, so that a single query finds all that is due.
-const duePartition = "due"
+// The partitions of the due index. A single query finds all that is due, and another all that is flagged.
+const (
+	duePartition     = "due"
+	flaggedPartition = "flagged"
+)
 
 // dynamoRow is an item as DynamoDB holds it.
 type dynamoRow map[string]types.AttributeValue
@@ -43,6 +46,9 @@ func encodeItem(item Item, token string) dynamoRow {
 		row[settings.AttrDue] = stringValue(duePartition)
 		row[settings.AttrDueAt] = numberValue(item.DueAt.Unix())
 	}
+	if item.Flagged { // its keys in the index never change, so later writes cost the index nothing
+		row[settings.AttrDue], row[settings.AttrDueAt] = stringValue(flaggedPartition), numberValue(0)
+	}
 	if !item.ExpiresAt.IsZero() {
 		row[settings.AttrExpiresAt] = numberValue(item.ExpiresAt.Unix())
 	}
@@ -63,6 +69,9 @@ func (r dynamoRow) item() (Item, error) {
 	item := Item{Key: Key{Partition: partition, Sort: sort}, Revision: revision, DueAt: dueAt, ExpiresAt: expiresAt}
 	if body != "" {
 		item.Body = []byte(body)
+	}
+	if index, _ := r.text(settings.AttrDue); index == flaggedPartition {
+		item.Flagged, item.DueAt = true, time.Time{}
 	}
 	return item, nil
 }

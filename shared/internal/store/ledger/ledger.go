@@ -2,11 +2,11 @@ package ledger
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -67,9 +67,7 @@ func (l *Ledger) Fleet(ctx context.Context) (*casefile.Fleet, error) { return l.
 // Cases lists every case that this version can read, oldest first.
 func (l *Ledger) Cases(ctx context.Context) ([]*casefile.Case, error) {
 	all, err := list[casefile.Case](ctx, l.store, cases)
-	slices.SortStableFunc(all, func(a, b *casefile.Case) int {
-		return cmp.Or(a.OpenedAt.Compare(b.OpenedAt), cmp.Compare(a.ID, b.ID))
-	})
+	slices.SortStableFunc(all, oldestFirst)
 	return all, err
 }
 
@@ -80,13 +78,25 @@ func (l *Ledger) Records(ctx context.Context) ([]*casefile.Record, error) {
 
 // Watches lists patrol's schedule. Listings share the watches, so change one only through a Tx.
 func (l *Ledger) Watches(ctx context.Context) ([]*casefile.Watch, error) {
+	return l.WatchesUpTo(ctx, math.MaxInt32)
+}
+
+// WatchesUpTo is Watches, but fails with ErrTooMany rather than read more than most.
+func (l *Ledger) WatchesUpTo(ctx context.Context, most int) ([]*casefile.Watch, error) {
+	items, next, err := l.page(ctx, watches, "", most)
+	if err != nil {
+		return nil, err
+	}
+	if next != "" {
+		return nil, ErrTooMany
+	}
 	var earlier map[string]listedWatch
 	if last := l.listedWatches.Load(); last != nil {
 		earlier = *last
 	}
 	listed := make(map[string]listedWatch, len(earlier))
 	defer l.listedWatches.Store(&listed)
-	return listWith(ctx, l.store, watches, func(item Item) (*casefile.Watch, error) {
+	return readEach(items, func(item Item) (*casefile.Watch, error) {
 		known := earlier[item.Sort]
 		if known.watch == nil || !bytes.Equal(known.body, item.Body) {
 			known = listedWatch{item.Body, &casefile.Watch{}}
@@ -136,17 +146,20 @@ func (l *Ledger) DueCases(ctx context.Context, now time.Time) ([]casefile.ID, er
 }
 
 func list[T any](ctx context.Context, store Store, partition string) ([]*T, error) {
-	return listWith(ctx, store, partition, func(item Item) (*T, error) {
-		value := new(T)
-		return value, decode(item, value)
-	})
-}
-
-func listWith[T any](ctx context.Context, store Store, partition string, read func(Item) (*T, error)) ([]*T, error) {
 	items, err := store.List(ctx, partition)
 	if err != nil {
 		return nil, fmt.Errorf("listing the ledger's %s records: %w", partition, err)
 	}
+	return readEach(items, decodeNew[T])
+}
+
+func decodeNew[T any](item Item) (*T, error) {
+	value := new(T)
+	return value, decode(item, value)
+}
+
+// readEach leaves out the items of a later format.
+func readEach[T any](items []Item, read func(Item) (*T, error)) ([]*T, error) {
 	values := make([]*T, 0, len(items))
 	for _, item := range items {
 		switch value, err := read(item); {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -17,6 +18,7 @@ type Memory struct {
 	mu         sync.Mutex
 	partitions map[string]map[string]Item
 	due        map[Key]time.Time
+	flagged    map[Key]bool
 }
 
 // Get implements Store.
@@ -38,6 +40,31 @@ func (m *Memory) List(_ context.Context, partition string) ([]Item, error) {
 	}
 	slices.SortFunc(items, func(a, b Item) int { return cmp.Compare(a.Sort, b.Sort) })
 	return items, nil
+}
+
+// Page implements Store.
+func (m *Memory) Page(_ context.Context, partition, after string, limit int) ([]Item, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	var sorts []string
+	for sort := range m.partitions[partition] {
+		if sort > after {
+			sorts = append(sorts, sort)
+		}
+	}
+	slices.Sort(sorts)
+	items := make([]Item, min(limit, len(sorts)))
+	for i := range items {
+		items[i] = m.partitions[partition][sorts[i]]
+	}
+	return items, nil
+}
+
+// Flagged implements Store.
+func (m *Memory) Flagged(context.Context) ([]Key, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.SortedFunc(maps.Keys(m.flagged), Key.compare), nil
 }
 
 // Due implements Store.
@@ -77,7 +104,7 @@ func (m *Memory) Commit(_ context.Context, items ...Item) error {
 
 func (m *Memory) put(item Item) {
 	if m.partitions == nil {
-		m.partitions, m.due = map[string]map[string]Item{}, map[Key]time.Time{}
+		m.partitions, m.due, m.flagged = map[string]map[string]Item{}, map[Key]time.Time{}, map[Key]bool{}
 	}
 	if m.partitions[item.Partition] == nil {
 		m.partitions[item.Partition] = map[string]Item{}
@@ -85,6 +112,11 @@ func (m *Memory) put(item Item) {
 	item.Revision++
 	item.DueAt, item.ExpiresAt = item.DueAt.Truncate(time.Second), item.ExpiresAt.Truncate(time.Second)
 	m.partitions[item.Partition][item.Sort] = item
+	if item.Flagged {
+		m.flagged[item.Key] = true
+	} else {
+		delete(m.flagged, item.Key)
+	}
 	if item.DueAt.IsZero() {
 		delete(m.due, item.Key)
 	} else {

@@ -2,6 +2,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -16,6 +17,10 @@ type Key struct {
 	Sort      string
 }
 
+func (k Key) compare(other Key) int {
+	return cmp.Or(cmp.Compare(k.Partition, other.Partition), cmp.Compare(k.Sort, other.Sort))
+}
+
 // Item is one stored record.
 type Item struct {
 	Key
@@ -24,16 +29,23 @@ type Item struct {
 	Body     []byte // JSON
 	// DueAt, if set, lists the item in Due. It is kept to the second.
 	DueAt time.Time
+	// Flagged lists the item in Flagged. An item with a DueAt cannot have it, since the two share an index.
+	Flagged bool
 	// ExpiresAt, if set, lets the store drop the item some time afterwards. It is kept to the second.
 	ExpiresAt time.Time
 }
 
-// Store is a table of items with optimistic, all-or-nothing writes. Reads are strongly consistent, except Due.
+// Store is a table of items with optimistic, all-or-nothing writes. Reads are strongly consistent, except Due and
+// Flagged.
 type Store interface {
 	// Get returns the item, with revision zero if there is none.
 	Get(ctx context.Context, key Key) (Item, error)
 	// List returns a partition's items in sort order.
 	List(ctx context.Context, partition string) ([]Item, error)
+	// Page is List for the first limit items whose sort keys follow after. It returns fewer only at the end.
+	Page(ctx context.Context, partition, after string, limit int) ([]Item, error)
+	// Flagged returns the keys of the flagged items, in order. It may lag behind writes.
+	Flagged(ctx context.Context) ([]Key, error)
 	// Due returns the keys of items with a DueAt no later than now, earliest first. It may lag behind writes.
 	Due(ctx context.Context, now time.Time) ([]Key, error)
 	// Commit stores every item at its Revision plus one, or none and ErrConflict if any is not at its Revision.

@@ -109,6 +109,7 @@ func (tx *Tx) commit() error {
 			item.DueAt = value.DueAt
 			written = append(written, value)
 		case *casefile.Watch:
+			item.Flagged = value.NeedsAttention()
 			if value.Retired {
 				item.ExpiresAt = value.LookedAt.Add(retiredWatchLife)
 			}

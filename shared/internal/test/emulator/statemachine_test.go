@@ -33,7 +33,7 @@ func newJob(t *testing.T, input string, endpoint func(settings.Function) string)
 		Input:      json.RawMessage(input),
 		Endpoints:  map[string]string{},
 	}
-	for _, function := range settings.StepFunctions() {
+	for _, function := range settings.MachineFunctions() {
 		j.Endpoints[template.Find(t, "AWS::Lambda::Function", functionName(function)).ARN] = endpoint(function)
 	}
 	return j
@@ -80,7 +80,7 @@ func scripted(t *testing.T, input string, answers ...string) (steps []string, ou
 }
 
 func TestTheStateMachineStepsUntilDone(t *testing.T) {
-	for _, function := range settings.StepFunctions() {
+	for _, function := range settings.MachineFunctions() {
 		state := func(rest string) string { return `{"function":"` + string(function) + `"` + rest + `}` }
 		states := []string{state(`,"case":"c"`), state(`,"wait_seconds":1`), state(`,"done":false,"wait_seconds":0`), state(`,"done":true`)}
 		steps, output, err := scripted(t, states[0], states[1:]...)

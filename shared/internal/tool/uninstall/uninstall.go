@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/alarms"
 	"github.com/burstguard/burstguard/shared/internal/aws/ec2api"
@@ -44,6 +45,14 @@ func Busy(cases []*casefile.Case) []Hold {
 		}
 	}
 	return holds
+}
+
+// WritingAlarms is a hold while patrol's worker may still write alarms, which would outlive the stack.
+func WritingAlarms(writer *casefile.Cursor, now time.Time) []Hold {
+	if !writer.Leased(now) {
+		return nil
+	}
+	return []Hold{{"patrol", "its worker is finishing a slice of alarms"}}
 }
 
 // Recovering lists the instances that this stack has stopped for a resize, or is about to. A tag that names no stack

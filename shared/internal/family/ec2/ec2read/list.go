@@ -1,9 +1,11 @@
 package ec2read
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
+	"github.com/burstguard/burstguard/shared/internal/aws/paging"
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -20,22 +22,41 @@ func (r *Reader) List(ctx context.Context) ([]diagnose.Observation, error) {
 
 // ListInstances lists those that are watched, and those with the recovering tag whether enrolled or not.
 func (r *Reader) ListInstances(ctx context.Context) ([]resource.Instance, error) {
+	return r.InstancesTagged(ctx, r.tagsInScope(settings.TagMode, settings.TagRecovering)...)
+}
+
+// ListInstancePages is ListInstances a page at a time.
+func (r *Reader) ListInstancePages(ctx context.Context, size int) paging.Reader[resource.Instance] {
+	return r.InstancePages(ctx, size, r.tagsInScope(settings.TagMode, settings.TagRecovering)...)
+}
+
+// ListVolumePages lists, a page at a time, the volumes that may be watched in their own right.
+func (r *Reader) ListVolumePages(ctx context.Context, size int) paging.Reader[resource.Volume] {
+	return r.VolumePages(ctx, size, r.tagsInScope(settings.TagMode)...)
+}
+
+// tagsInScope are the keys to list by. There are none if everything is in scope.
+func (r *Reader) tagsInScope(keys ...string) []string {
 	if r.account.Settings.Scope == settings.ScopeAll {
-		return r.InstancesTagged(ctx)
+		return nil
 	}
-	return r.InstancesTagged(ctx, settings.TagMode, settings.TagRecovering)
+	return keys
 }
 
 // ListWith is List for a caller that has called ListInstances already.
 func (r *Reader) ListWith(ctx context.Context, instances []resource.Instance) ([]diagnose.Observation, error) {
-	volumeKeys := []string{settings.TagMode}
-	if r.account.Settings.Scope == settings.ScopeAll {
-		volumeKeys = nil
-	}
-	tagged, err := r.VolumesTagged(ctx, volumeKeys...)
+	tagged, err := r.VolumesTagged(ctx, r.tagsInScope(settings.TagMode)...)
 	if err != nil {
 		return nil, err
 	}
+	return r.Join(ctx, instances, tagged)
+}
+
+// Join makes subjects of whole listings of instances and volumes, and reads what those lead to.
+func (r *Reader) Join(
+	ctx context.Context, instances []resource.Instance, tagged []resource.Volume,
+) ([]diagnose.Observation, error) {
+	slices.SortFunc(tagged, func(a, b resource.Volume) int { return cmp.Compare(a.ID, b.ID) })
 	known := make(map[resource.ID]bool, len(instances))
 	for _, instance := range instances {
 		known[instance.ID] = true

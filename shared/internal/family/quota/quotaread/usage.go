@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
+	"github.com/burstguard/burstguard/shared/internal/aws/ec2api"
+	"github.com/burstguard/burstguard/shared/internal/aws/paging"
 	"github.com/burstguard/burstguard/shared/internal/family/quota"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
@@ -44,14 +46,7 @@ func (c *usageCount) count(ctx context.Context, source quota.Source) error {
 	case quota.Instances:
 		return c.countInstances(ctx)
 	case quota.Volumes:
-		volumes, err := c.ec2.VolumesTagged(ctx)
-		for _, volume := range volumes {
-			c.used.AddVolumes(volume.Spec, 1)
-			if volume.State == resource.Available {
-				c.zombies.AddVolumes(volume.Spec, 1)
-			}
-		}
-		return err
+		return paging.Stream(c.ec2.VolumePages(ctx, ec2api.MaxVolumesPage), c.countVolumes)
 	case quota.Snapshots:
 		return addUp(quota.SnapshotCount, c.counter.countSnapshots)
 	case quota.Addresses:
@@ -68,19 +63,32 @@ func (c *usageCount) count(ctx context.Context, source quota.Source) error {
 	return nil
 }
 
+func (c *usageCount) countVolumes(volumes []resource.Volume) error {
+	for _, volume := range volumes {
+		c.used.AddVolumes(volume.Spec, 1)
+		if volume.State == resource.Available {
+			c.zombies.AddVolumes(volume.Spec, 1)
+		}
+	}
+	return nil
+}
+
 func (c *usageCount) countInstances(ctx context.Context) error {
-	running, err := c.ec2.RunningInstances(ctx)
+	members := map[resource.ID][]resource.Instance{}
+	err := paging.Stream(c.ec2.RunningPages(ctx), func(running []resource.Instance) error {
+		for _, instance := range running {
+			if err := c.AddInstances(ctx, c.used, instance, 1); err != nil {
+				return err
+			}
+			if group := instance.Group(); group != "" {
+				instance.Tags, instance.Volumes = nil, nil // most of its size, and no quota counts them
+				members[group] = append(members[group], instance)
+			}
+		}
+		return nil
+	})
 	if err != nil {
 		return err
-	}
-	members := map[resource.ID][]resource.Instance{}
-	for _, instance := range running {
-		if err := c.AddInstances(ctx, c.used, instance, 1); err != nil {
-			return err
-		}
-		if group := instance.Group(); group != "" {
-			members[group] = append(members[group], instance)
-		}
 	}
 	groups, err := c.groups.Groups(ctx)
 	if err != nil {

@@ -27,6 +27,8 @@ func Run(t *testing.T, open func(*testing.T) ledger.Store) {
 		{"a write at another revision conflicts", conflicts},
 		{"a commit is all or nothing", atomic},
 		{"a partition is listed in order across pages", listed},
+		{"a page follows its key, and is short only at the end", paged},
+		{"a flagged item is listed as such, and is never due", flagged},
 		{"due items come earliest first", due},
 		{"an oversized item is an error but no conflict", oversized},
 	} {
@@ -153,4 +155,36 @@ func oversized(t *testing.T, store ledger.Store) {
 		t.Errorf("Commit = %v, want an error other than ErrConflict", err)
 	}
 	wantStored(t, store, ledger.Item{Key: large.Key})
+}
+
+func paged(t *testing.T, store ledger.Store) {
+	body := `"` + strings.Repeat("x", 300<<10) + `"` // DynamoDB ends a page at 1 MB
+	for _, sort := range strings.Fields("g a f b e c d") {
+		commit(t, store, item("watch", sort, 0, body))
+	}
+	for after, want := range map[string]string{"": "abcde", "a": "bcdef", "dd": "efg", "g": ""} {
+		items, err := store.Page(t.Context(), "watch", after, 5)
+		got := ""
+		for _, found := range items {
+			got += found.Sort
+		}
+		if err != nil || got != want {
+			t.Errorf("the page after %q = %q, %v, want %q", after, got, err, want)
+		}
+	}
+}
+
+func flagged(t *testing.T, store ledger.Store) {
+	first, second, timed := item("watch", "a", 0, `{}`), item("watch", "b", 0, `{}`), item("case", "c", 0, `{}`)
+	first.Flagged, second.Flagged, timed.DueAt = true, true, noon
+	commit(t, store, first, second, timed)
+	first.Revision++
+	wantStored(t, store, first)
+	commit(t, store, item("watch", "b", 1, `{}`))
+	if keys, err := store.Flagged(t.Context()); err != nil || !slices.Equal(keys, []ledger.Key{first.Key}) {
+		t.Errorf("Flagged = %v, %v, want only %v", keys, err, first.Key)
+	}
+	if keys, err := store.Due(t.Context(), noon); err != nil || !slices.Equal(keys, []ledger.Key{timed.Key}) {
+		t.Errorf("Due = %v, %v, want only %v", keys, err, timed.Key)
+	}
 }
