@@ -26,7 +26,7 @@ type Item struct {
 	Key
 	// Revision counts the item's writes. It is zero for an item that does not exist.
 	Revision int64
-	Body     []byte // JSON
+	Body     []byte // JSON, except in a history
 	// DueAt, if set, lists the item in Due. It is kept to the second.
 	DueAt time.Time
 	// Flagged lists the item in Flagged. An item with a DueAt cannot have it, since the two share an index.
