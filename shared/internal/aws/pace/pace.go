@@ -47,6 +47,9 @@ func (c Clock) Delay(ctx context.Context, d time.Duration) bool {
 type Limit struct {
 	limiter *rate.Limiter
 	clock   Clock
+	// perSecond and burst are those of the whole share, of which the limiter may keep to a part.
+	perSecond float64
+	burst     int
 	// alwaysWaits is for work that nobody else would take up.
 	alwaysWaits bool
 }
@@ -86,6 +89,8 @@ type Shares struct {
 	// ShortReads counts those of the datapoints that are of the last few days, which is all that a look reads while
 	// its history is kept.
 	ShortReads Limit
+	// AlarmReads counts the calls of DescribeAlarms in a large fleet, where several invocations make them at once.
+	AlarmReads Limit
 }
 
 // SharesOf returns a function's shares. Together they take 8 of the 20 calls a second that EC2 allows each Describe
@@ -93,7 +98,8 @@ type Shares struct {
 // Only reads of whole histories may take the other half.
 func SharesOf(function settings.Function, clock Clock) Shares {
 	limit := func(perSecond float64, burst int) Limit {
-		return Limit{limiter: rate.NewLimiter(rate.Limit(perSecond), burst), clock: clock}
+		limiter := rate.NewLimiter(rate.Limit(perSecond), burst)
+		return Limit{limiter: limiter, clock: clock, perSecond: perSecond, burst: burst}
 	}
 	switch function {
 	case settings.TriageFunction:
@@ -109,6 +115,7 @@ func SharesOf(function settings.Function, clock Clock) Shares {
 			Datapoints: limit(36_000, 400_000),
 			ShortReads: limit(30_000, 30_000),
 			Alarms:     limit(2.5, 1), // CloudWatch allows 3 a second
+			AlarmReads: limit(8, 1),   // and 9 of these
 		}
 		shares.Calls.alwaysWaits = true
 		return shares

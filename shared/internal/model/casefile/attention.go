@@ -17,7 +17,7 @@ func (w *Watch) NeedsAttention() bool {
 		return true
 	case w.Retired:
 		return false
-	case w.Subject.Kind() == resource.KindGroup:
+	case w.Subject.Kind() == resource.KindGroup, w.NearUnseen():
 		return true
 	case w.Terms == "": // it has yet to be looked at, or is no longer enrolled
 		return false

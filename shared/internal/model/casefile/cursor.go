@@ -34,17 +34,21 @@ func Duties() []Duty { return []Duty{DutyListing, DutyAlarms, DutyChecks, DutyFo
 
 // Every is the time from the start of one pass to the start of the next, unless a pass takes longer.
 func (d Duty) Every() time.Duration {
-	if d == DutyTidying {
+	switch d {
+	case DutyChecks: // each subject's watch says when its own check is due
+		return 5 * time.Minute
+	case DutyTidying:
 		return time.Hour
+	default:
+		return 15 * time.Minute
 	}
-	return 15 * time.Minute
 }
 
 // LateAfter is how long the duty may go without finishing a pass before it counts as behind.
 func (d Duty) LateAfter() time.Duration {
 	switch d {
 	case DutyChecks:
-		return 30 * time.Minute
+		return CheckEvery
 	case DutyForecasts, DutyTidying:
 		return resource.Day
 	default:
@@ -61,8 +65,8 @@ type Roster struct {
 // Stage is a part of a pass that has a listing of its own.
 type Stage string
 
-// Pass is one walk through the fleet, as far as it has got.
-type Pass struct {
+// Walk is one pass through the fleet, as far as it has got.
+type Walk struct {
 	BeganAt time.Time `json:"began_at"`
 	Stage   Stage     `json:"stage,omitempty"`
 	// After is where the stage goes on: the key of a ledger item, or one of AWS's page tokens.
@@ -87,7 +91,7 @@ type Cursor struct {
 	Worker     string    `json:"worker,omitempty"`
 	LeaseUntil time.Time `json:"lease_until,omitzero"`
 	// Pass is zero between passes.
-	Pass       Pass      `json:"pass,omitzero"`
+	Pass       Walk      `json:"pass,omitzero"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 	NextAt     time.Time `json:"next_at,omitzero"`
 	// Failure is the latest error, until a pass ends without one.

@@ -76,8 +76,8 @@ func (c *client) DescribeAlarms(
 			return nil, refuse(codeValidation,
 				"DescribeAlarms takes either a prefix or at most %d names.", maxAlarmNames)
 		}
-		matching := make([]*alarm, 0, len(c.alarms))
-		for _, one := range c.alarms {
+		var matching []*alarm
+		for _, one := range c.alarmsNamed(in.AlarmNames) {
 			if one.describedBy(in) {
 				matching = append(matching, one)
 			}
@@ -93,6 +93,19 @@ func (c *client) DescribeAlarms(
 		}
 		return out, err
 	})
+}
+
+// alarmsNamed is every alarm if there are no names.
+func (a *Account) alarmsNamed(names []string) (found []*alarm) {
+	if len(names) == 0 {
+		return a.alarms
+	}
+	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
+		if i, exists := a.searchAlarms(name); exists {
+			found = append(found, a.alarms[i])
+		}
+	}
+	return found
 }
 
 func (one *alarm) describedBy(in *cloudwatch.DescribeAlarmsInput) bool {

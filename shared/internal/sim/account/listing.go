@@ -123,6 +123,7 @@ func (l listing[T]) tests(filters []types.Filter) ([]func(T) bool, error) {
 	for _, filter := range filters {
 		name, values := aws.ToString(filter.Name), filter.Values
 		key, onTag := strings.CutPrefix(name, "tag:")
+		wanted := matcher(values)
 		switch field := l.fields[name]; {
 		case len(values) > maxFilterValues:
 			return nil, refuse("FilterLimitExceeded",
@@ -132,11 +133,10 @@ func (l listing[T]) tests(filters []types.Filter) ([]func(T) bool, error) {
 		case field != nil:
 			tests = append(tests, func(item T) bool {
 				value := field(item)
-				return value != "" && matchesAny(values, value)
+				return value != "" && wanted(value)
 			})
 		case l.lists[name] != nil:
 			tests = append(tests, func(item T) bool {
-				wanted := func(value string) bool { return matchesAny(values, value) }
 				return slices.ContainsFunc(l.lists[name](item), wanted)
 			})
 		case l.tags != nil && onTag:
@@ -151,6 +151,18 @@ func (l listing[T]) tests(filters []types.Filter) ([]func(T) bool, error) {
 		}
 	}
 	return tests, nil
+}
+
+// matcher is matchesAny, made quick for the long lists of ids with which a large fleet is read.
+func matcher(patterns []string) func(string) bool {
+	if len(patterns) < 4 || slices.ContainsFunc(patterns, func(p string) bool { return strings.Contains(p, "*") }) {
+		return func(text string) bool { return matchesAny(patterns, text) }
+	}
+	set := make(map[string]bool, len(patterns))
+	for _, pattern := range patterns {
+		set[pattern] = true
+	}
+	return func(text string) bool { return set[text] }
 }
 
 func ec2Filters(filters []scalingtypes.Filter) []types.Filter {

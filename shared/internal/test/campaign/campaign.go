@@ -22,6 +22,8 @@ const (
 	calmAtLeast = 20 * time.Minute
 	calmAtMost  = 6 * time.Hour
 	lookEvery   = 10 * time.Minute
+	// One seed in fanOutEvery runs patrol's workers. It is prime, so that they meet every other kind of seed.
+	fanOutEvery = 7
 )
 
 // Report is what came of one seed.
@@ -52,6 +54,8 @@ type trial struct {
 	plan  *plan
 	world *sim.World
 	start time.Time
+	// fansOut has patrol treat the fleet as a large one.
+	fansOut bool
 
 	faults faults
 	people people
@@ -77,6 +81,7 @@ func Run(ctx context.Context, seed uint64) (report Report, err error) {
 		t.plan.addResizeOverQuota(dice{rand.New(rand.NewPCG(seed, 2))})
 		t.plan.addDatabases(dice{rand.New(rand.NewPCG(seed, 3))})
 	}
+	t.fansOut = seed%fanOutEvery == 0
 	text := t.plan.scenario() + t.drawFileSystem() + t.plan.databases.scenario()
 	t.story.WriteString(text)
 	s, err := scenario.Parse(fmt.Sprintf("seed %d", seed), []byte(text))

@@ -17,6 +17,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+	"github.com/burstguard/burstguard/shared/internal/workflow/patrol"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -58,10 +59,16 @@ type faults struct {
 
 func (t *trial) current() *invocation { return t.faults.stack[len(t.faults.stack)-1] }
 
+// tinySizes make any fleet a large one, and give each worker many turns.
+var tinySizes = patrol.Sizes{SmallFleet: 1, Slice: 2, Page: 5, SlicesPerStep: 2}
+
 // newHandler wraps a shipped handler, to know which invocation makes each call.
 func (t *trial) newHandler(deps observe.Deps) handler.Handler {
 	function := deps.Function
 	handle := sim.NewHandler(deps)
+	if function == settings.PatrolFunction && t.fansOut {
+		handle = patrol.NewSizedHandler(observe.New(deps), tinySizes)
+	}
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
 		in, f := &invocation{function: function, payload: payload, mode: deps.Settings.Mode}, &t.faults
 		if function != settings.TriageFunction && function != settings.PatrolFunction {

@@ -21,11 +21,16 @@ import (
 func (p Patrol) keepAlarms(
 	ctx context.Context, subjects fleet, own []resource.Alarm, watches []*casefile.Watch, only resource.ID,
 ) error {
-	existing := byName(own)
-	wanted, err := p.wantedAlarms(ctx, subjects, existing, watches, only)
+	wanted, err := p.wantedAlarms(ctx, subjects, byName(own), watches, only)
 	if err != nil {
 		return err
 	}
+	return p.setAlarms(ctx, wanted, own)
+}
+
+// setAlarms writes the wanted alarms that own lacks or has otherwise, and deletes the rest of own.
+func (p Patrol) setAlarms(ctx context.Context, wanted []resource.AlarmRule, own []resource.Alarm) (err error) {
+	existing := byName(own)
 	for _, rule := range wanted {
 		rule = p.asKept(rule)
 		alarm, exists := existing[rule.Name]
@@ -90,14 +95,14 @@ func (p Patrol) needsAlarm(rule resource.AlarmRule, existing map[string]resource
 	return !mayRelease(alarm) || check.Needs(rule.Name, exists, p.Now())
 }
 
-// wantedAlarms returns the rules that are to have an alarm.
-func (p Patrol) wantedAlarms(
-	ctx context.Context, subjects fleet, existing map[string]resource.Alarm, watches []*casefile.Watch, only resource.ID,
+// limitAlarms returns the rules that are to have an alarm, the agent's counters apart.
+func (p Patrol) limitAlarms(
+	subjects fleet, existing map[string]resource.Alarm, watches []*casefile.Watch,
 ) (rules []resource.AlarmRule, err error) {
 	if !p.Settings.Alarms.Own() {
 		return nil, nil
 	}
-	checkOf, instances := checksBySubject(watches), map[resource.ID]bool{}
+	checkOf := checksBySubject(watches)
 	for _, o := range subjects {
 		all, err := p.rulesOf(o)
 		if err != nil {
@@ -108,12 +113,23 @@ func (p Patrol) wantedAlarms(
 				rules = append(rules, rule)
 			}
 		}
+	}
+	return rules, nil
+}
+
+// wantedAlarms returns all the rules that are to have an alarm.
+func (p Patrol) wantedAlarms(
+	ctx context.Context, subjects fleet, existing map[string]resource.Alarm, watches []*casefile.Watch, only resource.ID,
+) ([]resource.AlarmRule, error) {
+	rules, err := p.limitAlarms(subjects, existing, watches)
+	instances := map[resource.ID]bool{}
+	for _, o := range subjects {
 		if o.Instance != nil && p.Watched(o, o.Subject) {
 			instances[o.Subject] = true
 		}
 	}
-	if len(instances) == 0 {
-		return rules, nil
+	if err != nil || len(instances) == 0 || !p.Settings.Alarms.Own() {
+		return rules, err
 	}
 	for _, counter := range diagnose.Counters() {
 		probes, err := p.Metrics.AgentProbes(ctx, only, counter)

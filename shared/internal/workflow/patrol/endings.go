@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/pace"
+	"github.com/burstguard/burstguard/shared/internal/aws/paging"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -26,10 +27,18 @@ type holds func(casefile.Change) bool
 // noteEndings dates the changes whose resource has gone or been given another size, enrolled or not, so that a report
 // stops counting them.
 func (p Patrol) noteEndings(ctx context.Context) error {
-	records, err := p.Ledger.Records(ctx)
-	if err != nil {
-		return err
+	pages := func(after string) ([]*casefile.Record, string, error) {
+		if pace.OutOfTime(ctx) {
+			return nil, "", nil
+		}
+		return p.Ledger.RecordsAfter(ctx, after, p.sizes.SmallFleet)
 	}
+	return paging.Stream(pages, func(records []*casefile.Record) error {
+		return p.noteEndingsOf(ctx, slices.Clone(records))
+	})
+}
+
+func (p Patrol) noteEndingsOf(ctx context.Context, records []*casefile.Record) error {
 	if err := p.findUnmetered(ctx, records); err != nil {
 		return err
 	}

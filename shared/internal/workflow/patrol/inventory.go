@@ -25,7 +25,7 @@ type Watching struct {
 
 // Inventory finds what is watched. It only reads.
 func Inventory(ctx context.Context, a *all.Account) (w Watching, err error) {
-	p := Patrol{Triage: triage.Triage{Account: a}}
+	p := Patrol{Triage: triage.Triage{Account: a}, sizes: DefaultSizes()}
 	instances, err := p.EC2.ListInstances(ctx)
 	if err != nil {
 		return w, err

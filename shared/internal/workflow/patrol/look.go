@@ -40,27 +40,37 @@ type looks struct {
 	due   []visitDue
 	left  []*casefile.Watch
 	mutes muting
+	// alarmsRead has the subjects whose own alarms the mutes know of. It is nil if they know of all.
+	alarmsRead map[resource.ID]bool
+}
+
+// survey is what a round has read. Every watch whose subject is not among the subjects has left the fleet, unless its
+// kind is unlisted.
+type survey struct {
+	subjects    fleet
+	watches     []*casefile.Watch
+	own, firing []resource.Alarm
+	unlisted    unlistedKinds
+	// partial means that it has only the subjects that are urgent, and none of the stack's own alarms.
+	partial bool
+	// size is the number of subjects in the whole fleet. In a partial survey, zero means that it is not known yet.
+	size int
 }
 
 // planLooks finds the subjects that are due a look and the ones that have left the fleet. It returns what it could
 // plan beside any error.
-func (p Patrol) planLooks(
-	ctx context.Context, subjects fleet, own []resource.Alarm, listed []*casefile.Watch, unlisted unlistedKinds,
-) (*looks, error) {
+func (p Patrol) planLooks(ctx context.Context, s survey) (*looks, error) {
 	l := &looks{Patrol: p}
-	firing, err := p.Alarms.Firing(ctx)
-	if err != nil {
-		return l, err
+	if s.partial {
+		l.alarmsRead = map[resource.ID]bool{}
 	}
-	watches := make(map[resource.ID]*casefile.Watch, len(listed))
-	for _, watch := range listed {
-		watches[watch.Subject] = watch
-	}
+	subjects, listed, unlisted := s.subjects, s.watches, s.unlisted
+	watches := watchesBySubject(listed)
 	recountErr := errors.Join(p.extendCover(ctx, listed), p.countMembers(ctx, subjects, listed))
 	lost, lostErr := p.lostFirstAid(ctx, listed)
 	recountErr = errors.Join(recountErr, lostErr)
 	state, fleetErr := p.Ledger.Fleet(ctx)
-	alarmed := byResource(firing)
+	alarmed := byResource(s.firing)
 	var retried, mayPage map[resource.ID]bool
 	var budgetErr, pagesErr error
 	if fleetErr == nil {
@@ -68,14 +78,14 @@ func (p Patrol) planLooks(
 		mayPage, pagesErr = p.keepThrottlePages(ctx, state, subjects, listed, alarmed, unlisted)
 	}
 	var due []visitDue
-	inAlarm := 0
+	alarming := 0
 	for _, o := range subjects {
 		v := visitDue{Observation: o, watch: *cmp.Or(watches[o.Subject], &casefile.Watch{})}
 		delete(watches, o.Subject)
-		v.firing = slices.ContainsFunc(o.Resources(), func(id resource.ID) bool { return len(alarmed[id]) > 0 })
+		v.firing = inAlarm(o, alarmed)
 		v.termsChanged = v.watch.Terms != p.Terms(o)
 		if v.firing && p.alarmedLately(v) {
-			inAlarm++
+			alarming++
 		}
 		v.firing = v.firing || v.watch.NearUnseen()
 		timeToLook := !p.Now().Before(v.watch.LookAt) || (v.firing && !p.Now().Before(v.watch.AlarmLookAt))
@@ -89,7 +99,7 @@ func (p Patrol) planLooks(
 			a.watch.LookedAt.Compare(b.watch.LookedAt))
 	})
 	l.due = due
-	l.mutes = muting{rules: p.MuteRules(), alarms: byResource(slices.Concat(own, firing))}
+	l.mutes = muting{rules: p.MuteRules(), alarms: byResource(slices.Concat(s.own, s.firing))}
 	for _, id := range slices.Sorted(maps.Keys(watches)) {
 		if unlisted[id.Kind()] == nil {
 			l.left = append(l.left, watches[id])
@@ -98,12 +108,14 @@ func (p Patrol) planLooks(
 	if fleetErr != nil {
 		return l, errors.Join(recountErr, fleetErr)
 	}
-	return l, errors.Join(recountErr, budgetErr, pagesErr,
-		p.endCasePages(ctx, state),
-		p.keepBreaker(ctx, state),
-		p.keepStorm(ctx, state, inAlarm, len(subjects)),
-		p.tellUnlisted(ctx, state, unlisted),
-		p.checkSurplus(ctx, listed))
+	errs := []error{recountErr, budgetErr, pagesErr, p.endCasePages(ctx, state), p.keepBreaker(ctx, state)}
+	if !s.partial || s.size > 0 {
+		errs = append(errs, p.keepStorm(ctx, state, alarming, s.size))
+	}
+	if !s.partial { // otherwise the worker that lists them tells
+		errs = append(errs, p.tellUnlisted(ctx, state, unlisted))
+	}
+	return l, errors.Join(append(errs, p.checkSurplus(ctx, listed))...)
 }
 
 // atFiring looks at the subjects in ALARM, for up to firingShare.
@@ -146,6 +158,11 @@ func (l *looks) next(ctx context.Context, wanted func(visitDue) bool) (err error
 	var ids []resource.ID
 	batch, muted := map[resource.ID]visitDue{}, map[resource.ID][]resource.ID{}
 	for ; len(l.due) > 0 && len(ids) < lookBatch && wanted(l.due[0]) && !pace.OutOfTime(ctx); l.due = l.due[1:] {
+		if failed := l.readOwnAlarms(ctx); failed != nil { // it may be muted
+			err = errors.Join(err, failed)
+			l.due = nil
+			break
+		}
 		v := l.due[0]
 		found, failed := l.mutes.among(ctx, v.Resources())
 		err = errors.Join(err, failed)

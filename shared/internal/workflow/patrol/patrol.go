@@ -1,5 +1,6 @@
 // Package patrol does what no event asks for: it wakes cases that are due, keeps alarms right, and looks again at
-// resources that are still in ALARM or have not been forecast for a day.
+// resources that are still in ALARM or have not been forecast for a day. One invocation does it all for a small fleet.
+// For a large one it keeps what is urgent, and workers under the state machine walk the rest.
 package patrol
 
 import (
@@ -8,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/aws/pace"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/input/trigger"
@@ -20,6 +22,7 @@ import (
 // Patrol makes the rounds.
 type Patrol struct {
 	triage.Triage
+	sizes  Sizes
 	memory *memory
 }
 
@@ -40,16 +43,24 @@ type memory struct {
 
 // New returns a patrol that can make rounds.
 func New(account *observe.Account) Patrol {
-	return Patrol{triage.New(account), &memory{
+	return Patrol{triage.New(account), DefaultSizes(), &memory{
 		outages:       outageCache{open: map[resource.ID]casefile.Outage{}, unsaved: map[resource.ID]casefile.Outage{}},
 		roundsStopped: map[resource.ID]int{},
 	}}
 }
 
 // NewHandler returns the patrol function.
-func NewHandler(a *observe.Account) handler.Handler {
+func NewHandler(a *observe.Account) handler.Handler { return NewSizedHandler(a, DefaultSizes()) }
+
+// NewSizedHandler is NewHandler with other sizes.
+func NewSizedHandler(a *observe.Account, sizes Sizes) handler.Handler {
 	p := New(a)
+	p.sizes = sizes
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
+		if turn, err := handler.StepInput(payload); err == nil && turn.Function == settings.PatrolFunction {
+			return handler.Reply(p.work(ctx, turn), nil)
+		}
+		p.Paces.KeepTo(pace.Whole()) // this copy of the function may have been a worker
 		return handler.Reply(struct{}{}, p.Handle(ctx, payload))
 	}
 }
@@ -75,75 +86,12 @@ func (p Patrol) Handle(ctx context.Context, payload []byte) error {
 	return err
 }
 
-// round goes on past a part that fails, since the others may be what an instance needs in order to start again.
-func (p Patrol) round(ctx context.Context) error {
-	errs := []error{p.wake(ctx)}
-	instances, err := p.EC2.ListInstances(ctx)
-	if err != nil {
-		return errors.Join(append(errs, err, p.keepOutages(ctx, nil))...)
-	}
-	errs = append(errs, p.checkStopped(ctx, instances))
-	fleet, unlisted, err := p.listFleet(ctx, instances)
-	if err != nil {
-		return errors.Join(append(errs, err)...)
-	}
-	p.RememberTags(fleet...)
-	leaving, err := p.uninstalling(ctx)
-	errs = append(errs, err, p.recordDeployment(ctx))
-	for _, event := range p.Settings.Prewarm {
-		if !leaving {
-			errs = append(errs, p.Prewarm(ctx, event))
-		}
-	}
-	own, err := p.Alarms.WithPrefix(ctx, p.Stack.AlarmPrefix())
-	if err != nil {
-		return errors.Join(append(errs, err)...)
-	}
-	if leaving {
-		errs = append(errs, p.Cases.ExpireWaiting(ctx), p.EndPagesToUninstall(ctx), p.keepAlarms(ctx, nil, own, nil, ""))
-		return errors.Join(errs...)
-	}
-	// What a deadline cuts short is taken up by the next round. Alarms come before forecasts, so that a large fleet is
-	// guarded before it has all been looked at.
-	own, err = unlisted.spare(own)
-	errs = append(errs, err)
-	watches, err := p.Ledger.Watches(ctx)
-	if err != nil {
-		return errors.Join(append(errs, err, p.auditQuotas(ctx), p.keepAlarms(ctx, fleet, own, nil, ""))...)
-	}
-	own, watches, err = p.checkLimits(ctx, fleet, own, watches)
-	errs = append(errs, err)
-	looks, err := p.planLooks(ctx, fleet, own, watches, unlisted)
-	errs = append(errs, err,
-		looks.atFiring(ctx),
-		p.auditQuotas(ctx),
-		p.keepAlarms(ctx, fleet, own, watches, ""),
-		looks.atRemaining(ctx))
-	return errors.Join(errs...)
-}
-
-// checkStopped handles the instances that are stopped or in mid-change. Of EC2 it needs only their listing.
-func (p Patrol) checkStopped(ctx context.Context, instances []resource.Instance) error {
-	var errs []error
-	listed := make(map[resource.ID]resource.Instance, len(instances))
-	for _, instance := range instances {
-		if instance.State.Gone() {
-			continue
-		}
-		listed[instance.ID] = instance
-		if _, marked := instance.Tags[settings.TagRecovering]; marked {
-			errs = append(errs, p.startRecovery(ctx, instance))
-		}
-	}
-	return errors.Join(append(errs, p.keepOutages(ctx, listed), p.useFreeStops(ctx, listed))...)
-}
-
 // visit sets one subject's alarms right at once. Everything else waits for the next round.
 func (p Patrol) visit(ctx context.Context, id resource.ID) error {
 	if !p.Settings.Alarms.Own() {
 		return nil
 	}
-	if leaving, err := p.uninstalling(ctx); leaving || err != nil {
+	if leaving, _, err := p.standing(ctx); leaving || err != nil {
 		return err
 	}
 	o, err := p.Locate(ctx, id)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/aws/pace"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/store/ledger"
 	"github.com/burstguard/burstguard/shared/internal/workflow/triage"
@@ -22,7 +23,12 @@ func (p Patrol) wake(ctx context.Context) error {
 	all, err := p.Ledger.Due(ctx, began)
 	due := all.Cases
 	if len(due) > 1 {
-		due = p.changingFirst(ctx, due)
+		if fleet, err := p.Ledger.Fleet(ctx); err == nil { // any order is better than none
+			due = changingFirst(fleet, due)
+			if !fleet.Rounds.FannedOutAt.IsZero() {
+				p.Paces.KeepTo(pace.RoundsPart())
+			}
+		}
 	}
 	for _, id := range due {
 		if p.Now().Sub(began) >= wakeShare {
@@ -44,11 +50,7 @@ func (p Patrol) wake(ctx context.Context) error {
 	return errors.Join(err, p.ResendEvents(ctx, all.Events))
 }
 
-func (p Patrol) changingFirst(ctx context.Context, due []casefile.ID) []casefile.ID {
-	fleet, err := p.Ledger.Fleet(ctx)
-	if err != nil { // any order is better than none
-		return due
-	}
+func changingFirst(fleet *casefile.Fleet, due []casefile.ID) []casefile.ID {
 	changing := map[casefile.ID]bool{}
 	for _, lock := range fleet.Locks {
 		changing[lock.Case] = true

@@ -28,7 +28,7 @@ func (t Triage) findAgent(ctx context.Context, v *Visit, origin casefile.Origin)
 		return a.Namespace == resource.AgentNamespace || len(a.Children) > 0
 	})
 	if origin == casefile.FromAlarm && current && !onAgent {
-		v.Agent = agentProbes(v.Instance.ID, v.watch.Agent)
+		v.Agent = AgentProbes(v.Instance.ID, v.watch.Agent)
 		return
 	}
 	if listed := t.ListAgent(ctx, v.Subject); listed {
@@ -47,7 +47,8 @@ func agentSeries(probes []resource.Probe) (all []casefile.AgentSeries) {
 	return all
 }
 
-func agentProbes(id resource.ID, all []casefile.AgentSeries) (probes []resource.Probe) {
+// AgentProbes reads back the series that a watch has of an instance.
+func AgentProbes(id resource.ID, all []casefile.AgentSeries) (probes []resource.Probe) {
 	metrics := diagnose.AgentMetrics()
 	for _, series := range all {
 		i := slices.IndexFunc(metrics, func(m resource.Metric) bool { return m.Name == series.Name })
