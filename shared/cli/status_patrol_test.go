@@ -44,7 +44,7 @@ func (s countingStore) Due(ctx context.Context, now time.Time) ([]ledger.Key, er
 func TestWhatIsOpenIsReadWithoutTenThousandClosedCases(t *testing.T) {
 	o := newOperator(t, `duration: 2h
 settings: {mode: approve}
-instances: [{id: $I1, type: t3.large, credit_mode: standard, credits: 0, tags: $AUTO, load: {cpu_pct: 90}}]`, time.Hour)
+instances: [{id: $I1, type: t3.large, credit_mode: standard, credit_balance: 0, tags: $AUTO, load: {cpu_pct: 90}}]`, time.Hour)
 	all, err := ledger.New(o.Ledger()).Cases(t.Context())
 	open := filter(all, func(c *casefile.Case) bool { return c.State.Open() })
 	if err != nil || len(open) == 0 {

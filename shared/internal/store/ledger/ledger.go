@@ -149,11 +149,15 @@ func (l *Ledger) DueCases(ctx context.Context, now time.Time) ([]casefile.ID, er
 }
 
 func list[T any](ctx context.Context, store Store, partition string) ([]*T, error) {
+	return listWith(ctx, store, partition, decodeNew[T])
+}
+
+func listWith[T any](ctx context.Context, store Store, partition string, read func(Item) (*T, error)) ([]*T, error) {
 	items, err := store.List(ctx, partition)
 	if err != nil {
 		return nil, fmt.Errorf("listing the ledger's %s records: %w", partition, err)
 	}
-	return readEach(items, decodeNew[T])
+	return readEach(items, read)
 }
 
 func decodeNew[T any](item Item) (*T, error) {

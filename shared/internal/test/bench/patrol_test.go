@@ -6,23 +6,25 @@ import (
 	"testing"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/internal/store/ledger"
+	"github.com/burstguard/burstguard/shared/internal/workflow/patrol"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
 const (
 	patrolledInstances, volumesEach = 2500, 3
-	// An m5.large has five alarms, and a gp3 volume two.
-	alarmsPerInstance = 5 + 2*volumesEach
+
 	patrolEvery       = 5 * time.Minute
 	quietRounds       = 12
 	enrolmentPatience = 12 * time.Hour
+	watchedTarget     = time.Hour
 )
 
-// patrolled has patrol enrol a healthy fleet under its deadlines, and then make quiet rounds. It returns how long it
-// took until every alarm was there. Quota audits read metrics of their own, and are off.
-func patrolled(tb testing.TB, size int) (enrolled time.Duration) {
+// healthyFleet has m5.large instances with their gp3 volumes. Quota audits read metrics of their own, and are off.
+func healthyFleet(size int, history string) string {
 	var instances, volumes strings.Builder
 	for n := range size {
 		fmt.Fprintf(&instances, "\n  - {id: %s, type: m5.large, age: 30d, tags: $AUTO, load: {cpu_pct: 40}}", instanceID(n))
@@ -30,20 +32,65 @@ func patrolled(tb testing.TB, size int) (enrolled time.Duration) {
 			fmt.Fprintf(&volumes, "\n  - {id: vol-%017x, type: gp3, size_gib: 100, attached_to: %s, tags: $AUTO, load: {iops: 50}}", volumesEach*n+v, instanceID(n))
 		}
 	}
-	w := deployWatched(tb, "duration: 1d\nhistory: 1h\nsettings: {mode: auto, actions: {request-quota: off}}\ninstances:"+instances.String()+"\nvolumes:"+volumes.String())
+	return "duration: 1d\nhistory: " + history + "\nsettings: {mode: auto, actions: {request-quota: off}}\ninstances:" +
+		instances.String() + "\nvolumes:" + volumes.String()
+}
+
+// alarmsPerInstance is how many alarms a single invocation makes for a fleet of one.
+func alarmsPerInstance(tb testing.TB) int {
+	w := deployWatched(tb, healthyFleet(1, "1h"))
+	w.until(time.Hour)
+	return w.CallCounts()["cloudwatch:PutMetricAlarm"]
+}
+
+// checked counts the subjects of which a batched check has read every limit that has no alarm.
+func (w *watchedStack) checked() (count int) {
+	watches, err := ledger.New(w.Ledger()).Watches(w.tb.Context())
+	if err != nil {
+		w.tb.Fatal(err)
+	}
+	for _, watch := range watches {
+		if watch.Check.Current(w.Now()) && watch.Check.UnknownSince.IsZero() {
+			count++
+		}
+	}
+	return count
+}
+
+// wantRatesHeld fails if patrol was throttled, or took too much of one of EC2's limits.
+func (w *watchedStack) wantRatesHeld() {
+	for _, use := range w.RateUses() {
+		w.tb.Logf("%+v", use)
+		if strings.HasPrefix(use.Name, "ec2:") && use.Share > rateTarget {
+			w.tb.Errorf("%s took %.2f of its rate limit, and the target is %.2f", use.Name, use.Share, rateTarget)
+		}
+		if strings.Contains(use.Name, "Alarm") && use.Throttled > 0 {
+			w.tb.Errorf("%s was throttled %d times", use.Name, use.Throttled)
+		}
+	}
+}
+
+// patrolled has patrol enrol a healthy fleet under its deadlines, and then make quiet rounds. It returns how long it
+// took until every alarm was there and every subject had been checked, the latter to the end of a round.
+func patrolled(tb testing.TB, size int, sizes patrol.Sizes) time.Duration {
+	alarms := size * alarmsPerInstance(tb)
+	w := deployWatched(tb, healthyFleet(size, "1h"))
+	w.sizes = sizes
 	w.TakeTime(fewestLambdas)
 	written, looks, calls := map[string]bool{}, map[resource.ID]int{}, map[string]int{}
-	var forecast, lastCall time.Duration
+	var enrolled, checked, forecast time.Duration
 	w.Hooks.After = func(call account.Call) error {
+		if call.Action == "dynamodb:PutItem" {
+			call.Action += " " + strings.Split(call.Detail, "/")[0]
+		}
 		if call.Function == settings.PatrolFunction {
 			calls[call.Action]++
-			lastCall = w.Now().Sub(w.start)
 		}
 		if call.Action == "cloudwatch:PutMetricAlarm" && call.Error == "" {
 			if written[call.Detail] {
 				tb.Errorf("the alarm %s was written twice", call.Detail)
 			}
-			written[call.Detail], enrolled = true, lastCall
+			written[call.Detail], enrolled = true, w.Now().Sub(w.start)
 		}
 		return nil
 	}
@@ -57,13 +104,20 @@ func patrolled(tb testing.TB, size int) (enrolled time.Duration) {
 	nextRound := func() {
 		rounds++
 		w.until(time.Duration(rounds)*patrolEvery - time.Second)
-	}
-	for len(written) < size*alarmsPerInstance || len(looks) < size {
-		if nextRound(); w.Now().Sub(w.start) > enrolmentPatience || tb.Failed() {
-			tb.Fatalf("after %d rounds there are %d of %d alarms and %d of %d forecasts", rounds, len(written), size*alarmsPerInstance, len(looks), size)
+		switch count := w.checked(); {
+		case count == size && checked == 0:
+			checked = w.Now().Sub(w.start)
+		case count < size && checked > 0:
+			tb.Errorf("after %d rounds the checks of %d subjects have lapsed", rounds, size-count)
 		}
 	}
-	tb.Logf("%d alarms after %v and %d forecasts after %v, in %d rounds", len(written), enrolled.Round(time.Minute), len(looks), forecast.Round(time.Minute), rounds)
+	for len(written) < alarms || checked == 0 || len(looks) < size {
+		if nextRound(); w.Now().Sub(w.start) > enrolmentPatience || tb.Failed() {
+			tb.Fatalf("after %d rounds there are %d of %d alarms and %d of %d forecasts", rounds, len(written), alarms, len(looks), size)
+		}
+	}
+	tb.Logf("%d alarms after %v, every check by %v and %d forecasts after %v, in %d rounds", len(written),
+		enrolled.Round(time.Minute), checked.Round(time.Minute), len(looks), forecast.Round(time.Minute), rounds)
 	if rounds < 2 {
 		tb.Error("patrol never met its deadline")
 	}
@@ -71,26 +125,31 @@ func patrolled(tb testing.TB, size int) (enrolled time.Duration) {
 	for range quietRounds {
 		nextRound()
 	}
-	tb.Logf("a quiet round takes %v; the calls of %d are %v", (lastCall % patrolEvery).Round(time.Second), quietRounds, calls)
-	for _, action := range []string{"cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms", "cloudwatch:GetMetricData", "dynamodb:PutItem"} {
+	tb.Logf("the calls of %d quiet rounds are %v", quietRounds, calls)
+	for _, action := range []string{"cloudwatch:PutMetricAlarm", "cloudwatch:DeleteAlarms", "dynamodb:PutItem resource"} {
 		if calls[action] > 0 {
 			tb.Errorf("quiet rounds called %s %d times", action, calls[action])
 		}
 	}
-	for _, use := range w.RateUses() {
-		if strings.HasPrefix(use.Name, "ec2:") && use.Share > rateTarget {
-			tb.Errorf("%s took %.2f of its rate limit, and the target is %.2f", use.Name, use.Share, rateTarget)
-		}
+	if most := size * int(quietRounds*patrolEvery/casefile.CheckEvery); calls["dynamodb:PutItem watch"] > most {
+		tb.Errorf("quiet rounds wrote %d watches, and their checks account for %d", calls["dynamodb:PutItem watch"], most)
 	}
+	w.wantRatesHeld()
 	w.finish()
-	return enrolled
+	return max(enrolled, checked)
 }
 
-func TestPatrolResumesAfterItsDeadlineAndThenIsQuiet(t *testing.T) { patrolled(t, 60) }
+func TestPatrolResumesAfterItsDeadlineAndThenIsQuiet(t *testing.T) {
+	t.Run("in one invocation", func(t *testing.T) { patrolled(t, 150, patrol.DefaultSizes()) })
+	t.Run("with workers", func(t *testing.T) { patrolled(t, 150, patrol.Sizes{SmallFleet: 100, Slice: 40, Page: 100}) })
+}
 
 // BenchmarkPatrol enrols 10,000 resources, with latency and rate limits.
 func BenchmarkPatrol(b *testing.B) {
-	enrolled := patrolled(b, patrolledInstances)
+	watched := patrolled(b, patrolledInstances, patrol.DefaultSizes())
+	if watched >= watchedTarget {
+		b.Errorf("every resource was watched after %v, and the target is %v", watched, watchedTarget)
+	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(enrolled.Hours(), "simulated-h")
+	b.ReportMetric(watched.Minutes(), "simulated-min")
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 	"github.com/burstguard/burstguard/shared/internal/test/simtest"
+	"github.com/burstguard/burstguard/shared/internal/workflow/patrol"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -24,6 +25,8 @@ type watchedStack struct {
 	held        bool
 	onDiagnosis func(resource.ID)
 	errors      []string
+	// sizes are patrol's, from the next cold start.
+	sizes patrol.Sizes
 }
 
 func deployWatched(tb testing.TB, text string) *watchedStack {
@@ -32,7 +35,7 @@ func deployWatched(tb testing.TB, text string) *watchedStack {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	w := &watchedStack{tb: tb, start: s.StartTime(), onDiagnosis: func(resource.ID) {}}
+	w := &watchedStack{tb: tb, start: s.StartTime(), onDiagnosis: func(resource.ID) {}, sizes: patrol.DefaultSizes()}
 	if w.World, err = sim.NewWorld(s, sim.Options{Seed: 1, Log: slog.New(w), NewHandler: w.newHandler}); err != nil {
 		tb.Fatal(err)
 	}
@@ -42,6 +45,9 @@ func deployWatched(tb testing.TB, text string) *watchedStack {
 func (w *watchedStack) newHandler(deps observe.Deps) handler.Handler {
 	function := deps.Function
 	handle := sim.NewHandler(deps)
+	if function == settings.PatrolFunction {
+		handle = patrol.NewSizedHandler(observe.New(deps), w.sizes)
+	}
 	return func(ctx context.Context, payload []byte) ([]byte, error) {
 		if w.held && (function == settings.TriageFunction || function == settings.PatrolFunction) {
 			return []byte("{}"), nil

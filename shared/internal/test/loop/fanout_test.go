@@ -309,7 +309,7 @@ func TestARecoveryNeverWaitsOnTheListing(t *testing.T) {
 
 func TestAPageStaysOpenWhenAFleetFansOutOverAnEarlierVersionsWatches(t *testing.T) {
 	w := fanOut(t, strings.Replace(aDozen("settings: {mode: approve}"), "\nvolumes:",
-		"\n  - {id: $I1, type: t3.large, credit_mode: standard, credits: 0, tags: $AUTO, load: {cpu_pct: 90}}\nvolumes:", 1))
+		"\n  - {id: $I1, type: t3.large, credit_mode: standard, credit_balance: 0, tags: $AUTO, load: {cpu_pct: 90}}\nvolumes:", 1))
 	pages := func() int {
 		state, err := w.ledger.Fleet(t.Context())
 		if err != nil {

@@ -134,7 +134,7 @@ func (p Patrol) membersOf(ctx context.Context, watches []*casefile.Watch) (membe
 		}
 	}
 	var names []string
-	for _, id := range distinct(groups) {
+	for _, id := range sortedSet(groups) {
 		if id.Kind() == resource.KindGroup {
 			names = append(names, id.GroupName())
 		}

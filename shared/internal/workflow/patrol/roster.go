@@ -84,7 +84,7 @@ func (w *worker) listVolumes(ctx context.Context, token string) (string, error) 
 		}
 	}
 	var hosts []resource.Instance
-	for batch := range slices.Chunk(distinct(hostIDs), w.sizes.Slice) {
+	for batch := range slices.Chunk(sortedSet(hostIDs), w.sizes.Slice) {
 		if len(hosts) > 0 { // the first shares its turn with the page, which is another action
 			w.Paces.Calls.Wait(ctx, 1)
 		}

@@ -34,7 +34,7 @@ func (p Patrol) keepSafeUnlisted(ctx context.Context) error {
 	if state, err := p.Ledger.Fleet(ctx); err == nil { // keepOutages copes with a ledger that fails
 		ids = slices.AppendSeq(slices.AppendSeq(ids, maps.Keys(state.Outages)), maps.Keys(state.Locks))
 	}
-	ids = slices.DeleteFunc(distinct(ids), func(id resource.ID) bool { return id.Kind() != resource.KindInstance })
+	ids = slices.DeleteFunc(sortedSet(ids), func(id resource.ID) bool { return id.Kind() != resource.KindInstance })
 	changing, err := p.EC2.Instances(ctx, ids...)
 	if err != nil { // an instance that is left out would pass for one that is back
 		for _, instance := range recovering {
@@ -57,6 +57,6 @@ func living(instances []resource.Instance) map[resource.ID]resource.Instance {
 	return byID
 }
 
-func distinct(ids []resource.ID) []resource.ID {
+func sortedSet(ids []resource.ID) []resource.ID {
 	return slices.Compact(slices.Sorted(slices.Values(ids)))
 }

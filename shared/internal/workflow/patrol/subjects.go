@@ -26,7 +26,7 @@ const namesPerCall = 100
 // out is gone or not enrolled, unless its kind is among the unlisted. A large fleet has no other proof of that.
 func (p Patrol) readSubjects(ctx context.Context, ids []resource.ID) (fleet, unlistedKinds, error) {
 	found, unlisted := map[resource.ID]diagnose.Observation{}, unlistedKinds{}
-	ids = slices.DeleteFunc(distinct(ids), func(id resource.ID) bool { return !isEC2(id) && !p.isStandalone(id) })
+	ids = slices.DeleteFunc(sortedSet(ids), func(id resource.ID) bool { return !isEC2(id) && !p.isStandalone(id) })
 	for batch := range slices.Chunk(ids, p.sizes.Slice) {
 		if pace.OutOfTime(ctx) {
 			return nil, nil, triage.ErrOutOfTime
