@@ -19,7 +19,7 @@ import (
 const (
 	timedRounds = 5
 	// A function is taken to need twice its live heap, for the collector, and functionMB for itself.
-	functionMB, memoryTargetMB = 40, 256
+	memoryTargetMB = 256
 	// overLinear is how much faster than the fleet anything may grow.
 	overLinear = 1.25
 	// callsPerTurn is more than an invocation has time for at 5 ms a call, which is the quickest.
