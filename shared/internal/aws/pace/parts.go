@@ -24,8 +24,8 @@ func PartOf(duty casefile.Duty) Part {
 	return map[casefile.Duty]Part{
 		casefile.DutyListing:   {Calls: 0.25},
 		casefile.DutyAlarms:    {Calls: 0.125, Alarms: 0.96, AlarmReads: 0.25},
-		casefile.DutyChecks:    {Calls: 0.125, Datapoints: 0.2, Alarms: 0.04, AlarmReads: 0.3},
-		casefile.DutyForecasts: {Calls: 0.25, Datapoints: 0.5, AlarmReads: 0.1},
+		casefile.DutyChecks:    {Calls: 0.125, Datapoints: 0.2, Alarms: 0.03, AlarmReads: 0.3},
+		casefile.DutyForecasts: {Calls: 0.25, Datapoints: 0.5, Alarms: 0.01, AlarmReads: 0.1},
 		casefile.DutyTidying:   {Calls: 0.125, AlarmReads: 0.1},
 	}[duty]
 }

@@ -17,11 +17,8 @@ import (
 )
 
 const (
-	timedRounds = 5
-	// A function is taken to need twice its live heap, for the collector, and functionMB for itself.
+	timedRounds    = 5
 	memoryTargetMB = 256
-	// overLinear is how much faster than the fleet anything may grow.
-	overLinear = 1.25
 	// callsPerTurn is more than an invocation has time for at 5 ms a call, which is the quickest.
 	callsPerTurn = 50_000
 	// forecastCalls are those of the forecasts that are measured, whose whole pass would take minutes of CPU.
@@ -110,8 +107,7 @@ func (w *watchedStack) measure(payload []byte, most int) (calls int, heapMB floa
 }
 
 func atScale(b *testing.B, size int) scaled {
-	text := healthyFleet(size, "20m")
-	w := deployWatched(b, text)
+	w := healthyFleet(b, size, "20m")
 	w.held, w.OnExecution = true, nil
 	s := scaled{calls: map[casefile.Duty]int{}}
 	measure := func(duty casefile.Duty, payload []byte, most int) {
@@ -143,11 +139,11 @@ func atScale(b *testing.B, size int) scaled {
 func BenchmarkPatrolGrowth(b *testing.B) {
 	small, large := atScale(b, patrolledInstances), atScale(b, 10*patrolledInstances)
 	for duty, calls := range large.calls {
-		if growth := float64(calls) / float64(small.calls[duty]); growth > 10*overLinear {
+		if growth := float64(calls) / float64(small.calls[duty]); growth > 10*linearAllowance {
 			b.Errorf("the calls of %q grew %.1f times", duty, growth)
 		}
 	}
-	if growth := large.heapMB / small.heapMB; growth > 10*overLinear {
+	if growth := large.heapMB / small.heapMB; growth > 10*linearAllowance {
 		b.Errorf("the heap grew %.1f times", growth)
 	}
 	if needed := 2*large.heapMB + functionMB; needed >= memoryTargetMB {
@@ -159,7 +155,7 @@ func BenchmarkPatrolGrowth(b *testing.B) {
 
 // BenchmarkPatrolProgress runs the first rounds on 100,000 resources.
 func BenchmarkPatrolProgress(b *testing.B) {
-	w := deployWatched(b, healthyFleet(10*patrolledInstances, "20m"))
+	w := healthyFleet(b, 10*patrolledInstances, "20m")
 	w.wantProgress()
 	w.finish()
 	b.ReportMetric(0, "ns/op")

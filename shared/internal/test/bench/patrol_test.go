@@ -9,7 +9,9 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 	"github.com/burstguard/burstguard/shared/internal/store/ledger"
+	"github.com/burstguard/burstguard/shared/internal/test/simtest"
 	"github.com/burstguard/burstguard/shared/internal/workflow/patrol"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -24,21 +26,31 @@ const (
 )
 
 // healthyFleet has m5.large instances with their gp3 volumes. Quota audits read metrics of their own, and are off.
-func healthyFleet(size int, history string) string {
-	var instances, volumes strings.Builder
+func healthyFleet(tb testing.TB, size int, history string) *watchedStack {
+	s, err := scenario.Parse("scenario.yaml", []byte(simtest.Expand(`duration: 1d
+history: `+history+`
+settings: {mode: auto, actions: {request-quota: off}}
+instances: [{id: $I1, type: m5.large, age: 30d, tags: $AUTO, load: {cpu_pct: 40}}]
+volumes: [{id: $V1, type: gp3, size_gib: 100, attached_to: $I1, tags: $AUTO, load: {iops: 50}}]`)))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	instance, volume := s.Instances[0], s.Volumes[0]
+	s.Instances, s.Volumes = nil, nil
 	for n := range size {
-		fmt.Fprintf(&instances, "\n  - {id: %s, type: m5.large, age: 30d, tags: $AUTO, load: {cpu_pct: 40}}", instanceID(n))
+		instance.ID = resource.ID(instanceID(n))
+		s.Instances = append(s.Instances, instance)
 		for v := range volumesEach {
-			fmt.Fprintf(&volumes, "\n  - {id: vol-%017x, type: gp3, size_gib: 100, attached_to: %s, tags: $AUTO, load: {iops: 50}}", volumesEach*n+v, instanceID(n))
+			volume.ID, volume.AttachedTo = resource.ID(fmt.Sprintf("vol-%017x", volumesEach*n+v)), instance.ID
+			s.Volumes = append(s.Volumes, volume)
 		}
 	}
-	return "duration: 1d\nhistory: " + history + "\nsettings: {mode: auto, actions: {request-quota: off}}\ninstances:" +
-		instances.String() + "\nvolumes:" + volumes.String()
+	return deployScenario(tb, s)
 }
 
 // alarmsPerInstance is how many alarms a single invocation makes for a fleet of one.
 func alarmsPerInstance(tb testing.TB) int {
-	w := deployWatched(tb, healthyFleet(1, "1h"))
+	w := healthyFleet(tb, 1, "1h")
 	w.until(time.Hour)
 	return w.CallCounts()["cloudwatch:PutMetricAlarm"]
 }
@@ -74,7 +86,7 @@ func (w *watchedStack) wantRatesHeld() {
 // took until every alarm was there and every subject had been checked, the latter to the end of a round.
 func patrolled(tb testing.TB, size int, sizes patrol.Sizes) time.Duration {
 	alarms := size * alarmsPerInstance(tb)
-	w := deployWatched(tb, healthyFleet(size, "1h"))
+	w := healthyFleet(tb, size, "1h")
 	w.sizes = sizes
 	w.TakeTime(fewestLambdas)
 	written, looks, calls := map[string]bool{}, map[resource.ID]int{}, map[string]int{}

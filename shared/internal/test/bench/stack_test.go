@@ -35,8 +35,15 @@ func deployWatched(tb testing.TB, text string) *watchedStack {
 	if err != nil {
 		tb.Fatal(err)
 	}
+	return deployScenario(tb, s)
+}
+
+// deployScenario takes one that has been parsed, and so validated.
+func deployScenario(tb testing.TB, s *scenario.Scenario) *watchedStack {
+	tb.Helper()
+	var err error
 	w := &watchedStack{tb: tb, start: s.StartTime(), onDiagnosis: func(resource.ID) {}, sizes: patrol.DefaultSizes()}
-	if w.World, err = sim.NewWorld(s, sim.Options{Seed: 1, Log: slog.New(w), NewHandler: w.newHandler}); err != nil {
+	if w.World, err = sim.NewWorld(s, sim.Options{Seed: 1, Prevalidated: true, Log: slog.New(w), NewHandler: w.newHandler}); err != nil {
 		tb.Fatal(err)
 	}
 	return w

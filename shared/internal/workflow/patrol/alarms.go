@@ -102,14 +102,14 @@ func (p Patrol) limitAlarms(
 	if !p.Settings.Alarms.Own() {
 		return nil, nil
 	}
-	checkOf := checksBySubject(watches)
+	watchOf := watchesBySubject(watches)
 	for _, o := range subjects {
 		all, err := p.rulesOf(o)
 		if err != nil {
 			return nil, err
 		}
 		for _, rule := range all {
-			if p.needsAlarm(rule, existing, checkOf(o.Subject)) {
+			if p.needsAlarm(rule, existing, watchOf(o.Subject).Check) {
 				rules = append(rules, rule)
 			}
 		}

@@ -94,7 +94,7 @@ func (p Patrol) surveyUrgent(ctx context.Context) (s survey, err error) {
 	if s.subjects, s.unlisted, err = p.readSubjects(ctx, ids); err != nil {
 		return s, err
 	}
-	flagged := watchesBySubject(s.watches)
+	flagged := indexWatches(s.watches)
 	unread := slices.DeleteFunc(s.subjects.ids(), func(id resource.ID) bool { return flagged[id] != nil })
 	others, err := p.readWatches(ctx, unread)
 	s.watches = append(s.watches, others...)

@@ -65,7 +65,7 @@ func (p Patrol) planLooks(ctx context.Context, s survey) (*looks, error) {
 		l.alarmsRead = map[resource.ID]bool{}
 	}
 	subjects, listed, unlisted := s.subjects, s.watches, s.unlisted
-	watches := watchesBySubject(listed)
+	watches := indexWatches(listed)
 	recountErr := errors.Join(p.extendCover(ctx, listed), p.countMembers(ctx, subjects, listed))
 	lost, lostErr := p.lostFirstAid(ctx, listed)
 	recountErr = errors.Join(recountErr, lostErr)

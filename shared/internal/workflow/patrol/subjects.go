@@ -89,7 +89,7 @@ func (p Patrol) readWatches(ctx context.Context, ids []resource.ID) (watches []*
 	return watches, nil
 }
 
-func watchesBySubject(watches []*casefile.Watch) map[resource.ID]*casefile.Watch {
+func indexWatches(watches []*casefile.Watch) map[resource.ID]*casefile.Watch {
 	bySubject := make(map[resource.ID]*casefile.Watch, len(watches))
 	for _, watch := range watches {
 		bySubject[watch.Subject] = watch
@@ -120,13 +120,13 @@ func (p Patrol) readAlarms(ctx context.Context, rules []resource.AlarmRule) (own
 // likelyAlarms are the rules of the subjects that may have an alarm. It leaves out the batched limits that a recent
 // check found without one, which in a quiet fleet is most. Once a day it leaves out none, to find any that were missed.
 func (p Patrol) likelyAlarms(subjects fleet, watches []*casefile.Watch) (likely []resource.AlarmRule, err error) {
-	checkOf := checksBySubject(watches)
+	watchOf := watchesBySubject(watches)
 	for _, o := range subjects {
 		rules, err := p.rulesOf(o)
 		if err != nil {
 			return nil, err
 		}
-		check := checkOf(o.Subject)
+		check := watchOf(o.Subject).Check
 		known := p.Settings.Alarms == settings.AlarmsManaged && check.Current(p.Now()) &&
 			dayOf(o.Subject, check.At).Equal(dayOf(o.Subject, p.Now()))
 		for _, rule := range rules {
@@ -148,7 +148,7 @@ func dayOf(subject resource.ID, at time.Time) time.Time {
 // counterAlarms are the alarms on the agent's counters, as each subject's last look found those. Listing them afresh
 // would take a call for each instance, or a listing of the whole account.
 func (p Patrol) counterAlarms(subjects fleet, watches []*casefile.Watch) (rules []resource.AlarmRule) {
-	watchOf := watchesBySubject(watches)
+	watchOf := indexWatches(watches)
 	for _, o := range subjects {
 		if watch := watchOf[o.Subject]; watch != nil {
 			rules = append(rules, p.counterAlarmsOf(o, triage.AgentProbes(o.Subject, watch.Agent))...)

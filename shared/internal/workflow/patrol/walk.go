@@ -99,9 +99,13 @@ func (w *worker) keepSliceAlarms(ctx context.Context, subjects fleet, watches []
 
 // checkSlice reads the limits that have no alarm. It leaves the look at one that is near to the next round.
 func (w *worker) checkSlice(ctx context.Context, subjects fleet, watches []*casefile.Watch) error {
-	stoppedErr := w.markStopped(ctx, subjects, watches)
+	return errors.Join(w.markStopped(ctx, subjects, watches), w.checkDue(ctx, subjects, watches))
+}
+
+// checkDue reads the alarms of just the subjects that are due a check, and checks them.
+func (w *worker) checkDue(ctx context.Context, subjects fleet, watches []*casefile.Watch) error {
 	if w.Settings.Alarms != settings.AlarmsManaged {
-		return stoppedErr
+		return nil
 	}
 	var due fleet
 	for _, d := range w.dueChecks(subjects, watches) {
@@ -109,13 +113,13 @@ func (w *worker) checkSlice(ctx context.Context, subjects fleet, watches []*case
 	}
 	likely, err := w.likelyAlarms(due, watches)
 	if err != nil {
-		return errors.Join(stoppedErr, err)
+		return err
 	}
-	own, err := w.readAlarms(ctx, slices.DeleteFunc(likely, func(r resource.AlarmRule) bool { return !r.Batched }))
+	own, err := w.readAlarms(ctx, slices.Concat(likely, w.counterAlarms(due, watches)))
 	if err == nil {
 		_, _, err = w.checkLimits(ctx, due, own, watches)
 	}
-	return errors.Join(stoppedErr, err)
+	return err
 }
 
 // markStopped brings to the rounds' attention the instances that are stopped while a case of theirs is open, since a
@@ -153,7 +157,7 @@ func (w *worker) markStopped(ctx context.Context, subjects fleet, watches []*cas
 func (w *worker) forecastSlice(ctx context.Context, subjects fleet, watches []*casefile.Watch) error {
 	l := &looks{Patrol: w.Patrol, mutes: muting{rules: w.MuteRules(), alarms: map[resource.ID][]resource.Alarm{}}}
 	l.alarmsRead = map[resource.ID]bool{}
-	watchOf := watchesBySubject(watches)
+	watchOf := indexWatches(watches)
 	for _, o := range w.mostUrgentFirst(subjects) {
 		watch := watchOf[o.Subject]
 		if watch == nil || watch.NeedsAttention() {
@@ -173,7 +177,22 @@ func (w *worker) forecastSlice(ctx context.Context, subjects fleet, watches []*c
 		w.firing = byResource(firing)
 	}
 	l.due = slices.DeleteFunc(l.due, func(v visitDue) bool { return inAlarm(v.Observation, w.firing) })
-	return l.atRemaining(ctx)
+	if len(l.due) == 0 {
+		return nil
+	}
+	return errors.Join(w.checkAheadOfLooks(ctx, l.due, watches), l.atRemaining(ctx))
+}
+
+// checkAheadOfLooks lets a mute rule apply to a limit that is in trouble, and has no alarm until it is checked.
+func (w *worker) checkAheadOfLooks(ctx context.Context, due []visitDue, watches []*casefile.Watch) error {
+	if muting, err := w.Alarms.HasMuteRule(ctx, ""); !muting || err != nil {
+		return err
+	}
+	var subjects fleet
+	for _, v := range due {
+		subjects = append(subjects, v.Observation)
+	}
+	return w.checkDue(ctx, subjects, watches)
 }
 
 func inAlarm(o diagnose.Observation, firing map[resource.ID][]resource.Alarm) bool {
