@@ -176,6 +176,10 @@ func Fleet(
 	items.add("Daily forecast", float64(probes)*days, MetricReads)
 	seconds := looks*secondsPerLook + subjectChecks*secondsPerCheck
 	listings := float64(len(subjects)) * rounds * bytesPerWatch / 4096
+	if fansOut(subjects) {
+		listings = 0
+		items = append(items, workers(s, float64(len(subjects)))...)
+	}
 	items.add("Their run time", seconds*gigabytes(s.Footprint()), GBSeconds)
 	items.add("Reading the ledger", looks*readsPerLook+subjectChecks+listings, TableReads)
 	items.add("Writing the ledger", looks*writesPerLook+subjectChecks, TableWrites)
