@@ -31,7 +31,7 @@ type Options struct {
 	Progress func(time.Time)
 	// Log receives the functions' own logs. Nil discards them.
 	Log *slog.Logger
-	// Prevalidated is for a benchmark that copies the resources of a valid scenario, past the size that a file may have.
+	// Prevalidated is for a benchmark that copies the resources of a valid scenario, past the size of any file.
 	Prevalidated bool
 	// NewHandler is nil for the shipped handlers. Tests may wrap or replace them.
 	NewHandler func(observe.Deps) handler.Handler

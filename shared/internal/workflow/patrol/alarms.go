@@ -119,7 +119,8 @@ func (p Patrol) limitAlarms(
 
 // wantedAlarms returns all the rules that are to have an alarm.
 func (p Patrol) wantedAlarms(
-	ctx context.Context, subjects fleet, existing map[string]resource.Alarm, watches []*casefile.Watch, only resource.ID,
+	ctx context.Context, subjects fleet, existing map[string]resource.Alarm, watches []*casefile.Watch,
+	only resource.ID,
 ) ([]resource.AlarmRule, error) {
 	rules, err := p.limitAlarms(subjects, existing, watches)
 	instances := map[resource.ID]bool{}

@@ -37,10 +37,11 @@ func (w *worker) flagWatches(ctx context.Context, after string) (string, error) 
 func (w *worker) listInstances(ctx context.Context, token string) (string, error) {
 	w.Paces.Calls.Wait(ctx, 1)
 	instances, next, err := w.EC2.ListInstancePages(ctx, w.sizes.Page)(token)
-	if err == nil {
-		err = w.addInstances(ctx, slices.DeleteFunc(instances, func(i resource.Instance) bool { return !w.enrolled(i) }))
-	}
 	if err != nil {
+		return "", err
+	}
+	instances = slices.DeleteFunc(instances, func(i resource.Instance) bool { return !w.enrolled(i) })
+	if err := w.addInstances(ctx, instances); err != nil {
 		return "", err
 	}
 	return next, nil
@@ -50,7 +51,9 @@ func (w *worker) enrolled(instance resource.Instance) bool {
 	return w.Settings.TermsFor(instance.Tags).Mode != settings.Off
 }
 
-func (w *worker) addInstances(ctx context.Context, instances []resource.Instance, others ...diagnose.Observation) error {
+func (w *worker) addInstances(
+	ctx context.Context, instances []resource.Instance, others ...diagnose.Observation,
+) error {
 	for i, instance := range instances {
 		if instance.State.Gone() {
 			continue
@@ -78,7 +81,8 @@ func (w *worker) listVolumes(ctx context.Context, token string) (string, error) 
 		switch {
 		case w.Settings.TermsFor(volume.Tags).Mode == settings.Off:
 		case volume.AttachedTo == "":
-			unattached = append(unattached, diagnose.Observation{Subject: volume.ID, Volumes: []resource.Volume{volume}})
+			alone := diagnose.Observation{Subject: volume.ID, Volumes: []resource.Volume{volume}}
+			unattached = append(unattached, alone)
 		case tagged:
 			hostIDs = append(hostIDs, volume.AttachedTo)
 		}
@@ -113,7 +117,8 @@ func (w *worker) listStandalone(ctx context.Context, f family.Standalone) error 
 		}
 		w.note(ctx, w.followListing(ctx, kind, state.Unlisted[kind], cause))
 	}
-	return w.addToRoster(ctx, slices.DeleteFunc(subjects, func(o diagnose.Observation) bool { return !w.WatchesAny(o) }))
+	subjects = slices.DeleteFunc(subjects, func(o diagnose.Observation) bool { return !w.WatchesAny(o) })
+	return w.addToRoster(ctx, subjects)
 }
 
 // addToRoster writes one page's subjects. The keys follow from the cursor, so a page that is listed twice adds nothing.

@@ -211,7 +211,8 @@ func (l *looks) readOwnAlarms(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		rules = slices.Concat(rules, limits, l.counterAlarmsOf(v.Observation, triage.AgentProbes(v.Subject, v.watch.Agent)))
+		agent := triage.AgentProbes(v.Subject, v.watch.Agent)
+		rules = slices.Concat(rules, limits, l.counterAlarmsOf(v.Observation, agent))
 	}
 	own, err := l.readAlarms(ctx, rules)
 	if err != nil {
