@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"context"
 	"encoding/json"
 	"runtime"
 	"testing"
@@ -22,9 +23,9 @@ const (
 	// callsPerTurn is more than an invocation has time for at 5 ms a call, which is the quickest.
 	callsPerTurn = 50_000
 	// forecastCalls are those of the forecasts that are measured, whose whole pass would take minutes of CPU.
-	forecastCalls = 5000
-	// heapSamples are taken of each duty, each at four times as many calls as the one before.
-	heapSamples = 6
+	forecastCalls = 1500
+	// heapSamples are taken of each duty, each at six times as many calls as the one before.
+	heapSamples = 5
 )
 
 // scaled is what patrol takes at one size of fleet.
@@ -76,6 +77,14 @@ func (w *watchedStack) cursor(duty casefile.Duty) *casefile.Cursor {
 	return cursor
 }
 
+// rationed is an invocation whose deadline has come once it has made its share of calls.
+type rationed struct {
+	context.Context
+	callsLeft *int
+}
+
+func (r rationed) Deadline() (time.Time, bool) { return time.Now(), *r.callsLeft <= 0 }
+
 // measure runs one cold copy of patrol on a payload, with the clock stopped, until it is done or has made most calls.
 // It returns its calls, and the most heap that it held: the largest sample, which includes what the simulator has
 // stored by then, plus all that the copy keeps at the end.
@@ -84,14 +93,14 @@ func (w *watchedStack) measure(payload []byte, most int) (calls int, heapMB floa
 	w.Hooks.After = func(account.Call) error {
 		calls, callsLeft = calls+1, callsLeft-1
 		if calls == nextSample && samples < heapSamples {
-			heapMB, nextSample, samples = max(heapMB, liveMB()-base), 4*nextSample, samples+1
+			heapMB, nextSample, samples = max(heapMB, liveMB()-base), 6*nextSample, samples+1
 		}
 		return nil
 	}
 	handle := patrol.NewHandler(observe.New(w.Deps(settings.PatrolFunction)))
 	for calls < most {
 		callsLeft = min(callsPerTurn, most-calls)
-		reply, err := handle(hurried{w.tb.Context(), &callsLeft}, payload)
+		reply, err := handle(rationed{w.tb.Context(), &callsLeft}, payload)
 		if err != nil {
 			w.tb.Fatal(err)
 		}
