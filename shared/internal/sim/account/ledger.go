@@ -59,14 +59,18 @@ func (s store) List(ctx context.Context, partition string) ([]ledger.Item, error
 func (s store) Page(ctx context.Context, partition, after string, limit int) ([]ledger.Item, error) {
 	r := &request{action: "dynamodb:Query", arns: tableARN, detail: partition}
 	return call(ctx, s.c, r, func() ([]ledger.Item, error) {
-		return s.c.table.Page(ctx, partition, after, limit)
+		items, err := s.c.table.Page(ctx, partition, after, limit)
+		s.c.Meter.readItems(items...)
+		return items, err
 	})
 }
 
 func (s store) Flagged(ctx context.Context) ([]ledger.Key, error) {
 	r := &request{action: "dynamodb:Query", arns: indexARN, detail: settings.DueIndex}
 	return call(ctx, s.c, r, func() ([]ledger.Key, error) {
-		return s.c.table.Flagged(ctx)
+		keys, err := s.c.table.Flagged(ctx)
+		s.c.Meter.readIndex(keys)
+		return keys, err
 	})
 }
 
@@ -96,6 +100,9 @@ func (s store) Commit(ctx context.Context, items ...ledger.Item) error {
 					"Transaction request cannot include multiple operations on one item")
 			}
 			size += len(item.Body)
+			if stored, _ := s.c.table.Get(ctx, item.Key); stored.Flagged != item.Flagged {
+				s.c.Meter.used.LedgerWriteUnits++ // it enters or leaves the index
+			}
 		}
 		if len(items) > maxTransactionItems || size > maxTransactionBytes {
 			return done, refuse("ValidationException", "A transaction takes at most %d items and 4 MB",
