@@ -31,6 +31,8 @@ type Options struct {
 	Progress func(time.Time)
 	// Log receives the functions' own logs. Nil discards them.
 	Log *slog.Logger
+	// Prevalidated is for a benchmark that copies the resources of a valid scenario, past the size of any file.
+	Prevalidated bool
 	// NewHandler is nil for the shipped handlers. Tests may wrap or replace them.
 	NewHandler func(observe.Deps) handler.Handler
 }
@@ -72,8 +74,10 @@ func Run(ctx context.Context, s *scenario.Scenario, options Options) (*Result, e
 
 // NewWorld returns a scenario's world at its start, with the stack deployed and nothing yet invoked.
 func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
-	if err := s.Validate(); err != nil {
-		return nil, err
+	if !options.Prevalidated {
+		if err := s.Validate(); err != nil {
+			return nil, err
+		}
 	}
 	if options.NewHandler == nil {
 		options.NewHandler = NewHandler
