@@ -185,6 +185,10 @@ func Fleet(
 		writes += days / 7 * cacheWritesPerWeek
 	}
 	listings := float64(len(subjects)) * rounds * bytesPerWatch / 4096
+	if fansOut(subjects) {
+		listings = 0
+		items = append(items, workers(s, float64(len(subjects)))...)
+	}
 	items.add("Their run time", seconds*gigabytes(s.Footprint()), GBSeconds)
 	items.add("Reading the ledger", looks*readsPerLook+subjectChecks+listings, TableReads)
 	items.add("Writing the ledger", writes, TableWrites)

@@ -26,7 +26,7 @@ type Watching struct {
 
 // Inventory finds what is watched. It only reads the stack's ledger, and leaves what it caches in the account's.
 func Inventory(ctx context.Context, a *all.Account, stack *ledger.Ledger) (w Watching, err error) {
-	p := Patrol{Triage: triage.Triage{Account: a}}
+	p := Patrol{Triage: triage.Triage{Account: a}, sizes: DefaultSizes()}
 	instances, err := p.EC2.ListInstances(ctx)
 	if err != nil {
 		return w, err
