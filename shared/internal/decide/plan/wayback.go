@@ -80,7 +80,7 @@ func (in Input) wayBack(move casefile.Change) Reduction {
 	stake := bar.stake(before, best.Option)
 	proven := best.regret >= stake && best.cheaperFor >= bar.lull && (in.isStopped() || !s.dearerNow(best.Config))
 	if !proven && best.Config != in.PreviousTarget {
-		hoursToStake := float64((stake - best.regret) / (before.MonthlyUSD - best.MonthlyUSD) * resource.HoursPerMonth)
+		hoursToStake := float64((stake - best.regret) / (before.TrueUSD() - best.TrueUSD()) * resource.HoursPerMonth)
 		again := max(time.Duration(hoursToStake*float64(time.Hour)), bar.lull-best.cheaperFor, soonestReturnLook)
 		r := noReduction(min(again, resource.Day), "going back to %s is worth it once that has been cheaper for %s "+
 			"and staying has cost %s more (so far %s)", best.Config, resource.Span(bar.lull), stake, best.regret)
@@ -180,5 +180,5 @@ func (p cpuHistory) cheaperFor(paid, other []resource.USD) time.Duration {
 // dearerNow reports whether the last hour's load would cost more on a target, as when a lull has just ended.
 func (s search) dearerNow(target resource.Config) bool {
 	s.pricing = s.pricing.Last(time.Hour)
-	return s.option(target).MonthlyUSD > s.option(s.instance.Config()).MonthlyUSD
+	return s.option(target).TrueUSD() > s.option(s.instance.Config()).TrueUSD()
 }
