@@ -263,6 +263,8 @@ func newCase(clock *casefile.IdleRecord) *casefile.Case {
 	before := casefile.Option{MonthlyUSD: clock.MonthlyUSD, Relief: clock.Relief}
 	return &casefile.Case{
 		Resource: id, Subject: id, Action: settings.Delete, Origin: casefile.FromSweep, Topic: string(settings.Delete),
-		Plan: casefile.Plan{Action: settings.Delete, Summary: summary, Before: before, Notes: notes, Cover: clock.Cover},
+		Plan: casefile.Plan{
+			Action: settings.Delete, Summary: summary, Before: before, Notes: notes, Cover: clock.Cover,
+		},
 	}
 }

@@ -49,7 +49,7 @@ func trueCost(f Facts) casefile.Verdict {
 	case f.Case.ForMoneyAlone() && unknown:
 		return Verdict(casefile.Lapse, "no stop is made for money alone, since %s", fresh.Cover.Note())
 	case f.Case.ForMoneyAlone() && is > was && (is >= 0 || -is < least):
-		return Verdict(casefile.Lapse, "its saving has gone: under the commitments as they are now, it comes to %s", now)
+		return Verdict(casefile.Lapse, "its saving has gone: under today's commitments it comes to %s", now)
 	case !f.Case.ForMoneyAlone() && !unknown && is-was > max(least, 1):
 		return Verdict(casefile.Lapse, "the commitment that it counted on is taken or gone, so it comes to %s; "+
 			"the next look plans again", now)

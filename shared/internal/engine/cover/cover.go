@@ -84,6 +84,7 @@ func (r *Reader) Quote(ctx context.Context, source observe.PoolSource, of observ
 	}
 	// A batch of plans shares one outlook, until a case opens or anything is read again.
 	now, ahead := r.account.Now(), append(fleet.MovesAhead(of.ID), r.account.Assumed.Without(of.ID)...)
+	ahead = slices.DeleteFunc(ahead, func(u commitment.Use) bool { return u.IsDatabase() != source.Databases })
 	key := fmt.Sprint(source.Market, readAt, running.At, running.Value.MovesMade, ahead, now.Truncate(guardLife),
 		of.Uses[0].Platform, of.Uses[0].Tenancy)
 	if key != r.outlookOf {

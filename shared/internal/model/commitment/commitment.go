@@ -120,7 +120,7 @@ func FlexibleEngine(engine resource.Platform) bool {
 
 // flexible reports whether a regional reservation of this usage covers the family's other sizes.
 func (u Usage) flexible() bool {
-	if strings.HasPrefix(string(u.Type), classPrefix) {
+	if u.IsDatabase() {
 		return FlexibleEngine(u.Platform)
 	}
 	return u.Platform == resource.Linux && u.Tenancy == "" && !slices.Contains(fixedSizeFamilies, FamilyOf(u.Type))

@@ -30,3 +30,6 @@ func DatabaseUse(class resource.DatabaseClass, product string, multiAZ bool) Use
 func InDatabasePlans(class resource.TypeName) bool {
 	return strings.ContainsAny(FamilyOf(class), "789")
 }
+
+// IsDatabase reports whether the usage is of a database's class.
+func (u Usage) IsDatabase() bool { return strings.HasPrefix(string(u.Type), classPrefix) }

@@ -31,6 +31,11 @@ func fillGaps(p *proxy) *gaps {
 	// Tests find the execution's input among the recorded calls and hand it to the interpreter.
 	p.fill("states:StartExecution", canned(http.StatusOK, `{"executionArn":"`+stack.ARN("states", "execution:"+stack.StateMachine()+":emulator")+`","startDate":0}`))
 	p.fill("pricing:GetProducts", canned(http.StatusBadRequest, `{"__type":"AccessDeniedException","Message":"moto has no Price List"}`))
+	p.fill("ec2:DescribeReservedInstances", func(c call) (reply, error) { return ec2Reply(c, "<reservedInstancesSet/>") })
+	p.fill("rds:DescribeReservedDBInstances", canned(http.StatusOK, "<DescribeReservedDBInstancesResponse><DescribeReservedDBInstancesResult>"+
+		"<ReservedDBInstances/></DescribeReservedDBInstancesResult></DescribeReservedDBInstancesResponse>"))
+	p.fill("savingsplans:DescribeSavingsPlans", canned(http.StatusOK, `{"savingsPlans":[]}`))
+	p.fill("organizations:DescribeOrganization", canned(http.StatusBadRequest, `{"__type":"AWSOrganizationsNotInUseException"}`))
 	return g
 }
 

@@ -70,6 +70,7 @@ func newProxy(t *testing.T, moto string) *proxy {
 
 // restOperations name the calls of the services that put the operation in the method and path.
 var restOperations = map[string]string{
+	"POST /DescribeSavingsPlans":   "DescribeSavingsPlans",
 	"GET /2015-02-01/file-systems": "DescribeFileSystems",
 	"GET /2021-01-01/domain":       "ListDomainNames",
 }

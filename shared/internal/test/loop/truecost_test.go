@@ -9,6 +9,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 	"github.com/burstguard/burstguard/shared/internal/test/simtest"
 	"github.com/burstguard/burstguard/shared/internal/tool/savings"
 )
@@ -210,4 +211,16 @@ func TestALicenceIsPricedAndOnesOwnNeedsApproval(t *testing.T) {
 		want(t, test.platform+"'s cents a month", math.Round(float64(p.After.MonthlyUSD)*100), math.Round(test.hourly*73000))
 		want(t, "the estimate is disclosed", strings.Contains(strings.Join(p.Notes, " "), "estimate of the licence"), test.more != "")
 	}
+}
+
+func TestTheLastGoodReadingOfCommitmentsLastsTwoDays(t *testing.T) {
+	t.Parallel()
+	w := simtest.Start(t, loneInstance("4d", "type: m5.large", reservedM5, "settings: {mode: observe}", timeline(
+		remediate("1m", "resource: $I1, target: m6a.large"), remediate("1d", "resource: $I1, target: m6a.large"),
+		remediate("3d", "resource: $I1, target: m6a.large"))))
+	w.Until(time.Hour)
+	w.AddFault(scenario.Fault{Action: "ec2:DescribeReservedInstances", Error: "ServiceUnavailable"})
+	cases := w.Finish().WantCases(i1, "resize advised", "resize advised", "resize advised")
+	want(t, "the change after a day", trueChangeOf(cases[1]), 63.07)
+	want(t, "cover is unknown after three", cases[2].Plan.Cover.Unknown != "", true)
 }

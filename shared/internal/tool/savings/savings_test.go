@@ -70,7 +70,8 @@ func TestWhatAChangeCostsOrSaves(t *testing.T) {
 		},
 	} {
 		got := Tally(Fixes(c.cases, []*casefile.Record{{Changes: []casefile.Change{c.remembered}}}), month, "", 2)
-		if want := (Sum{c.changes, c.spent, c.saved, c.saved - c.spent - 2}); got.Sum != want {
+		net := c.saved - c.spent - 2
+		if want := (Sum{c.changes, c.spent, c.saved, net, c.spent, c.saved, net}); got.Sum != want {
 			t.Errorf("%s: got %+v, want %+v", name, got.Sum, want)
 		}
 	}
