@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -89,6 +91,16 @@ func (a *app) runPatch(opts patch.Options, cases iac.CasesFile, names []string, 
 	for _, reminder := range result.Reminders {
 		a.tell("note: %s: %s", reminder.Address, reminder.Reason)
 	}
+	// An estate may use both tools. But a fix that was asked for must be written, and so must at least one.
+	here := slices.DeleteFunc(slices.Clone(result.Refusals), func(r iac.Refusal) bool { return r.Elsewhere })
+	if elsewhere := len(result.Refusals) - len(here); len(names) == 0 && elsewhere < len(fixes) {
+		for _, refusal := range result.Refusals {
+			if refusal.Elsewhere {
+				a.tell("skipped: %s: %s", refusal.Resource, refusal.Reason)
+			}
+		}
+		result.Refusals = here
+	}
 	for _, refusal := range result.Refusals {
 		a.tellRefusal(refusal)
 	}
@@ -115,5 +127,10 @@ func (a *app) tellRefusal(r iac.Refusal) {
 		subject = fmt.Sprintf("%s:%d: %s", r.Source.File, r.Source.Line, subject)
 	}
 	a.tell("refused: %s: %s", subject, r.Reason)
-	a.tell("instead: %s", r.Instead)
+	// CDK's overrides are code, whose comment would swallow the calls if they shared its line.
+	lines := strings.Split(r.Instead, "\n")
+	a.tell("instead: %s", lines[0])
+	for _, line := range lines[1:] {
+		a.tell("%s", line)
+	}
 }
