@@ -64,7 +64,7 @@ func wantFindings(t *testing.T, found scan.Report, topic scan.Topic, want ...res
 	return about(found, topic)
 }
 
-func wantText(t *testing.T, output string, texts ...string) {
+func wantText(t testing.TB, output string, texts ...string) {
 	t.Helper()
 	for _, text := range texts {
 		if !strings.Contains(strings.Join(strings.Fields(output), " "), simtest.Expand(text)) {
