@@ -84,7 +84,8 @@ func (in Input) reduce(id resource.ID) Reduction {
 		return down
 	}
 	sized := in.rightSize(id)
-	if sized.Plan.Action == settings.Resize {
+	staysBurstable := sized.Plan.After.Config.CreditMode != "" // a move to a fixed type is the regret rule's to time
+	if sized.Plan.Action == settings.Resize && staysBurstable {
 		return sized
 	}
 	return down.noLaterThan(sized)
@@ -93,6 +94,7 @@ func (in Input) reduce(id resource.ID) Reduction {
 // noLaterThan has the next review come in time for another reduction too.
 func (r Reduction) noLaterThan(other Reduction) Reduction {
 	r.Again = diagnose.Sooner(r.Again, other.Again)
+	r.Punctual = r.Punctual || other.Punctual
 	return r
 }
 

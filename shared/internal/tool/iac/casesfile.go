@@ -14,7 +14,10 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
-const maxCasesMiB = 256
+const (
+	maxCasesMiB    = 256
+	howToListCases = "make the file with `burstguard cases --json` or `burstguard simulate FILE --json`"
+)
 
 // CasesFile is what the JSON of `cases`, `show` or `simulate` says.
 type CasesFile struct {
@@ -56,6 +59,7 @@ type endState struct {
 	Tags        resource.Tags           `json:"tags"`
 	Group       string                  `json:"group"`
 	AttachedTo  resource.ID             `json:"attached_to"`
+	Device      string                  `json:"device"`
 }
 
 // ReadFixes returns the fixes that the JSON of `cases`, `show` or `simulate` shows to be in place.
@@ -68,7 +72,7 @@ func ReadFixes(file string) ([]Fix, error) {
 func ReadCases(file string) (CasesFile, error) {
 	data, err := textfile.Read(file, maxCasesMiB)
 	if err != nil {
-		return CasesFile{}, err
+		return CasesFile{}, fmt.Errorf("%w; %s", err, howToListCases)
 	}
 	var listed listing
 	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
@@ -81,8 +85,8 @@ func ReadCases(file string) (CasesFile, error) {
 		err = found.add(listed)
 	}
 	if err != nil {
-		return CasesFile{}, &textfile.Error{File: file, Err: fmt.Errorf("not a list of cases: %w; make one with "+
-			"`burstguard cases --json` or `burstguard simulate FILE --json`", err)}
+		return CasesFile{}, &textfile.Error{File: file, Err: fmt.Errorf("not a list of cases: %w; %s",
+			err, howToListCases)}
 	}
 	return found, nil
 }
@@ -157,7 +161,10 @@ func (l listedCase) inFull(ends map[resource.ID]endState) *casefile.Case {
 	if end.Group != "" && c.Tags[resource.GroupTag] == "" {
 		c.Tags = resource.Tags{resource.GroupTag: end.Group}
 	}
-	c.Subject = cmp.Or(c.Subject, end.AttachedTo)
+	c.Subject, c.Device = cmp.Or(c.Subject, end.AttachedTo), cmp.Or(c.Device, end.Device)
+	if c.SubjectTags == nil && c.Subject != c.Resource {
+		c.SubjectTags = casefile.StackTags(ends[c.Subject].Tags)
+	}
 	return &c
 }
 
