@@ -31,7 +31,7 @@ volumes: [{id: $V1, type: gp3, size_gib: 1000, age: 90d, tags: {Team: data}}]`, 
 	}
 	o.Until(120 * time.Hour)
 
-	o.run(exitOK, "report --month 2026-03", "March 2026", "TAG team", "=web", "(no tag)", "back to t3.large standard", "ignore reservations",
+	o.run(exitOK, "report --month 2026-03", "March 2026", "TAG team", "=web", "(no tag)", "back to t3.large standard", "allow for commitments",
 		"(surplus estimated)", "The bill follows the real load")
 	o.run(exitOK, "report --month", "April 2026", "deleted the volume, -$80.00 a month", "data")
 	o.run(exitOK, "report --month=2026-02", "No change landed", "burstguard itself $0.00")
