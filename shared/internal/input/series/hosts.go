@@ -153,7 +153,8 @@ var (
 	resourceID = regexp.MustCompile(`\b(?:i|vol)-[0-9a-f]{8,17}\b`)
 	// hostHeader heads a column, or names a label, that tells hosts apart.
 	hostHeader = regexp.MustCompile(
-		`(?i)^(?:host|instance|server|node|machine|vm|resource|volume|db[ _-]?instance)(?:[ _-]?(?:name|id|identifier))?$`)
+		`(?i)^(?:host|instance|server|node|machine|vm|resource|volume|db[ _-]?instance)` +
+`(?:[ _-]?(?:name|id|identifier))?$`)
 	// metricWord is a word of a label that tells of the metric, and so is no part of a host's name.
 	metricWord = regexp.MustCompile(`(?i)^(?:` +
 		`cpu|cpuutili[sz]ation|utili[sz]ation|util|usage|used|load|percent|pct|%|ratio|value\d*|m\d+|e\d+|-|` +
@@ -239,7 +240,8 @@ func (r *reader) split(c column, samples []sample) ([]*group, error) {
 	}
 	for _, g := range groups {
 		if g.host == "" && slices.ContainsFunc(groups, func(other *group) bool { return other.host != "" }) {
-			return nil, r.errorf(g.samples[0].line, "the row names no host, as others do; fill it in, or remove the row")
+			return nil, r.errorf(g.samples[0].line,
+"the row names no host, as others do; fill it in, or remove the row")
 		}
 	}
 	return groups, nil

@@ -48,7 +48,8 @@ func (r *reader) prometheusMetrics(reply prometheusReply, sampleOf func(when, va
 	for _, result := range reply.Data.Result {
 		name := result.Metric["__name__"]
 		if strings.HasSuffix(name, "_total") {
-			return nil, r.errorf(0, "%.80q is a counter, which only grows; query its rate, as in rate(%.80s[5m])", name, name)
+			return nil, r.errorf(0,
+"%.80q is a counter, which only grows; query its rate, as in rate(%.80s[5m])", name, name)
 		}
 		m := &metric{column: prometheusColumn(result.Metric), samples: make([]sample, 0, len(result.Values))}
 		for _, pair := range result.Values {

@@ -54,7 +54,7 @@ var (
 
 	reservationDimensions = map[string]dimension{
 		"REGION": byRegion, "LINKED_ACCOUNT": byAccount, "SERVICE": byService,
-		"INSTANCE_TYPE":   {"instanceType", func(l billing.Line) string { return ifDatabase(l, "db.", "") + string(l.Type) }},
+		"INSTANCE_TYPE":   {"instanceType", typeOrClass},
 		"PLATFORM":        {"platform", func(l billing.Line) string { return string(l.Platform) }},
 		"DATABASE_ENGINE": {"databaseEngine", func(l billing.Line) string { return string(l.Engine) }},
 	}
@@ -63,6 +63,8 @@ var (
 		"INSTANCE_FAMILY": {"INSTANCE_FAMILY", func(l billing.Line) string { return l.Type.Family() }},
 	}
 )
+
+func typeOrClass(l billing.Line) string { return ifDatabase(l, "db.", "") + string(l.Type) }
 
 func ifDatabase(l billing.Line, yes, no string) string {
 	if l.Engine != "" {

@@ -20,7 +20,8 @@ func (c *client) DescribeOrganization(
 			}
 		}
 		return &organizations.DescribeOrganizationOutput{Organization: &types.Organization{
-			Id: new("o-0123456789"), FeatureSet: types.OrganizationFeatureSetAll, MasterAccountId: new(managementAccount),
+			Id: new("o-0123456789"), FeatureSet: types.OrganizationFeatureSetAll,
+MasterAccountId: new(managementAccount),
 		}}, nil
 	})
 }

@@ -66,7 +66,8 @@ var licensedPriceList = sync.OnceValue(func() []product {
 func licensedProductsPassing(filters []types.Filter) []*product {
 	for _, filter := range filters {
 		field, value := aws.ToString(filter.Field), aws.ToString(filter.Value)
-		if (field == "operation" && value == "RunInstances") || (field == "productFamily" && value != instanceProducts) {
+		if (field == "operation" && value == "RunInstances") ||
+(field == "productFamily" && value != instanceProducts) {
 			return nil
 		}
 	}

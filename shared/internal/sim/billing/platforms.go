@@ -7,7 +7,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
-// Licence prices for a vCPU-hour. Those of Windows on T types, RHEL and SUSE are assumed, as are the least and the most.
+// Licence prices for a vCPU-hour. Those of Windows on T types, RHEL and SUSE are assumed, as are the bounds.
 const (
 	windowsHourly          resource.USD = 0.046
 	windowsBurstableHourly resource.USD = 0.0138

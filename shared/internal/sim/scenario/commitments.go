@@ -54,7 +54,9 @@ func (r Reservation) ForDatabases() bool { return strings.HasPrefix(string(r.Typ
 // EngineOf is the engine that a reservation of RDS is for. It is empty if nothing tells.
 func (s *Scenario) EngineOf(r Reservation) physics.Engine {
 	family := resource.DatabaseClass(r.Type).InstanceType().Family()
-	inFamily := slices.IndexFunc(s.Databases, func(d Database) bool { return d.Class.InstanceType().Family() == family })
+	inFamily := slices.IndexFunc(s.Databases, func(d Database) bool {
+return d.Class.InstanceType().Family() == family
+})
 	if r.Engine == "" && inFamily >= 0 {
 		return s.Databases[inFamily].Engine
 	}

@@ -78,8 +78,8 @@ func (f *Fleet) printHosts(p *report.Printer) {
 		}
 		add(report.Plain, h.Host, h.Current.ThrottledMinutes, h.Current.MonthlyUSD, h.Recommended.MonthlyUSD, advice)
 	}
-	total := f.Total
-	add(report.Good, "total", total.Current.ThrottledMinutes, total.Current.MonthlyUSD, total.Recommended.MonthlyUSD, "")
+	now := f.Total.Current
+	add(report.Good, "total", now.ThrottledMinutes, now.MonthlyUSD, f.Total.Recommended.MonthlyUSD, "")
 	p.Table(table)
 	p.Gap()
 	for _, note := range f.Hosts[0].Notes {

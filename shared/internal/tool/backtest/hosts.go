@@ -30,7 +30,8 @@ func Read(paths []string, options series.Options, gaps Gaps) (hosts []HostDemand
 		if i == 0 {
 			hosts = inFile
 		} else if err := addFile(hosts, inFile); err != nil {
-			return nil, warnings, &series.Error{File: path, Err: fmt.Errorf("it cannot be added to %s: %w", paths[0], err)}
+			err = fmt.Errorf("it cannot be added to %s: %w", paths[0], err)
+			return nil, warnings, &series.Error{File: path, Err: err}
 		}
 	}
 	oneSided := func(h HostDemand) bool { return len(h.sides) == 1 && h.sides[0] != "" }

@@ -113,7 +113,8 @@ func (b *backtest) priceNotes(r *Result) []string {
 			"types come from the built-in table and prices are built-in us-east-1 Linux list prices, not live ones")
 	}
 	if b.Hourly > 0 {
-		notes = append(notes, fmt.Sprintf("%s is taken to cost $%g an hour, and other types keep their proportion to it",
+		notes = append(notes, fmt.Sprintf(
+"%s is taken to cost $%g an hour, and other types keep their proportion to it",
 			b.Type.Name, float64(b.Hourly)))
 	}
 	if to, _ := typetable.Find(r.Recommended.Type); b.Platform.OwnLicence() && to.VCPUs > b.Type.VCPUs {

@@ -51,6 +51,7 @@ func Fixes(cases []*casefile.Case, records []*casefile.Record) []*Fix {
 	earlier := map[resource.ID][]*Fix{}
 	for _, fix := range fixes {
 		fix.priceCorrection(earlier[fix.Case.Resource])
+		fix.carrySurplus(earlier[fix.Case.Resource])
 		fix.supersede(earlier[fix.Case.Resource])
 		if !fix.TakesBack {
 			earlier[fix.Case.Resource] = append(earlier[fix.Case.Resource], fix)
@@ -119,6 +120,25 @@ func (f *Fix) priceCorrection(earlier []*Fix) {
 		f.MonthlyUSD = c.Plan.After.MonthlyUSD - last.MonthlyUSD
 		f.TrueUSD = casefile.TrueChangeUSD(last, c.Plan.After)
 	}
+}
+
+// carrySurplus counts a change away from unlimited credits from the surplus at which the fix before it is counted. The
+// two plans forecast it from different weeks, and the difference would otherwise stay in the report for ever.
+func (f *Fix) carrySurplus(earlier []*Fix) {
+	before := f.Case.Plan.Before
+	if len(earlier) == 0 || f.Case.Resource.Kind() != resource.KindInstance || f.Case.Action == settings.Delete {
+		return
+	}
+	last := earlier[len(earlier)-1]
+	counted := last.Case.Plan.After
+	stands := (last.Ended.IsZero() || !last.Ended.Before(f.Landed)) && counted.Config == before.Config
+	if !stands || before.Config.CreditMode != resource.Unlimited || f.Case.State == casefile.Failed {
+		return
+	}
+	more := counted.MonthlyUSD - before.MonthlyUSD
+	f.MonthlyUSD -= more
+	f.TrueUSD -= before.Discounted(more)
+	f.LaterUSD -= before.Discounted(more)
 }
 
 // supersede ends those of a resource's earlier fixes that this one takes away.
