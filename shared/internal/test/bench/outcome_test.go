@@ -23,32 +23,55 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/test/simtest"
 )
 
-// The targets of BenchmarkOutcome.
-const (
-	leastRemovedPct = 99.9
-	mostTotalRatio  = 1.08
-	mostRunRatio    = 1.30
-	mostStops       = 2
-)
+// profile is settings, and BenchmarkOutcome's targets under them. No run may be throttled.
+type profile struct {
+	name, settings          string
+	mostTotal, mostInOneRun float64 // times hindsight
+	mostStops               int
+}
+
+var profiles = []profile{
+	{"default", "", 1.08, 1.27, 2},
+	{"right-size", "actions: {right-size: auto}, limits: {min_saving_usd: 1}, step_down_after: 3d", 1.03, 1.20, 3},
+}
 
 var startingTypes = []resource.TypeName{"t3.micro", "t3.medium", "t3.large", "t3.xlarge", "t2.medium"}
 
-// variant shows whether the rule is tuned to the traces. The targets are for the traces as they are.
-var variant = flag.String("variant", "", "run BenchmarkOutcome on the traces reversed, rotated by half, or tripled")
+// variants show whether a rule is tuned to the traces.
+var variants = []string{"plain", "reversed", "rotated", "tripled"}
 
-func varied(b *testing.B, percent bucket.Load) bucket.Load {
-	switch *variant {
-	case "":
+var (
+	variant = flag.String("variant", "", "play the traces only as one of "+strings.Join(variants, ", "))
+	shift   = flag.Float64("shift", 0, "begin the traces at this share of their length")
+	scale   = flag.Float64("scale", 1, "multiply the traces by this")
+)
+
+func varied(b *testing.B, percent bucket.Load, variant string) bucket.Load {
+	if *shift < 0 || *shift >= 1 || *scale <= 0 {
+		b.Fatalf("-shift is %g and -scale %g; they take a share from 0 to under 1, and more than 0", *shift, *scale)
+	}
+	switch variant {
+	case "", "plain":
 	case "reversed":
 		slices.Reverse(percent)
 	case "rotated":
-		percent = slices.Concat(percent[len(percent)/2:], percent[:len(percent)/2])
+		percent = rotated(percent, 0.5)
 	case "tripled":
-		for i := range percent {
-			percent[i].Rate = min(3*percent[i].Rate, 100)
-		}
+		percent = multiplied(percent, 3)
 	default:
-		b.Fatalf("-variant is %q; it takes reversed, rotated or tripled", *variant)
+		b.Fatalf("-variant is %q; it takes %s", variant, strings.Join(variants, ", "))
+	}
+	return multiplied(rotated(percent, *shift), *scale)
+}
+
+func rotated(percent bucket.Load, share float64) bucket.Load {
+	first := int(share * float64(len(percent)))
+	return slices.Concat(percent[first:], percent[:first])
+}
+
+func multiplied(percent bucket.Load, factor float64) bucket.Load {
+	for i := range percent {
+		percent[i].Rate = min(factor*percent[i].Rate, 100)
 	}
 	return percent
 }
@@ -65,37 +88,56 @@ type trial struct {
 
 // fared is what one strategy made of a trial.
 type fared struct {
-	cost      resource.USD
+	// cost is the instance's, and own is burstguard's.
+	cost, own resource.USD
 	throttled float64 // minutes
 	stops     int
 	end       resource.Config
 }
 
+func (f fared) allIn() resource.USD { return f.cost + f.own }
+
 // BenchmarkOutcome runs real CPU traces through the whole loop, beside simpler strategies and hindsight.
 func BenchmarkOutcome(b *testing.B) {
-	trials := readTrials(b, startingTypes...)
+	chosen := variants
+	if *variant != "" {
+		chosen = []string{*variant}
+	}
+	for _, p := range profiles {
+		for _, variant := range chosen {
+			b.Run(p.name+"/"+variant, func(b *testing.B) { p.run(b, variant) })
+		}
+	}
+}
+
+func (p profile) run(b *testing.B, variant string) {
+	trials := readTrials(b, variant, startingTypes...)
 	market := shelf{corpustest.Types(b), corpustest.Prices(b)}
 	for b.Loop() {
 		inParallel(len(trials), func(i int) {
 			t := trials[i]
-			t.nothing = t.simulate(b, resource.Standard, sim.Options{Without: true})
-			t.unlimited = t.simulate(b, resource.Unlimited, sim.Options{Without: true})
-			t.burstguard = t.simulate(b, resource.Standard, sim.Options{})
+			t.nothing = t.simulate(b, p, resource.Standard, sim.Options{Without: true})
+			t.unlimited = t.simulate(b, p, resource.Unlimited, sim.Options{Without: true})
+			t.burstguard = t.simulate(b, p, resource.Standard, sim.Options{})
 			t.sizeUp, t.hindsight = market.sizeUp(t), market.hindsight(t)
 		})
 	}
 	printTrials(trials)
 
 	ours := tallyOf(trials, func(t *trial) fared { return t.burstguard })
-	b.ReportMetric(ours.removedPct, "%-removed")
+	b.ReportMetric(ours.throttled, "throttled-min")
 	b.ReportMetric(ours.ratio, "x-hindsight")
 	b.ReportMetric(ours.worstRatio, "x-worst-run")
 	b.ReportMetric(float64(ours.mostStops), "most-stops")
-	met := ours.removedPct >= leastRemovedPct && ours.ratio <= mostTotalRatio && ours.worstRatio <= mostRunRatio && ours.mostStops <= mostStops
-	if !met && *variant == "" {
-		b.Errorf("missed a target: at least %g%% removed, at most %g times hindsight, no run above %g, at most %d stops in a run",
-			leastRemovedPct, mostTotalRatio, mostRunRatio, mostStops)
+	atMost := func(what string, got, target float64) {
+		if got > target {
+			b.Errorf("missed a target: %s is %.4g, and should be at most %g", what, got, target)
+		}
 	}
+	atMost("the count of throttled minutes", ours.throttled, 0)
+	atMost("the cost against hindsight", ours.ratio, p.mostTotal)
+	atMost("the worst run against hindsight", ours.worstRatio, p.mostInOneRun)
+	atMost("the count of stops in one run", float64(ours.mostStops), float64(p.mostStops))
 }
 
 // inParallel does n jobs on every core.
@@ -108,7 +150,7 @@ func inParallel(n int, do func(int)) {
 	_ = group.Wait() // no job returns an error
 }
 
-func readTrials(b *testing.B, starts ...resource.TypeName) []*trial {
+func readTrials(b *testing.B, variant string, starts ...resource.TypeName) []*trial {
 	pattern := corpustest.Path(b, "traces/*/*cpu*.csv")
 	paths, err := filepath.Glob(pattern)
 	if err != nil || len(paths) == 0 {
@@ -127,7 +169,8 @@ func readTrials(b *testing.B, starts ...resource.TypeName) []*trial {
 				percent[i-1].Duration = point.At.Truncate(time.Minute).Sub(read.Points[i-1].At.Truncate(time.Minute))
 			}
 		}
-		percent = varied(b, slices.DeleteFunc(percent, func(span bucket.Span) bool { return span.Duration == 0 }))
+		percent = slices.DeleteFunc(percent, func(span bucket.Span) bool { return span.Duration == 0 })
+		percent = varied(b, percent, variant)
 		for _, start := range starts {
 			trials = append(trials, &trial{trace: strings.TrimSuffix(filepath.Base(path), ".csv"), percent: percent, start: start})
 		}
@@ -135,11 +178,12 @@ func readTrials(b *testing.B, starts ...resource.TypeName) []*trial {
 	return trials
 }
 
-func (t *trial) simulate(b *testing.B, mode resource.CreditMode, options sim.Options) fared {
+func (t *trial) simulate(b *testing.B, p profile, mode resource.CreditMode, options sim.Options) fared {
 	return t.play(b, options, t.percent, fmt.Sprintf(`
 duration: %.0fm
-settings: {mode: auto, windows: [always], instance_types: {any_cpu_maker: true, xen_to_nitro: true}}
-instances: [{id: $I1, type: %s, credit_mode: %s, tags: $AUTO}]`, t.percent.Duration().Minutes(), t.start, mode))
+settings: {mode: auto, windows: [always], instance_types: {any_cpu_maker: true, xen_to_nitro: true}, %s}
+instances: [{id: $I1, type: %s, credit_mode: %s, tags: $AUTO}]`,
+		t.percent.Duration().Minutes(), p.settings, t.start, mode))
 }
 
 // play runs a scenario of one instance, whose load repeats, so that its end is any history.
@@ -159,7 +203,10 @@ func (t *trial) play(b *testing.B, options sim.Options, percent bucket.Load, tex
 		b.Errorf("%s on %s: %v", t.trace, t.start, result.Failures[0])
 	}
 	end := result.Instances[0]
-	return fared{end.Cost, float64(end.ThrottledMinutes), end.Stops, resource.Config{Type: end.Type, CreditMode: end.CreditMode}}
+	return fared{
+		cost: end.Cost, own: result.OwnCost, throttled: float64(end.ThrottledMinutes), stops: end.Stops,
+		end: resource.Config{Type: end.Type, CreditMode: end.CreditMode},
+	}
 }
 
 func repeating(load bucket.Load) scenario.Curve {
@@ -184,11 +231,13 @@ func tallyOf(trials []*trial, strategy func(*trial) fared) tally {
 	var untreated float64
 	for _, t := range trials {
 		f := strategy(t)
-		sum.cost, sum.throttled, sum.stops = sum.cost+f.cost, sum.throttled+f.throttled, sum.stops+f.stops
-		sum.worstRatio, sum.mostStops = max(sum.worstRatio, float64(f.cost/t.hindsight.cost)), max(sum.mostStops, f.stops)
+		sum.cost, sum.own = sum.cost+f.cost, sum.own+f.own
+		sum.throttled, sum.stops = sum.throttled+f.throttled, sum.stops+f.stops
+		sum.worstRatio = max(sum.worstRatio, float64(f.allIn()/t.hindsight.cost))
+		sum.mostStops = max(sum.mostStops, f.stops)
 		hindsight, untreated = hindsight+t.hindsight.cost, untreated+t.nothing.throttled
 	}
-	sum.ratio, sum.removedPct = float64(sum.cost/hindsight), 100*(1-sum.throttled/max(untreated, 1))
+	sum.ratio, sum.removedPct = float64(sum.allIn()/hindsight), 100*(1-sum.throttled/max(untreated, 1))
 	return sum
 }
 
@@ -196,17 +245,18 @@ func tallyOf(trials []*trial, strategy func(*trial) fared) tally {
 func printTrials(trials []*trial) {
 	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	defer w.Flush()
-	fmt.Fprintln(w, "trace\tstart\tends as\tthrottled min\tuntreated\tstops\tcost\thindsight\t\tratio")
+	fmt.Fprintln(w, "trace\tstart\tends as\tthrottled min\tuntreated\tstops\tcost\town\thindsight\t\tratio")
 	for _, t := range trials {
 		ours := t.burstguard
-		fmt.Fprintf(w, "%s\t%s\t%s\t%.0f\t%.0f\t%d\t%s\t%s\t%s\t%.3f\n", t.trace, t.start, ours.end, ours.throttled, t.nothing.throttled,
-			ours.stops, ours.cost, t.hindsight.cost, t.hindsight.end, ours.cost/t.hindsight.cost)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%.0f\t%.0f\t%d\t%s\t%s\t%s\t%s\t%.3f\n",
+			t.trace, t.start, ours.end, ours.throttled, t.nothing.throttled, ours.stops,
+			ours.cost, ours.own, t.hindsight.cost, t.hindsight.end, ours.allIn()/t.hindsight.cost)
 	}
-	fmt.Fprintln(w, "\nstrategy\tthrottled min\tremoved\tcost\tratio\tworst run\tstops\tmost in a run")
+	fmt.Fprintln(w, "\nstrategy\tthrottled min\tremoved\tcost\town\tratio\tworst run\tstops\tmost in a run")
 	line := func(name string, strategy func(*trial) fared) {
 		sum := tallyOf(trials, strategy)
-		fmt.Fprintf(w, "%s\t%.0f\t%.3f%%\t%s\t%.3f\t%.3f\t%d\t%d\n",
-			name, sum.throttled, sum.removedPct, sum.cost, sum.ratio, sum.worstRatio, sum.stops, sum.mostStops)
+		fmt.Fprintf(w, "%s\t%.0f\t%.3f%%\t%s\t%s\t%.3f\t%.3f\t%d\t%d\n",
+			name, sum.throttled, sum.removedPct, sum.cost, sum.own, sum.ratio, sum.worstRatio, sum.stops, sum.mostStops)
 	}
 	line("do nothing", func(t *trial) fared { return t.nothing })
 	line("always unlimited", func(t *trial) fared { return t.unlimited })

@@ -30,7 +30,7 @@ type savings struct {
 
 // BenchmarkRightSize shows each trace's first half as history, and measures the second.
 func BenchmarkRightSize(b *testing.B) {
-	trials, market := readTrials(b, "m5.large", "m5.xlarge"), shelf{corpustest.Types(b), corpustest.Prices(b)}
+	trials, market := readTrials(b, *variant, "m5.large", "m5.xlarge"), shelf{corpustest.Types(b), corpustest.Prices(b)}
 	results := make([]savings, len(trials))
 	for b.Loop() {
 		inParallel(len(trials), func(i int) {

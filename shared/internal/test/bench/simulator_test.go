@@ -42,7 +42,7 @@ func BenchmarkSimulator(b *testing.B) {
 
 // tracedFleet deals the traces and the starting types round, and gives each instance a root volume.
 func tracedFleet(b *testing.B) *scenario.Scenario {
-	trials := readTrials(b, startingTypes...)
+	trials := readTrials(b, *variant, startingTypes...)
 	var instances, volumes string
 	for i := range simulatedInstances {
 		instances += fmt.Sprintf("\n- {id: i-%08x, type: %s, credit_mode: %s, tags: $AUTO}", i, trials[i%len(trials)].start, resource.Standard)
