@@ -57,12 +57,18 @@ func Downsize(in Input, id resource.ID) Reduction {
 		return noReduction(in.untilNextStop(), "it has been stopped %d times in %s",
 			mostStops, resource.Span(stopMemory))
 	}
+	if r.Plan.Action == settings.Unlimited && slices.ContainsFunc(in.Diagnosis, spendsCredits) {
+		return noReduction(resource.Day, "it is spending CPU credits now, so the load may have come back")
+	}
 	if r.Purpose != "" {
 		in.disclosePrices(&r.Plan)
 		WithholdIfUnknown(&r.Result)
 	}
 	return r
 }
+
+// spendsCredits is the reading of an unlimited instance that would be draining in standard mode.
+func spendsCredits(r diagnose.Reading) bool { return r.Limit == settings.CPUSurplus && r.Pressed }
 
 // reduce tries each way of giving capacity back that applies to the resource.
 func (in Input) reduce(id resource.ID) Reduction {
@@ -79,16 +85,21 @@ func (in Input) reduce(id resource.ID) Reduction {
 	}
 	down := in.stepDown(id, original, fixedAt).noLaterThan(back)
 	// First aid leaves the type as its owner chose it, so that is still right-sizing's to change.
-	onlyFirstAid := original.Type != "" && original.Type == in.Config(id).Type
-	if !onlyFirstAid || in.Forced || !in.terms(id).ModeFor(settings.RightSize).Changes() {
+	if !in.hasOnlyFirstAid(id) || in.Forced || !in.terms(id).ModeFor(settings.RightSize).Changes() {
 		return down
 	}
 	sized := in.rightSize(id)
-	staysBurstable := sized.Plan.After.Config.CreditMode != "" // a move to a fixed type is the regret rule's to time
-	if sized.Plan.Action == settings.Resize && staysBurstable {
+	if sized.Plan.Action == settings.Resize {
 		return sized
 	}
 	return down.noLaterThan(sized)
+}
+
+// hasOnlyFirstAid reports whether a resource is an instance that fixes have raised without changing its type.
+func (in Input) hasOnlyFirstAid(id resource.ID) bool {
+	config := in.Config(id)
+	original, _, raised := in.Record(id).Raised(config)
+	return raised && config.CreditMode == resource.Unlimited && original.Type == config.Type
 }
 
 // noLaterThan has the next review come in time for another reduction too.

@@ -25,6 +25,8 @@ const (
 func (in Input) rightSizedInstance(original resource.Config) (casefile.Plan, bool) {
 	s := in.search(in.reducedDemand(original))
 	s.newerOnly = slices.ContainsFunc(in.Diagnosis, diagnose.Reading.FillsAnyCPU)
+	// Its load has been in trouble, so a move to a fixed type is the regret rule's to time.
+	s.burstableOnly = original.Type == "" && in.hasOnlyFirstAid(in.Instance.ID)
 	// Whichever is dearer prices the surplus: the whole history, or a last week that has grown.
 	if s.demand.cpu.load.Mean() > s.pricing.Mean() {
 		s.pricing = s.demand.cpu.load

@@ -36,6 +36,8 @@ type search struct {
 	platform platformChoice
 	// newerOnly is for a CPU that is often full, on which slower vCPUs would show.
 	newerOnly bool
+	// burstableOnly leaves out every fixed type.
+	burstableOnly bool
 	// pricing is the CPU load by which surplus credits are priced.
 	pricing bucket.Load
 	fits    Fits
@@ -131,7 +133,9 @@ func (s *search) suitable(t *resource.InstanceType) bool {
 	switch {
 	case t.Metal() != s.current.Metal() || s.platform.failedBefore(t):
 		return false
-	case s.newerOnly && generation(t.Name) <= generation(s.current.Name):
+	case s.burstableOnly && !t.Burstable:
+		return false
+	case s.newerOnly && !s.keepsPace(t):
 		return false
 	case family == s.current.Name.Family():
 		return true
@@ -139,6 +143,13 @@ func (s *search) suitable(t *resource.InstanceType) bool {
 		return false
 	}
 	return t.Burstable || generation(t.Name) >= oldestGeneration
+}
+
+// keepsPace reports whether a type is of a newer generation. Among burstable types the same generation will do, as it
+// does for the regret rule.
+func (s *search) keepsPace(t *resource.InstanceType) bool {
+	ahead := generation(t.Name) - generation(s.current.Name)
+	return ahead > 0 || (ahead == 0 && t.Burstable && s.current.Burstable)
 }
 
 // generation is the first number in a type's family, or zero.

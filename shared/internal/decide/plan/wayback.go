@@ -68,7 +68,7 @@ func (in Input) wayBack(move casefile.Change) Reduction {
 	}
 	s, bar := in.returnSearch(move), in.returnBar()
 	before := s.option(in.Instance.Config())
-	worthwhile, lost := s.burstableAlternatives(in.cpuHistory(diagnose.Reading{}), before, bar.saving)
+	worthwhile, lost := s.cheaperAlternatives(in.cpuHistory(diagnose.Reading{}), before, bar.saving)
 	if len(worthwhile) == 0 {
 		return noReduction(resource.Day, "no burstable type would save %s a month at the last day's load", bar.saving)
 	}
@@ -118,19 +118,16 @@ func (in Input) returnSearch(move casefile.Change) search {
 	sinceMove := in.between(move.At, in.Now).reducedDemand(move.Before)
 	d.vcpus, d.memory = sinceMove.vcpus, sinceMove.memory
 	s := in.search(d)
-	s.pricing = d.cpu.load.Last(resource.Day)
+	s.pricing, s.burstableOnly = d.cpu.load.Last(resource.Day), true
 	return s
 }
 
-// burstableAlternatives replays the load on each burstable type that would save at least a monthly amount.
-func (s search) burstableAlternatives(
+// cheaperAlternatives replays the load on each candidate that would save at least a monthly amount.
+func (s search) cheaperAlternatives(
 	past cpuHistory, before casefile.Option, least resource.USD,
 ) (holding []alternative, lost []casefile.Option) {
 	paid := past.bill(s.instance.Type)
 	for _, c := range s.candidates() {
-		if !c.spec.Burstable {
-			continue
-		}
 		option := s.option(c.config)
 		if before.TrueUSD()-option.TrueUSD() < least {
 			continue

@@ -37,6 +37,18 @@ func TestAVolumesFixLandsBeforeItsBucketEmpties(t *testing.T) {
 	}
 }
 
+func TestAConversionLandsInTimeUnderDefaultSettings(t *testing.T) {
+	t.Parallel()
+	for size, iops := range map[int]int{150: 1200, 334: 1500, 450: 1700, 600: 2100, 800: 2650} {
+		t.Run(fmt.Sprint(size, " GiB"), func(t *testing.T) {
+			volume := fmt.Sprintf("type: gp2, size_gib: %d, load: {iops: %s}", size, from2h(iops))
+			o := simtest.Run(t, loneInstance("12h", "type: m5.large", "settings: {mode: auto}", attachedVolume(volume)))
+			want(t, "modifications", len(o.Made("ec2:ModifyVolume")), 1)
+			want(t, "throttled minutes", o.Volume(v1).ThrottledMinutes, 0)
+		})
+	}
+}
+
 func TestADatabasesFixLandsBeforeItsBucketEmpties(t *testing.T) {
 	t.Parallel()
 	for name, storage := range map[string]string{

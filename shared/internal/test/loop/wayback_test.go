@@ -37,6 +37,24 @@ func TestALoadThatGoesAwayGoesBackToABurstableType(t *testing.T) {
 	want(t, "throttled minutes", end.ThrottledMinutes, 0)
 }
 
+func TestTheWayBackSuitsOtherSizes(t *testing.T) {
+	t.Parallel()
+	for from, to := range map[resource.TypeName]resource.TypeName{"t3.small": "t3a.small", "t3.2xlarge": "t3a.2xlarge"} {
+		t.Run(string(from), func(t *testing.T) {
+			o := simtest.Run(t, fmt.Sprintf(`
+duration: 14d
+history: 8d
+region_types: [%s, %s, c6a.large, m5a.2xlarge]
+instances: [{id: $I1, type: %[1]s, credit_mode: unlimited, tags: $AUTO,
+             load: {cpu_pct: [{at: 0h, value: 100}, {at: 2d, value: 5}]}}]
+%[3]s`, from, to, anyTime))
+			want(t, "stops", o.Instance(i1).Stops, 2)
+			want(t, "the type", o.Instance(i1).Type, to)
+			want(t, "throttled minutes", o.Instance(i1).ThrottledMinutes, 0)
+		})
+	}
+}
+
 func TestTheWayBackToTheSameTypeWaitsAWeekAndAsksNobody(t *testing.T) {
 	t.Parallel()
 	o := simtest.Run(t, movingOut("10d", "t3.medium", "[{at: 0h, value: 100}, {at: 2d, value: 5}]",
@@ -115,6 +133,14 @@ func TestAStopThatHappensAnywayLowersTheBar(t *testing.T) {
 	want(t, "stops of ours", len(o.Made("ec2:StopInstances")), 1)
 }
 
+func TestAStopThatHappensAnywayNeedsNoWindow(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, movingOut("9d", "t3.medium", fadingLoad, `settings: {mode: auto, windows: [always]}
+timeline: [{at: 1d, settings: {mode: auto}}, {at: 8d, stop: $I1}, {at: 8d1h, start: $I1}]`))
+	want(t, "the type", o.Instance(i1).Type, "t3a.medium")
+	want(t, "stops of ours", len(o.Made("ec2:StopInstances")), 1)
+}
+
 func TestAStopDoesNotSendABusyInstanceBack(t *testing.T) {
 	t.Parallel()
 	o := simtest.Run(t, movingOut("4d", "t3.medium", "90",
@@ -145,4 +171,36 @@ instances:
 `)
 	want(t, "the type", o.Instance(i1).Type, "t3a.large")
 	wantWithin(t, o, o.Made("ec2:StopInstances")[0].At, 3*day-time.Hour, 4*day)
+}
+
+func TestDailySpikesDoNotKeepABurstableTypeFromItsCheaperSibling(t *testing.T) {
+	t.Parallel()
+	for anyMaker, end := range map[bool]resource.TypeName{true: "t3a.xlarge", false: "t3.xlarge"} {
+		o := simtest.Run(t, fmt.Sprintf(`
+duration: 2d
+history: 8d
+settings: {mode: auto, windows: [always], actions: {right-size: auto}, step_down_after: 7d,
+           instance_types: {any_cpu_maker: %t}}
+region_types: [t3.xlarge, t3a.xlarge]
+instances:
+  - {id: $I1, type: t3.xlarge, credit_mode: standard, tags: $AUTO,
+     load: {cpu_pct: {every: 1d, steps: [{at: 0h, value: 5}, {at: 6h, value: 100}, {at: 7h, value: 5}]}}}
+`, anyMaker))
+		want(t, "the type", o.Instance(i1).Type, end)
+	}
+}
+
+// The fix is reviewed after 92 hours. A load that came back an hour before is too brief to show in a replay.
+func TestUnlimitedIsKeptWhileCreditsAreBeingSpent(t *testing.T) {
+	t.Parallel()
+	for percent, mode := range map[int]resource.CreditMode{5: resource.Standard, 40: resource.Unlimited} {
+		o := simtest.Run(t, fmt.Sprintf(`
+duration: 4d
+settings: {mode: auto, step_down_after: 3d}
+instances:
+  - {id: $I1, type: t3.large, credit_mode: standard, credit_balance: 20, tags: $AUTO,
+     load: {cpu_pct: [{at: 0h, value: 90}, {at: 1h, value: 5}, {at: 91h, value: %d}]}}
+`, percent))
+		want(t, fmt.Sprintf("the credit mode at %d%% CPU", percent), o.Instance(i1).CreditMode, mode)
+	}
 }
