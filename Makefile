@@ -13,6 +13,13 @@ LDFLAGS := -s -w -X github.com/burstguard/burstguard/shared/internal/version.ove
 SHA256SUM := $(if $(shell command -v sha256sum),sha256sum,shasum -a 256)
 INTERPRETER := shared/internal/test/emulator/interpreter
 
+GOVULNCHECK := go run golang.org/x/vuln/cmd/govulncheck@v1.11.0
+GO_LICENSES := go run github.com/google/go-licenses/v2@v2.0.1
+# freetype offers a choice of two licences, which go-licenses cannot read. NOTICE names the one taken.
+UNREAD_LICENCES := --ignore github.com/golang/freetype
+# Code under these may be linked into an Apache-2.0 program. MPL-2.0 asks for its source, which the archives carry.
+ALLOWED_LICENCES := Apache-2.0,BSD-2-Clause,BSD-3-Clause,ISC,MIT,MPL-2.0,Unicode-DFS-2016
+
 # For commands that have no business with a real account. The tests also see to this themselves.
 OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=true \
 	AWS_ACCESS_KEY_ID=testing AWS_SECRET_ACCESS_KEY=testing AWS_REGION=us-east-1 AWS_ENDPOINT_URL=http://127.0.0.1:9 \
@@ -20,6 +27,7 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
 
 .PHONY: help demo test soak mutants bench build functions dist archives templates installs tools lint api synth emulator tofu browser
+.PHONY: licences vulncheck
 
 help: ## List these commands
 	@awk -F ':.*## ' '/^[a-z]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -55,10 +63,12 @@ dist: archives templates ## Write a release to dist/; each of PLATFORMS compiles
 archives: ## Write the command line's archive for each of PLATFORMS to dist/
 	mkdir -p $(DIST)
 	rm -f $(DIST)/burstguard_*.tar.gz
-	stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && for platform in $(PLATFORMS); do \
+	stage=$$(mktemp -d) && trap 'rm -rf "$$stage"' EXIT && \
+	$(GO_LICENSES) save $(UNREAD_LICENCES) --save_path "$$stage/licences" ./cmd/... ./functions/... && \
+	for platform in $(PLATFORMS); do \
 		name=burstguard_$${platform%/*}_$${platform#*/} && mkdir "$$stage/$$name" && \
 		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -ldflags='$(LDFLAGS)' -o "$$stage/$$name/" ./cmd/burstguard && \
-		cp -R $(wildcard README.md LICENSE* NOTICE*) burstguard.yaml docs "$$stage/$$name" && \
+		cp -R *.md LICENSE NOTICE burstguard.yaml docs "$$stage/licences" "$$stage/$$name" && \
 		tar -C "$$stage" -czf $(DIST)/$$name.tar.gz $$name || exit; \
 	done
 
@@ -81,6 +91,12 @@ lint: ## Check formatting, go vet, golangci-lint and the types of the JavaScript
 
 api: ## Check that the exported Go API is compatible with the released one
 	bash .ci/check-api
+
+licences: ## Check that every dependency's licence fits Apache-2.0
+	$(GO_LICENSES) check $(UNREAD_LICENCES) --include_tests --allowed_licenses $(ALLOWED_LICENCES) ./...
+
+vulncheck: ## Look for known vulnerabilities in the code that is linked; reads Go's vulnerability database
+	$(GOVULNCHECK) ./...
 
 synth: ## Build the functions and synthesize the stack offline; validation and cdk-nag findings are fatal
 	$(OFFLINE) cdk synth --no-notices --no-lookups --quiet

@@ -94,6 +94,10 @@ func TestFromARelease(t *testing.T) {
 	name, unpacked := "burstguard_"+runtime.GOOS+"_"+runtime.GOARCH, t.TempDir()
 	run(t, unpacked, "tar", "-xzf", filepath.Join(dist, name+".tar.gz"))
 	wantDemo(t, filepath.Join(unpacked, name, "burstguard"), version)
+	for _, licence := range []string{"LICENSE", "NOTICE", "licences/github.com/hashicorp/hcl/v2/LICENSE"} {
+		_, err := os.Stat(filepath.Join(unpacked, name, licence))
+		check(t, err)
+	}
 
 	files := []string{name + ".tar.gz", "burstguard.template.json", "hub.template.json"}
 	for _, function := range functionsOf(t, filepath.Join(dist, "burstguard.template.json"), map[string]string{"CodeBucketPrefix": "acme"}) {
