@@ -1,4 +1,5 @@
-// Command infra is burstguard's CDK app. It is configured through CDK context keys, which docs/deploy.md lists.
+// Command infra is burstguard's CDK app. It is configured through CDK context keys, which
+// docs/guides/organisation.md lists.
 package main
 
 import (

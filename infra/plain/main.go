@@ -1,5 +1,5 @@
 // Command plain writes burstguard as CloudFormation templates that need no CDK, with the function zips that they
-// name, for StackSets and Terraform. docs/organisations.md says how to deploy them.
+// name, for StackSets and Terraform. docs/guides/organisation.md says how to deploy them.
 package main
 
 import (

@@ -179,7 +179,7 @@ func instanceAsset(in *types.Instance) resource.Asset {
 // maxTaggedBalancers is how many load balancers DescribeTags takes.
 const maxTaggedBalancers = 20
 
-// balancerPage lists only the load balancers that have no targets.
+// balancerPage lists only the load balancers that have no targets. Classic ones have another API, and are not listed.
 func (c Client) balancerPage(ctx context.Context, token *string) ([]resource.Asset, *string, error) {
 	input := &elb.DescribeLoadBalancersInput{Marker: token, PageSize: aws.Int32(400)}
 	page, err := c.Balancers.DescribeLoadBalancers(ctx, input)

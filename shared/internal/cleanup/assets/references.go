@@ -106,7 +106,8 @@ func (c Client) RouteReferences(ctx context.Context, counts func(resource.Tags) 
 	})
 }
 
-// RecordReferences goes through the records that lead to an IP address in the account's hosted zones.
+// RecordReferences goes through the records that lead to an IP address in the account's hosted zones. A stale
+// record counts too, and so does one for the same private address in another VPC.
 func (c Client) RecordReferences(ctx context.Context, refer Refer) error {
 	var zones []dnstypes.HostedZone
 	pages := route53.NewListHostedZonesPaginator(c.DNS, &route53.ListHostedZonesInput{})
@@ -150,7 +151,8 @@ func recordedIP(kind dnstypes.RRType, value string) (netip.Addr, bool) {
 	return ip, err == nil
 }
 
-// StackStatuses adds each stack's status by its id. CloudFormation lists a deleted stack for 90 days.
+// StackStatuses adds each stack's status by its id. CloudFormation lists a deleted stack for 90 days,
+// after which its leftovers count as owned.
 func (c Client) StackStatuses(ctx context.Context, statuses map[string]string) error {
 	pages := cloudformation.NewListStacksPaginator(c.Stacks, &cloudformation.ListStacksInput{})
 	return paging.Each(ctx, pages, func(page *cloudformation.ListStacksOutput) {

@@ -5,7 +5,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
-// Prices are a region's list prices.
+// Prices are a region's list prices. They leave out the colder storage classes.
 type Prices struct {
 	// Storage and OneZoneStorage are for a GiB of the Standard class for a month.
 	Storage        resource.USD `json:"storage"`

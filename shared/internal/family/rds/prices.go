@@ -39,6 +39,7 @@ var hourlyPerGiB = map[string]resource.USD{
 const postgresPremium = 0.06
 
 // FallbackPrices are those of MySQL in us-east-1 in 2026, for when the Price List cannot be read. They hold no licence.
+// Those of io1, io2 and magnetic storage, like postgresPremium, were checked against no source.
 func FallbackPrices(engine Engine, multiAZ bool) Prices {
 	p := Prices{Surplus: 0.075, Copies: 1, Fallback: true}
 	if multiAZ {

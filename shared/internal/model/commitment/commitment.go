@@ -17,7 +17,7 @@ type Usage struct {
 	Type     resource.TypeName `json:"type"`
 	Zone     string            `json:"zone,omitempty"`
 	Platform resource.Platform `json:"platform,omitempty"`
-	// Tenancy is empty for shared hardware.
+	// Tenancy is empty for shared hardware. It selects commitments, but the list price is always shared tenancy's.
 	Tenancy string `json:"tenancy,omitempty"`
 }
 

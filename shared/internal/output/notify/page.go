@@ -13,7 +13,7 @@ const KeyLabel = "Page key: "
 const (
 	allClearLabel = "all clear: "
 	closedLabel   = "page closed: "
-	runbookLine   = "\nSee docs/runbook.md.\n"
+	runbookLine   = "\nSee docs/guides/answering-a-page.md.\n"
 )
 
 // Page is a notice that wakes somebody. It takes lines as About does. Whoever sends one owes an AllClear with its key.

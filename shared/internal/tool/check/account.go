@@ -20,7 +20,8 @@ func (c *checker) inAccount(s *subject) bool {
 	return s.Region == "" || s.Region == c.Account.Stack.Region
 }
 
-// readAccount gives each subject the region's prices, and each that changes its own history.
+// readAccount gives each subject the region's prices, and each that changes its own history. A history that was
+// already throttled understates the load.
 func (c *checker) readAccount(ctx context.Context) {
 	regional := builtInMarket()
 	regional.Prices = c.Account.Prices(ctx, resource.Linux)

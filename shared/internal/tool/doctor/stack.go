@@ -139,7 +139,7 @@ func (d *Doctor) readers(ctx context.Context, function settings.Function, queues
 func (d *Doctor) patrol(ctx context.Context) Check {
 	var outcomes []Check
 	now := d.Account.Now()
-	readLog := "read " + d.patrolLog() + ", and see docs/runbook.md"
+	readLog := "read " + d.patrolLog() + ", and see docs/guides/answering-a-page.md"
 	watchdogs := []string{d.name("patrol-failing"), d.name("patrol-silent")}
 	alarms, err := d.Account.Alarms.Named(ctx, watchdogs...)
 	for _, name := range watchdogs {
@@ -192,7 +192,7 @@ func (d *Doctor) halts(ctx context.Context) Check {
 		ago := resource.Span(d.Account.Now().Sub(fleet.Paused.At))
 		return found(Warning, resume, "%s paused it %s ago", fleet.Paused.By, ago)
 	case fleet.Storm != nil:
-		return found(Warning, "see docs/runbook.md", "stops are held back: %s", fleet.Storm.Reason)
+		return found(Warning, "see docs/guides/answering-a-page.md", "stops are held back: %s", fleet.Storm.Reason)
 	}
 	if hold, _ := fleet.BudgetHold(d.Account.Now()); hold != nil {
 		next := "wait for the month to end, or `" + resume + "`"
@@ -207,7 +207,7 @@ func (d *Doctor) deadLetters(ctx context.Context) Check {
 	case err != nil:
 		return Unread("the queue "+queue, err)
 	case waiting > 0:
-		next := "read each in the queue " + queue + " and delete it; docs/runbook.md says how"
+		next := "read each in the queue " + queue + " and delete it; docs/guides/answering-a-page.md says how"
 		return found(Problem, next, "%s could not be handled", report.Count(waiting, "event"))
 	}
 	return fine("none")

@@ -21,9 +21,11 @@ const (
 )
 
 // Basis says what an estimate rests on.
-const Basis = "List prices in us-east-1 for a 730-hour month; docs/costs.md has their sources and what is assumed"
+const Basis = "List prices in us-east-1 for a 730-hour month; docs/guides/money.md says what is left out"
 
-// prices are for one unit, with the units that an account gets free each month. docs/costs.md has the sources.
+// prices are for one unit, with the units that an account gets free each month. They are second-hand: from AWS's
+// Price List as a third party recorded it in November 2026, and CloudWatch's from 2026 articles that quote its pricing
+// page. The free amounts have not been checked against AWS's own pages.
 var prices = map[Meter]struct {
 	unit resource.USD
 	free float64
