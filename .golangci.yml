@@ -25,8 +25,8 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports run down the table of folders in docs/architecture.md, never up. Each rule is by folder, so a new
-    # package needs no line here.
+    # Imports run down the table of folders in docs/internals/architecture.md, never up. Each rule is by folder,
+    # so a new package needs no line here.
     depguard:
       rules:
         pure:

@@ -23,7 +23,7 @@ func Present() bool { return os.Getenv(variable) != "" }
 func Path(t testing.TB, name string) string {
 	t.Helper()
 	if !Present() {
-		t.Skipf("%s does not name the corpus directory; see docs/benchmarks.md", variable)
+		t.Skipf("%s does not name the corpus directory; see docs/internals/benchmarks.md", variable)
 	}
 	return filepath.Join(os.Getenv(variable), name)
 }
