@@ -114,7 +114,7 @@ func (d decisions) printTotals(p *report.Printer, verb command.Verb) {
 	p.Field("Actions", "%s", tally(actions))
 	p.Field("Cost", "%s a month at list prices, and %s at worst", signed(d.MonthlyUSD), signed(d.WorstCaseUSD))
 	if d.TrueMonthlyUSD != nil {
-		p.Field("True cost", "%s a month under commitments and discounts", signed(*d.TrueMonthlyUSD))
+		p.Field("True price", "%s a month under commitments and discounts", signed(*d.TrueMonthlyUSD))
 	}
 	if groups > 0 && groups < len(d.Cases) {
 		p.Field("", "a group's price is for all its members, so a member that is also listed counts twice")

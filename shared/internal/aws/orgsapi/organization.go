@@ -30,7 +30,7 @@ func (c Client) InOrganization(ctx context.Context) (bool, error) {
 	case awserr.HasCode(err, "AWSOrganizationsNotInUseException"):
 		return false, nil
 	case err != nil:
-		return false, fmt.Errorf("asking whether the account is in an organization: %w", err)
+		return false, fmt.Errorf("asking whether the account is in an organisation: %w", err)
 	}
 	return true, nil
 }

@@ -183,7 +183,7 @@ func addAgentEvidence(o Observation, readings Diagnosis) {
 			r.corroborate("the CPU spent %.0f%% of its time waiting for I/O", iowait)
 		}
 		if (onCPU || onDisk) && memory >= 95 {
-			r.note("memory is %.0f%% full, so this load may be swapping, which more memory would cure", memory)
+			r.note("memory is %.0f%% full, so this load may be swapping, which more memory would fix", memory)
 		}
 	}
 }

@@ -94,6 +94,7 @@ func (in Input) raiseWithRoom(id resource.ID) (casefile.Plan, bool) {
 }
 
 // whyResizeGainsNothing says what would keep volumes as they are after a resize that is only for them, or nothing.
+// It sets no money aside for the raises, and cannot know that IAM would deny one that has not been tried.
 func (in Input) whyResizeGainsNothing(resize casefile.Plan, volumes []resource.ID) string {
 	raises, obstacle := in.raisesAfterResize(volumes)
 	if obstacle != "" || !in.mayResize() {

@@ -25,7 +25,7 @@ const (
 	countLife = time.Hour
 	guardLife = 5 * time.Minute
 
-	othersUnseen = "the account is in an organization, and cannot see what the others bought; " +
+	othersUnseen = "the account is in an organisation, and cannot see what the others bought; " +
 		"say what covers it under commitments in the settings, or set commitments.none_shared"
 	databasePlan = "a Database Savings Plan may cover it"
 )

@@ -67,7 +67,7 @@ var (
 	iopsCodes = map[resource.VolumeType]string{resource.IO1: "L-B3A130E6", resource.IO2: "L-8D977E7E"}
 )
 
-// coverage lists every covered quota.
+// coverage lists every covered quota. Classic Load Balancers, Dedicated Hosts and volumes being modified have none.
 var coverage = sync.OnceValue(func() []Covered {
 	var all []Covered
 	addVCPUs := func(code, unit, class string) {

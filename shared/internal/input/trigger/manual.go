@@ -98,7 +98,7 @@ func (t *Trigger) readRemediate(detail []byte) error {
 	actions, remediable := remediesFor(id.Kind())
 	switch hasTarget := t.Target != (Target{}); {
 	case !remediable:
-		return fmt.Errorf("resource: %s has no limit to remedy; name %s, or send %s",
+		return fmt.Errorf("resource: %s has no limit to fix; name %s, or send %s",
 			id, resource.OrStandalone("an instance", "a volume", "asg/NAME"), DetailSweep)
 	case t.Action == "" && !hasTarget:
 		return nil

@@ -133,7 +133,7 @@ func TestMalformed(t *testing.T) {
 		manual("Remediate", `{}`):                                                "resource is missing",
 		manual("Remediate", `[]`):                                                "must be an object",
 		manual("Remediate", `{"resource": "web-1"}`):                             "not a resource id",
-		manual("Remediate", `{"resource": "snap-12345678"}`):                     "no limit to remedy",
+		manual("Remediate", `{"resource": "snap-12345678"}`):                     "no limit to fix",
 		manual("Remediate", `{$I, "dryrun": false}`):                             "did you mean dry_run?",
 		manual("Remediate", `{$I, "DRY_RUN": false}`):                            "unknown key",
 		manual("Remediate", `{$I, "dry_run": "false"}`):                          "true or false",

@@ -1,5 +1,6 @@
 // Package html writes a command's result as one self-contained HTML page, with no script and no link. Names and
 // tags reach it only as escaped text; the charts' own SVG holds nothing but numbers, units and times.
+// It avoids text/template and html/template, which would double the size of the command line.
 package html
 
 import (

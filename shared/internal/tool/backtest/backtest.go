@@ -1,5 +1,8 @@
 // Package backtest replays recorded demand through an instance's and a volume's buckets, and finds the cheapest
 // configuration that would have carried it.
+//
+// Its answer can differ from the planner's. It keeps no headroom, starts from a given balance, takes a batch run's work
+// as it was recorded, and puts the limits on I/O in series, so that a throttled volume spares its instance's buckets.
 package backtest
 
 import (
