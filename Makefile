@@ -26,7 +26,7 @@ OFFLINE := env -u AWS_PROFILE -u AWS_SESSION_TOKEN AWS_EC2_METADATA_DISABLED=tru
 	AWS_CONFIG_FILE=/dev/null AWS_SHARED_CREDENTIALS_FILE=/dev/null \
 	CDK_DISABLE_CLI_TELEMETRY=true CDK_DISABLE_VERSION_CHECK=true
 
-.PHONY: help demo test soak mutants bench build functions dist archives templates installs tools lint api synth emulator tofu browser
+.PHONY: help demo docs test soak mutants bench build functions dist archives templates installs tools lint api synth emulator tofu browser
 .PHONY: licences vulncheck
 
 help: ## List these commands
@@ -34,6 +34,10 @@ help: ## List these commands
 
 demo: ## Run a small fleet through a few simulated days
 	@go run ./cmd/burstguard demo
+
+docs: ## Write the settings' schema and the generated parts of docs/reference/
+	go generate ./shared/internal/input/schema
+	$(OFFLINE) BURSTGUARD_WRITE_DOCS=1 go test -count=1 -run TestTheReference ./internal/reference ./shared/internal/model/owner ./shared/cli
 
 test: ## Run the tests; needs Go and Node
 	$(OFFLINE) go test ./...

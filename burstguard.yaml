@@ -1,4 +1,4 @@
-# Every key is optional. docs/settings.md lists them all; check this file with `burstguard validate`.
+# Every key is optional. docs/reference/settings.md lists them all; check this file with `burstguard validate`.
 
 # The ceiling for every resource: observe, approve or auto. The stricter of this and a resource's
 # burstguard:mode tag wins.

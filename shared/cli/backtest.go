@@ -64,7 +64,8 @@ func (a *app) backtest() *cobra.Command {
 		Long: "Replay series of CPU, I/O and network demand through every bucket of an instance and a volume, and\n" +
 			"find the cheapest compatible setup that is not throttled. A series is CSV, or the JSON of\n" +
 			"`aws cloudwatch get-metric-data`, get-metric-statistics or Prometheus's query_range. A file with\n" +
-			"many hosts gives a result for each. Types are built in, and so are prices without --live-prices.",
+			"many hosts gives a result for each. Types are built in, and so are prices without --live-prices." +
+			backtestHelp,
 		Example: `  burstguard backtest --type t3.large --credit-mode standard --start-balance 864 ` +
 			`--cpu cpu.csv --html cpu.html
   burstguard backtest --type db.t3.medium --engine postgres --multi-az --cpu cpu.csv

@@ -41,9 +41,9 @@ func nameCause(err error, stack settings.Stack) error {
 			"log in again, or check --profile, and that the account has enabled the region\n%w", err)
 	case survey.MissingRight(err) != "":
 		return fmt.Errorf("these credentials lack a right that the command needs, %s; "+
-			"docs/cli.md and docs/scan.md list them\n%w", survey.MissingRight(err), err)
+			"docs/reference/rights.md lists them\n%w", survey.MissingRight(err), err)
 	case awserr.Classify(err) == awserr.Denied:
-		return fmt.Errorf("these credentials lack a right that the command needs; docs/cli.md lists them\n%w", err)
+		return fmt.Errorf("these credentials lack a right that the command needs; docs/reference/rights.md lists them\n%w", err)
 	case unreachable:
 		return fmt.Errorf("AWS could not be reached: check the network, --region and AWS_ENDPOINT_URL\n%w", err)
 	}

@@ -62,7 +62,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Short: "Price a Terraform plan or a CloudFormation template, and find its limits",
 		Long: "Check the JSON of a Terraform or OpenTofu plan or state, a CloudFormation template or a\n" +
 			"cdk.out folder; - reads standard input. It needs credentials only with --account.\n" +
-			"It exits with 1 if a finding reaches --fail-on, and with 2 on bad input.",
+			"It exits with 1 if a finding reaches --fail-on, and with 2 on bad input." + checkHelp,
 		Example: `  burstguard check plan.json --format markdown --cost-threshold 200
   burstguard check plan.json --load 'aws_instance.web:cpu_pct=60,hours=8'
   burstguard check plan.json --account --ignore 'burst-bucket:*.bastion=idle all day'

@@ -18,7 +18,8 @@ func (a *app) approve() *cobra.Command {
 		Use:   "approve (CASE | FILTER...)",
 		Short: "Let the plan of one case, or of many, go ahead",
 		Long: "Approve a case's plan, fallbacks included. The approval is for that exact plan, and the other guards\n" +
-			"still apply. Filters select among the cases that await approval, and all of them must match.",
+			"still apply. Filters select among the cases that await approval, and all of them must match." +
+			approveHelp,
 		Example: `  burstguard approve 20260302-1a2b3c4d5e
   burstguard approve i-0123456789abcdef0 --yes --reason "agreed with the database team"
   burstguard approve --action unlimited --team web --profiles prod,staging --dry-run`,

@@ -24,7 +24,7 @@ func (a *app) enroll() *cobra.Command {
 		Long: "Set the tag " + settings.TagMode + ", with your own rights. " +
 			"An instance brings its volumes, and a group its launch\n" +
 			"template and members. It shows every tag first, and needs no deployed stack.\n" +
-			"Without --mode, a resource that is in approve or auto stays so.",
+			"Without --mode, a resource that is in approve or auto stays so." + enrollHelp,
 		Example: `  burstguard enroll i-0123456789abcdef0
   burstguard enroll --tag team=web --tag env=prod --mode approve
   burstguard enroll asg/web vol-0123456789abcdef0 --mode auto --yes

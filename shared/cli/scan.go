@@ -24,7 +24,8 @@ func (a *app) scan() *cobra.Command {
 		Short: "List what will throttle and when, zombies, quotas and savings, most urgent first",
 		Long: "Survey one region, or many regions and accounts. " +
 			"It only reads, and needs no deployed stack and no tags.\n" +
-			"AWS charges $0.01 for each 1,000 metrics that it reads, which is about a cent for 40 instances.",
+			"AWS charges $0.01 for each 1,000 metrics that it reads, which is about a cent for 40 instances." +
+			scanHelp,
 		Example: `  burstguard scan
   burstguard scan --profile prod --region eu-west-1 --json
   burstguard scan --regions all --html scan.html

@@ -239,18 +239,12 @@ snapshots: [{id: snap-00000001, volume: $V1, size_gib: 20}]`, 0)
 	o.run(exitOK, "scan --settings "+file, "up to $79.08 a month", "team (it has Team)", "lacks env,", "lacks team, env,")
 }
 
-func TestTheManualHasScansPolicy(t *testing.T) {
-	manual, err := os.ReadFile("../../docs/scan.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, section, _ := strings.Cut(string(manual), "## Rights")
-	_, block, _ := strings.Cut(section, "```json")
-	block, _, _ = strings.Cut(block, "```")
+func TestScansPolicyOnlyReads(t *testing.T) {
 	var printed strings.Builder
 	(&app{stdout: &printed}).run(t.Context(), []string{"scan", "--policy"})
-	if diff := cmp.Diff(decoded[iamPolicy](t, printed.String()), decoded[iamPolicy](t, block)); diff != "" {
-		t.Errorf("docs/scan.md differs from scan --policy:\n%s", diff)
+	want := iamPolicy{"2012-10-17", []iamStatement{{"Allow", settings.ScanRights(), "*"}}}
+	if diff := cmp.Diff(want, decoded[iamPolicy](t, printed.String())); diff != "" {
+		t.Errorf("scan --policy differs from the rights of a scan:\n%s", diff)
 	}
 	for _, action := range settings.ScanRights() {
 		if _, verb, _ := strings.Cut(action, ":"); !strings.HasPrefix(verb, "Describe") && !strings.HasPrefix(verb, "Get") && !strings.HasPrefix(verb, "List") {

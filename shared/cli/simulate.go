@@ -23,7 +23,7 @@ func (a *app) simulate() *cobra.Command {
 		Use:   "simulate FILE",
 		Short: "Run burstguard against a simulated account",
 		Long: "Run the shipped handlers against the account that a YAML or JSON scenario describes, on a virtual\n" +
-			"clock. The same scenario and seed give the same result. docs/scenarios.md has the format.",
+			"clock. The same scenario and seed give the same result. docs/reference/scenarios.md has the format.",
 		Example: `  burstguard demo --scenario > fleet.yaml
   burstguard simulate fleet.yaml --html fleet.html
   burstguard simulate fleet.yaml --without --json`,

@@ -31,7 +31,8 @@ func (a *app) uninstall() *cobra.Command {
 		Short: "Wind the stack down, and remove its alarms and marks",
 		Long: "Make the stack safe to delete: changes under way finish or go back, waiting cases expire, " +
 			"and its alarms and\n" +
-			"marks are removed with your own rights. It can be run again, and `burstguard resume` calls it off.",
+			"marks are removed with your own rights. It can be run again, and `burstguard resume` calls it off." +
+			uninstallHelp,
 		Example: `  burstguard uninstall
   burstguard uninstall --yes --wait 2h --json`,
 		Args: cobra.NoArgs,

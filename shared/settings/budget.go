@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Budget says what to do when AWS Budgets reports to the stack's budget topic.
+// Budget says what to do when AWS Budgets reports to the stack's budget topic. It is off unless present.
 type Budget struct {
 	// MonthlyUSD, if set, has the stack create a budget of that much for the account.
 	MonthlyUSD float64 `yaml:"monthly_usd,omitempty"`

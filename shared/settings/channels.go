@@ -7,7 +7,7 @@ import (
 
 // Channels say where notices and pages go, beyond the stack's two topics.
 type Channels struct {
-	// Teams each get topics of their own. What belongs to no listed team goes to the stack's.
+	// Teams, up to 40, each get topics of their own.
 	Teams []Team `yaml:"teams,omitempty"`
 	// PagerDuty, if set, gets each page as a trigger and each all-clear as a resolve.
 	PagerDuty *PagerDuty `yaml:"pagerduty,omitempty"`

@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -179,28 +178,13 @@ func TestCommentedExamplesParse(t *testing.T) {
 	parsed(t, uncommented)
 }
 
-func TestDocsCoverEveryKey(t *testing.T) {
-	docs := read(t, "../../docs/settings.md")
-	for _, example := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(docs, -1) {
+func TestTheManualsExamplesParse(t *testing.T) {
+	docs := read(t, "../../docs/reference/settings.md")
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(docs, -1)
+	if len(examples) == 0 {
+		t.Error("found no example")
+	}
+	for _, example := range examples {
 		parsed(t, example[1])
 	}
-	var check func(prefix string, keys reflect.Type)
-	check = func(prefix string, keys reflect.Type) {
-		for field := range keys.Fields() {
-			if field.Tag.Get("yaml") == "-" {
-				continue
-			}
-			key, _, _ := strings.Cut(prefix+field.Tag.Get("yaml"), ",")
-			if field.Type.Kind() == reflect.Pointer {
-				field.Type = field.Type.Elem()
-			}
-			if field.Type.Kind() == reflect.Struct {
-				check(key+".", field.Type)
-			} else if !strings.Contains(docs, "`"+key+"`") {
-				t.Errorf("docs/settings.md lacks %s", key)
-			}
-		}
-	}
-	check("", reflect.TypeFor[Settings]())
-	check("", reflect.TypeFor[Policy]())
 }

@@ -27,9 +27,10 @@ type Policy struct {
 	// Actions are further ceilings: a policy cannot allow what the settings forbid.
 	Actions map[Action]Mode `yaml:"actions,omitempty"`
 	// Windows, if present, replace those of the settings; an empty list means that stops need approval.
-	Windows  *[]Window `yaml:"windows,omitempty"`
-	Workload Workload  `yaml:"workload,omitempty"`
-	// RunTime is how long one run of a batch workload may take.
+	Windows *[]Window `yaml:"windows,omitempty"`
+	// Workload says whether throttled work is lost, as by default, or waits.
+	Workload Workload `yaml:"workload,omitempty"`
+	// RunTime is how long one run of a batch workload may take. Left out, it is 4h.
 	RunTime Duration `yaml:"run_time,omitempty"`
 	Floor   Floor    `yaml:"floor,omitempty"`
 	// PlacementGroup is a cluster placement group that an instance at the single-flow cap may be moved into.
@@ -42,7 +43,8 @@ type Policy struct {
 	Priority int `yaml:"priority,omitempty"`
 	// MonthlyUSD bounds the cost that fixes add to these resources together, within limits.monthly_usd.
 	MonthlyUSD *float64 `yaml:"monthly_usd,omitempty"`
-	// Page says whether to page when the resource is throttled and nothing is fixing it.
+	// Page says whether to page when the resource is throttled and nothing is fixing it. Left out, approve and auto
+	// mode do. Harm that burstguard caused always pages.
 	Page Paging `yaml:"page,omitempty"`
 }
 

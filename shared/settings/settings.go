@@ -12,16 +12,22 @@ type Duration time.Duration
 type Settings struct {
 	// Mode is the ceiling for every action but delete.
 	Mode Mode `yaml:"mode"`
-	// Actions are ceilings for single actions.
+	// Actions are ceilings for single actions. Yours are merged over the default.
 	Actions map[Action]Mode `yaml:"actions"`
-	Scope   Scope           `yaml:"scope"`
-	Alarms  AlarmSource     `yaml:"alarms"`
+	// Scope says which resources are watched. Untagged ones are only ever observed.
+	Scope Scope `yaml:"scope"`
+	// Alarms says which alarms burstguard keeps: managed drops those on ceilings that are far off, full keeps all, and
+	// existing none. Your own trigger it under each.
+	Alarms AlarmSource `yaml:"alarms"`
 	// Thresholds replace computed alarm thresholds: the percentage of a bucket that is left, or of a ceiling or
 	// network baseline that is in use.
 	Thresholds map[Limit]float64 `yaml:"thresholds"`
 	// Windows say when a stop may run. With none, a stop needs approval.
-	Windows       []Window      `yaml:"windows"`
-	Freezes       []Freeze      `yaml:"freezes"`
+	Windows []Window `yaml:"windows"`
+	// Freezes are periods in which nothing runs but recovery.
+	Freezes []Freeze `yaml:"freezes"`
+	// Policies override the settings for tagged resources. Where several apply, the strictest ceiling and the highest
+	// floor win, each budget holds, and for any other key the later policy wins.
 	Policies      []Policy      `yaml:"policies"`
 	InstanceTypes InstanceTypes `yaml:"instance_types"`
 	Volumes       Volumes       `yaml:"volumes"`
@@ -31,8 +37,11 @@ type Settings struct {
 	OptIns        OptIns        `yaml:"rights"`
 	Sweep         Sweep         `yaml:"sweep"`
 	Quotas        Quotas        `yaml:"quotas"`
-	StepDownAfter Duration      `yaml:"step_down_after"`
-	// Prewarm lists known events. Pre-warming is off unless there is one, or Actions names it.
+	// StepDownAfter is how long a load must have been gone before its fix is stepped down, and how much history
+	// right-sizing needs. It is at most 62d.
+	StepDownAfter Duration `yaml:"step_down_after"`
+	// Prewarm lists known events, which may not overlap on one resource. Pre-warming is off unless there is one, or
+	// Actions names it.
 	Prewarm []Event `yaml:"prewarm,omitempty"`
 	// Budget and Spot are nil to leave budget notifications and Spot interruptions alone.
 	Budget *Budget `yaml:"budget,omitempty"`
@@ -76,23 +85,25 @@ func (a AlarmSource) Own() bool { return a == AlarmsManaged || a == AlarmsFull }
 
 // Freeze is a period in which nothing runs but recovery and the actions that it allows.
 type Freeze struct {
-	From  time.Time `yaml:"from"`
+	From time.Time `yaml:"from"`
+	// Until is exclusive.
 	Until time.Time `yaml:"until"`
-	// Allow lists the actions that go on during the freeze.
+	// Allow lists the actions that go on. A step-down or right-size that changes the type needs resize too.
 	Allow *[]Action `yaml:"allow,omitempty"`
 }
 
 // InstanceTypes limits the targets of a resize. Patterns take * as a wildcard.
 type InstanceTypes struct {
 	Allow []string `yaml:"allow"`
-	Deny  []string `yaml:"deny"`
-	// XenToNitro permits a move that needs NVMe drivers, which no API can confirm. Left out of a file, the move runs
-	// unattended only where a health check would catch its failure. Written as true, it needs no such check.
+	// Deny wins over Allow.
+	Deny []string `yaml:"deny"`
+	// XenToNitro governs a move that needs NVMe drivers, which no API can confirm. Left out of a file, the move needs a
+	// health check or an approval; true needs neither, and false bars it.
 	XenToNitro bool `yaml:"xen_to_nitro"`
 	// XenToNitroUnchecked lets that move run unattended with no health check. A file sets it by saying
 	// "xen_to_nitro: true".
 	XenToNitroUnchecked bool `yaml:"-"`
-	// AnyCPUMaker lets a move between Intel and AMD run unattended with no health check to catch its failure.
+	// AnyCPUMaker lets a move between Intel and AMD run unattended with no health check.
 	AnyCPUMaker bool `yaml:"any_cpu_maker,omitempty"`
 }
 
@@ -103,7 +114,7 @@ type Volumes struct {
 	GrowToGiB int `yaml:"grow_to_gib"`
 }
 
-// Limits bound what one stack may do.
+// Limits bound what one stack may do. Zero is a limit of zero.
 type Limits struct {
 	// MonthlyUSD bounds all cost added by fixes still in place.
 	MonthlyUSD float64 `yaml:"monthly_usd"`
@@ -144,12 +155,18 @@ type OptIns struct {
 
 // Sweep configures the retirement of zombie resources.
 type Sweep struct {
-	Mode            Mode         `yaml:"mode"`
-	Delete          []ZombieKind `yaml:"delete"`
-	Grace           Duration     `yaml:"grace"`
-	SnapshotAge     Duration     `yaml:"snapshot_age"`
-	BackupRetention Duration     `yaml:"backup_retention"`
-	RecycleBin      RecycleBin   `yaml:"recycle_bin"`
+	// Mode alone decides how far a sweep goes, whatever the top-level mode and scope say.
+	Mode Mode `yaml:"mode"`
+	// Delete lists the kinds that may be deleted.
+	Delete []ZombieKind `yaml:"delete"`
+	// Grace is the time from the mark to the deletion.
+	Grace Duration `yaml:"grace"`
+	// SnapshotAge is how old a snapshot or image must be.
+	SnapshotAge Duration `yaml:"snapshot_age"`
+	// BackupRetention is how long backups are kept.
+	BackupRetention Duration `yaml:"backup_retention"`
+	// RecycleBin says whether deleting a snapshot or image needs a rule of yours, uses the stack's own, or needs none.
+	RecycleBin RecycleBin `yaml:"recycle_bin"`
 	// IdleWindow is how long a running instance or a NAT gateway must have been quiet before it is marked.
 	IdleWindow Duration `yaml:"idle_window"`
 	// KeepNewest spares the newest snapshot of each volume, even of one that is gone.
@@ -186,15 +203,17 @@ const (
 	RecycleBinWaive   RecycleBin = "waive"
 )
 
-// Quotas configures quota increase requests.
+// Quotas configures quota increase requests. A quota is named as in ec2/L-1216C47A.
 type Quotas struct {
+	// ThresholdPct is the peak usage at which more is requested.
 	ThresholdPct float64 `yaml:"threshold_pct"`
 	// MaxFactor bounds one request, as a multiple of the quota's present value.
 	MaxFactor float64 `yaml:"max_factor"`
 	// Ceilings are the most that may ever be asked for.
 	Ceilings map[QuotaName]float64 `yaml:"ceilings,omitempty"`
-	// Watch adds quotas to the built-in ones, and Ignore takes quotas out of audits and alarms.
-	Watch  []QuotaName `yaml:"watch,omitempty"`
+	// Watch adds quotas that have a usage metric.
+	Watch []QuotaName `yaml:"watch,omitempty"`
+	// Ignore takes quotas out of audits and alarms.
 	Ignore []QuotaName `yaml:"ignore,omitempty"`
 }
 

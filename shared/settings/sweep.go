@@ -11,7 +11,7 @@ import (
 
 // The tags that a sweep writes beside its mark.
 const (
-	// TagBackupOf names the volume or instance that a snapshot or image is our backup of.
+	// TagBackupOf names the volume or instance that a backup was made of.
 	TagBackupOf = "burstguard:backup-of"
 	// TagBlueprint starts the keys of the tags that tell restore how the original was set up.
 	TagBlueprint = "burstguard:blueprint"

@@ -4,11 +4,17 @@ import "slices"
 
 // The tags that burstguard reads or writes.
 const (
-	TagMode        = "burstguard:mode"
-	TagKeep        = "burstguard:keep"
-	TagExpires     = "burstguard:expires"
+	// TagMode enrols a resource, with the value off, observe, approve or auto.
+	TagMode = "burstguard:mode"
+	// TagKeep, with any value, keeps a resource from every sweep.
+	TagKeep = "burstguard:keep"
+	// TagExpires is a date or time from which the resource is a zombie.
+	TagExpires = "burstguard:expires"
+	// TagDeleteAfter is the sweep's mark. Removing it restarts the clock.
 	TagDeleteAfter = "burstguard:delete-after"
-	TagRecovering  = "burstguard:recovering"
+	// TagRecovering marks an instance that burstguard stops, or a launch template on trial. Leave it in place: the
+	// right to put either back depends on it.
+	TagRecovering = "burstguard:recovering"
 	// TagHealthAlarm names a CloudWatch alarm that rolls a resize or a group refresh back.
 	TagHealthAlarm = "burstguard:health-alarm"
 )

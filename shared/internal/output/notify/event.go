@@ -25,22 +25,26 @@ const (
 
 // Event is the detail of a Notice or Page event. Other tools read it: add fields, but never change one.
 type Event struct {
+	// Format is 1.
 	Format int `json:"format"`
 	// ID is the same on every delivery of one event.
-	ID      string    `json:"id"`
+	ID string `json:"id"`
+	// At is when it was first sent, and orders a page and its all-clear.
 	At      time.Time `json:"at"`
 	Stack   string    `json:"stack"`
 	Account string    `json:"account"`
 	Region  string    `json:"region"`
-	// Key and DedupKey are set on a page and its all-clear. DedupKey is unique across accounts, regions and stacks.
-	Key      casefile.PageKey `json:"key,omitempty"`
-	DedupKey string           `json:"dedup_key,omitempty"`
-	AllClear bool             `json:"all_clear"`
-	Resource resource.ID      `json:"resource,omitempty"`
-	Case     casefile.ID      `json:"case,omitempty"`
-	Labels   casefile.Labels  `json:"labels"`
-	Subject  string           `json:"subject"`
-	Text     string           `json:"text"`
+	// Key names a page's cause, and is the same on its repeats and its all-clear.
+	Key casefile.PageKey `json:"key,omitempty"`
+	// DedupKey is ACCOUNT/REGION/STACK/KEY, with a long or non-ASCII key hashed.
+	DedupKey string      `json:"dedup_key,omitempty"`
+	AllClear bool        `json:"all_clear"`
+	Resource resource.ID `json:"resource,omitempty"`
+	Case     casefile.ID `json:"case,omitempty"`
+	// Labels has those of name, team, environment, group and managed_by that are known.
+	Labels  casefile.Labels `json:"labels"`
+	Subject string          `json:"subject"`
+	Text    string          `json:"text"`
 }
 
 // EventOf is a notice as other tools get it.

@@ -13,10 +13,11 @@ import (
 
 // Outcome is the detail of a Case State Change event. Other tools read it: add fields, but never change one.
 type Outcome struct {
+	// Format is 1.
 	Format int         `json:"format"`
 	Stack  string      `json:"stack"`
 	Case   casefile.ID `json:"case"`
-	// Seq orders a case's events, and tells a repeat from a new one.
+	// Seq orders a case's events, and tells a repeat from a new one. It rises with gaps.
 	Seq           int             `json:"seq"`
 	At            time.Time       `json:"at"`
 	State         casefile.State  `json:"state"`
@@ -26,15 +27,17 @@ type Outcome struct {
 	Resource      resource.ID     `json:"resource"`
 	Limit         settings.Limit  `json:"limit,omitempty"`
 	Action        settings.Action `json:"action"`
-	Origin        casefile.Origin `json:"origin"`
-	DryRun        bool            `json:"dry_run"`
-	Finding       string          `json:"finding,omitempty"`
-	Plan          string          `json:"plan"`
-	Before        resource.Config `json:"before,omitzero"`
-	After         resource.Config `json:"after,omitzero"`
+	// Origin is what opened the case, such as an alarm or patrol.
+	Origin  casefile.Origin `json:"origin"`
+	DryRun  bool            `json:"dry_run"`
+	Finding string          `json:"finding,omitempty"`
+	Plan    string          `json:"plan"`
+	Before  resource.Config `json:"before,omitzero"`
+	// After is the fallback, if one was used.
+	After resource.Config `json:"after,omitzero"`
 	// MonthlyUSDChange is what going from Before to After adds to the bill, whether or not that has happened.
 	MonthlyUSDChange resource.USD `json:"monthly_usd_change"`
-	// TrueMonthlyUSDChange is the same under commitments and a discount, where it differs from that at list prices.
+	// TrueMonthlyUSDChange is the same under commitments, where that differs.
 	TrueMonthlyUSDChange *resource.USD `json:"true_monthly_usd_change,omitempty"`
 	// Changed and DowntimeSeconds are only set on a final state.
 	Changed         bool `json:"changed,omitempty"`

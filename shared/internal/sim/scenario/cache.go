@@ -10,19 +10,18 @@ const mostNodeCPU = 10_000
 
 // Cache is an ElastiCache cluster. The fields with JSON names also describe it at the end of a run.
 type Cache struct {
-	// Name is the cluster's, without cache/.
+	// Name is written cache/NAME everywhere else.
 	Name string `yaml:"id" json:"id"`
-	// Engine is empty for redis, and Nodes zero for one.
-	Engine   string            `yaml:"engine" json:"engine"`
-	NodeType resource.NodeType `yaml:"node_type" json:"node_type"`
-	Nodes    int               `yaml:"nodes" json:"nodes"`
-	// Group is its replication group, and Datastore the global datastore that the group is in.
-	Group     string `yaml:"replication_group" json:"replication_group,omitempty"`
-	Datastore string `yaml:"global_datastore" json:"global_datastore,omitempty"`
+	// Engine is empty for redis, and Nodes is zero for one.
+	Engine    string            `yaml:"engine" json:"engine"`
+	NodeType  resource.NodeType `yaml:"node_type" json:"node_type"`
+	Nodes     int               `yaml:"nodes" json:"nodes"`
+	Group     string            `yaml:"replication_group" json:"replication_group,omitempty"`
+	Datastore string            `yaml:"global_datastore" json:"global_datastore,omitempty"`
 	// Status is empty for available. Any other lasts.
 	Status      string            `yaml:"status" json:"status"`
 	PendingType resource.NodeType `yaml:"pending_node_type" json:"pending_node_type,omitempty"`
-	// CreditBalance is in percent. Nil is full.
+	// CreditBalance is nil for full.
 	CreditBalance *float64      `yaml:"credit_balance_pct" json:"-"`
 	Tags          resource.Tags `yaml:"tags" json:"tags"`
 	Load          CacheLoad     `yaml:"load" json:"-"`

@@ -17,13 +17,13 @@ import (
 
 // Database is an RDS DB instance. The fields with JSON names also describe it at the end of a run.
 type Database struct {
-	// Name is its identifier. Everywhere else in a scenario it is db/NAME.
+	// Name is written db/NAME everywhere else.
 	Name   string                 `yaml:"id" json:"id"`
 	Engine physics.Engine         `yaml:"engine" json:"engine"`
 	Class  resource.DatabaseClass `yaml:"class" json:"class"`
-	// Unlisted allows an engine or a class that the simulator does not know. Such a class runs as db.m6i.large.
+	// Unlisted allows an unknown engine or class. Such a class runs as db.m6i.large.
 	Unlisted bool `yaml:"unlisted" json:"unlisted,omitempty"`
-	// StorageType is empty for gp2, and for an engine whose cluster has the storage.
+	// StorageType is empty for gp2.
 	StorageType resource.VolumeType `yaml:"storage_type" json:"storage_type"`
 	Size        resource.GiB        `yaml:"size_gib" json:"size_gib"`
 	IOPS        resource.IOPS       `yaml:"iops" json:"iops,omitempty"`
@@ -40,19 +40,19 @@ type Database struct {
 	Pending bool          `yaml:"pending" json:"pending"`
 	Tags    resource.Tags `yaml:"tags" json:"tags"`
 
-	// The class's own EBS buckets, in percent. Nil is full.
+	// EBSIOBalance and EBSByteBalance are in percent.
 	EBSIOBalance   *float64 `yaml:"ebs_io_balance" json:"-"`
 	EBSByteBalance *float64 `yaml:"ebs_byte_balance" json:"-"`
-	// Used is the GiB of data at the start, and nil for half of Size. Growth is what a day adds.
+	// Used is nil for half of Size.
 	Used   *float64 `yaml:"used_gib" json:"-"`
 	Growth float64  `yaml:"growth_gib_per_day" json:"-"`
 	// StorageChangedAgo has the storage changes before the start, which count against the four of a day.
 	StorageChangedAgo []Duration `yaml:"storage_changed_ago" json:"-"`
-	// OptimizeFor is how long a storage change optimizes. Zero goes by size.
+	// OptimizeFor is how long a storage change optimizes.
 	OptimizeFor Duration `yaml:"optimize_for" json:"-"`
 	// InitializingFor is how long it still loads its blocks from a snapshot.
 	InitializingFor Duration `yaml:"initializing_for" json:"-"`
-	// BackupWindow is as in 03:00-03:30, and empty for no backups. MaintenanceWindow is as in sun:05:00-sun:05:30.
+	// BackupWindow is as in 03:00-03:30, and MaintenanceWindow as in sun:05:00-sun:05:30.
 	BackupWindow         Window `yaml:"backup_window" json:"-"`
 	MaintenanceWindow    Window `yaml:"maintenance_window" json:"-"`
 	PendingMaintenance   bool   `yaml:"pending_maintenance" json:"-"`
@@ -70,7 +70,7 @@ type Database struct {
 // DatabaseLoad is the demand on a database. Percentages are of the class that it starts with.
 type DatabaseLoad struct {
 	CPU Curve `yaml:"cpu_pct"`
-	// Memory is the working set. What a class cannot hold of it is swapped, and read from storage.
+	// Memory is the working set, and empty for 60. What a class cannot hold of it is swapped.
 	Memory     Curve `yaml:"memory_pct"`
 	NetworkIn  Curve `yaml:"network_in_gbps"`
 	NetworkOut Curve `yaml:"network_out_gbps"`

@@ -55,19 +55,17 @@ func (a *Alarm) Composite() bool { return len(a.AnyOf)+len(a.AllOf) > 0 }
 
 // Fault makes calls fail.
 type Fault struct {
-	// Action is an IAM action such as ec2:StartInstances. It takes * as a wildcard.
+	// Action is an IAM action, with * as a wildcard, and Error an error code.
 	Action string `yaml:"action"`
-	// Error is the error code.
-	Error string `yaml:"error"`
+	Error  string `yaml:"error"`
 	// Times is how many calls fail. Zero is all.
 	Times    int         `yaml:"times"`
 	Resource resource.ID `yaml:"resource"`
 	// InstanceType is a pattern for the type that the instance has, or that the call gives it.
-	InstanceType string `yaml:"instance_type"`
-	// From and Until count from the start. A zero Until is never.
-	From  Duration `yaml:"from"`
-	Until Duration `yaml:"until"`
-	// Accepted lets the call succeed and the change fail: see AcceptedFaultActions.
+	InstanceType string   `yaml:"instance_type"`
+	From         Duration `yaml:"from"`
+	Until        Duration `yaml:"until"`
+	// Accepted lets the call succeed and the change fail.
 	Accepted bool `yaml:"accepted"`
 }
 
@@ -84,37 +82,40 @@ var AcceptedFaultActions = []string{
 type Entry struct {
 	At Duration `yaml:"at"`
 
-	Attach    resource.ID `yaml:"attach"` // with To
+	// Attach and SetType go with To, Tag with Key and Value, and Untag with Key.
+	Attach    resource.ID `yaml:"attach"`
 	Detach    resource.ID `yaml:"detach"`
-	Tag       resource.ID `yaml:"tag"`   // with Key and Value
-	Untag     resource.ID `yaml:"untag"` // with Key
+	Tag       resource.ID `yaml:"tag"`
+	Untag     resource.ID `yaml:"untag"`
 	Delete    resource.ID `yaml:"delete"`
 	Launch    *Instance   `yaml:"launch"`
 	Stop      resource.ID `yaml:"stop"`
 	Start     resource.ID `yaml:"start"`
 	Terminate resource.ID `yaml:"terminate"`
-	SetType   resource.ID `yaml:"set_type"` // with To
+	SetType   resource.ID `yaml:"set_type"`
 
-	// SetCreditMode and SetVolume change an instance or a volume as a deployment would. Both go with To, and the second
-	// with IOPS and Throughput.
+	// SetCreditMode and SetVolume go with To, and act as a deployment would.
 	SetCreditMode resource.ID `yaml:"set_credit_mode"`
 	SetVolume     resource.ID `yaml:"set_volume"`
 
-	// Configure changes a resource that has no instance, as a deployment would. With As.
+	// Configure changes a file system or a database to As, which is written like a manual event's target.
 	Configure resource.ID `yaml:"configure"`
-	// Interrupt and Rebalance are EC2's two notices to a Spot instance, and BudgetAlert is one from AWS Budgets.
+	// Interrupt and Rebalance are EC2's notices to a Spot instance.
 	Interrupt   resource.ID `yaml:"interrupt"`
 	Rebalance   resource.ID `yaml:"rebalance"`
 	BudgetAlert AlertType   `yaml:"budget_alert"`
 
+	// Approve, Reject and Undo name a resource.
 	Approve resource.ID `yaml:"approve"`
 	Reject  resource.ID `yaml:"reject"`
 	Undo    resource.ID `yaml:"undo"`
-	Pause   *bool       `yaml:"pause"` // false resumes
-	Event   Event       `yaml:"event"`
-	// Mute is an alarm's name, or a resource id for every alarm on it. With For, zero being for ever.
+	// Pause resumes if it is false.
+	Pause *bool `yaml:"pause"`
+	// Event has source, detail-type and detail.
+	Event Event `yaml:"event"`
+	// Mute names an alarm or a resource, and For says how long.
 	Mute string `yaml:"mute"`
-	// Settings redeploys the stack. They replace the old ones.
+	// Settings redeploys the stack with new ones.
 	Settings *settings.Settings `yaml:"settings"`
 
 	To    string   `yaml:"to"`

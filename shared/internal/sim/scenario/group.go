@@ -15,22 +15,22 @@ const (
 // Group is an Auto Scaling group of the instances that name it. One that an instance names exists without being listed.
 type Group struct {
 	Name string `yaml:"name"`
-	// Tags reach new members. If nil, they are the mode tag of the first member, and so are TemplateTags.
+	// Tags reach new members. They and TemplateTags are nil for the first member's mode tag.
 	Tags resource.Tags `yaml:"tags"`
 	// Min and Max are nil for the number of members.
 	Min     *int    `yaml:"min"`
 	Max     *int    `yaml:"max"`
 	Follows Follows `yaml:"follows"`
-	// Template names the launch template, and is empty for the group's own name. The first group to name it shapes it.
+	// Template names the launch template, which groups can share.
 	Template     string        `yaml:"template"`
 	TemplateTags resource.Tags `yaml:"template_tags"`
 	// Role is the template's instance role, if it has one.
 	Role string `yaml:"role"`
-	// MixedInstances takes the type from an override, so that the template's counts for nothing.
+	// MixedInstances takes the type from an override.
 	MixedInstances bool `yaml:"mixed_instances"`
 	// LaunchConfiguration leaves the group with no template.
 	LaunchConfiguration bool `yaml:"launch_configuration"`
-	// Protected are the members that are protected from scale in, and Standby those that are in standby.
+	// Protected and Standby list members that a refresh cannot replace.
 	Protected []resource.ID `yaml:"protected"`
 	Standby   []resource.ID `yaml:"standby"`
 	// NoCapacityFor are the types whose launches fail for want of capacity.
@@ -39,7 +39,6 @@ type Group struct {
 	IgnoresTargetHealth bool `yaml:"ignores_target_health"`
 	// HealthDataFrom leaves the alarms on the group's health in INSUFFICIENT_DATA until that long after the start.
 	HealthDataFrom Duration `yaml:"health_data_from"`
-	// VersionsNeedPassRole asks iam:PassRole of whoever adds a version that names the role.
-	// AWS's sources disagree on it.
+	// VersionsNeedPassRole asks iam:PassRole of whoever adds a version, on which AWS's sources disagree.
 	VersionsNeedPassRole bool `yaml:"versions_need_pass_role"`
 }

@@ -15,7 +15,8 @@ import (
 
 // InstanceLoad is the demand on an instance. Percentages are of the type that it starts with.
 type InstanceLoad struct {
-	CPU        Curve `yaml:"cpu_pct"`
+	CPU Curve `yaml:"cpu_pct"`
+	// Memory is empty for 40.
 	Memory     Curve `yaml:"memory_pct"`
 	NetworkIn  Curve `yaml:"network_in_gbps"`
 	NetworkOut Curve `yaml:"network_out_gbps"`
@@ -72,7 +73,7 @@ type Curve struct {
 	Steps []Step `yaml:"steps"`
 	// Every repeats the steps, before the start too.
 	Every Duration `yaml:"every"`
-	// CSV names the series file that Parse read the steps from.
+	// CSV names a series file, relative to the scenario, whose first point is at the start.
 	CSV     string `yaml:"csv"`
 	Texture `yaml:",inline"`
 }

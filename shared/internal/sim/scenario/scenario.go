@@ -15,23 +15,23 @@ type Duration = settings.Duration
 
 // Scenario is one run of the simulator. Running it does not change it.
 type Scenario struct {
-	// Name and Description are for people.
-	Name        string    `yaml:"name"`
-	Description string    `yaml:"description"`
-	Start       time.Time `yaml:"start"`
-	Duration    Duration  `yaml:"duration"`
+	Name        string `yaml:"name"`
+	Description string `yaml:"description"`
+	// Start is zero for 2026-03-02.
+	Start time.Time `yaml:"start"`
+	// Duration is required, and is at most 400d.
+	Duration Duration `yaml:"duration"`
 	// Warnings say what Parse made of the series files.
 	Warnings []string `yaml:"-"`
-	// History is how long the loads run before Start, with no burstguard, to leave metrics behind.
+	// History is how long the loads run before Start, with no burstguard. Balances apply where it begins.
 	History Duration `yaml:"history"`
-	// Settings is nil for the defaults.
+	// Settings are as in burstguard.yaml.
 	Settings *settings.Settings `yaml:"settings"`
 	// MetricGaps is the share of datapoints that never arrive.
 	MetricGaps float64 `yaml:"metric_gaps"`
-	// RegionTypes are patterns of the only instance types that EC2 and the Price List name. None means all.
+	// RegionTypes are patterns of the only instance types in the region, and NotOffered of those that the zone lacks.
 	RegionTypes Patterns `yaml:"region_types"`
-	// NotOffered are patterns of the instance types that the zone lacks.
-	NotOffered Patterns `yaml:"not_offered"`
+	NotOffered  Patterns `yaml:"not_offered"`
 	// StaleReads makes some of EC2's Describe calls answer from the recent past.
 	StaleReads bool `yaml:"stale_reads"`
 
@@ -62,12 +62,12 @@ type Scenario struct {
 
 	Reservations []Reservation `yaml:"reservations"`
 	SavingsPlans []SavingsPlan `yaml:"savings_plans"`
-	// Organization makes the account a member of one, even if no other account has bought anything.
+	// Organization makes the account a member of one.
 	Organization bool `yaml:"organization"`
 	// DiscountPct is taken off the whole bill.
 	DiscountPct float64 `yaml:"discount_pct"`
 
-	// OpenQuotaRequests is how many requests Service Quotas lets be open at once. Zero is 20.
+	// OpenQuotaRequests is zero for 20.
 	OpenQuotaRequests int `yaml:"open_quota_requests"`
 }
 
@@ -100,26 +100,28 @@ type Instance struct {
 	Type       resource.TypeName   `yaml:"type" json:"type"`
 	State      resource.RunState   `yaml:"state" json:"state"`
 	CreditMode resource.CreditMode `yaml:"credit_mode" json:"credit_mode,omitempty"`
-	// CreditBalance is nil for a full bucket.
+	// CreditBalance is in credits, and nil for full.
 	CreditBalance *float64 `yaml:"credit_balance" json:"credit_balance,omitempty"`
 	// ENA is nil for on.
 	ENA *bool `yaml:"ena" json:"ena"`
 	// EBSOptimized is nil for on wherever the type has it by default.
-	EBSOptimized       *bool                      `yaml:"ebs_optimized" json:"ebs_optimized"`
-	Spot               bool                       `yaml:"spot" json:"spot"`
-	Group              string                     `yaml:"group" json:"group,omitempty"`
-	PublicIP           bool                       `yaml:"public_ip" json:"public_ip"`
-	StopProtection     bool                       `yaml:"stop_protection" json:"stop_protection"`
-	InstanceStoreRoot  bool                       `yaml:"instance_store_root" json:"instance_store_root,omitempty"`
-	Platform           resource.Platform          `yaml:"platform" json:"platform,omitempty"`
-	DetailedMonitoring bool                       `yaml:"detailed_monitoring" json:"detailed_monitoring,omitempty"`
-	Agent              bool                       `yaml:"agent" json:"agent,omitempty"`
-	PlacementGroup     string                     `yaml:"placement_group" json:"placement_group,omitempty"`
-	PlacementStrategy  resource.PlacementStrategy `yaml:"placement_strategy" json:"placement_strategy,omitempty"`
-	Weighting          resource.Weighting         `yaml:"weighting" json:"weighting,omitempty"`
-	ENAExpress         bool                       `yaml:"ena_express" json:"ena_express,omitempty"`
-	Tags               resource.Tags              `yaml:"tags" json:"tags"`
-	// Operator is the principal of the service that manages the instance, if one does.
+	EBSOptimized *bool `yaml:"ebs_optimized" json:"ebs_optimized"`
+	Spot         bool  `yaml:"spot" json:"spot"`
+	// Group names its Auto Scaling group.
+	Group              string            `yaml:"group" json:"group,omitempty"`
+	PublicIP           bool              `yaml:"public_ip" json:"public_ip"`
+	StopProtection     bool              `yaml:"stop_protection" json:"stop_protection"`
+	InstanceStoreRoot  bool              `yaml:"instance_store_root" json:"instance_store_root,omitempty"`
+	Platform           resource.Platform `yaml:"platform" json:"platform,omitempty"`
+	DetailedMonitoring bool              `yaml:"detailed_monitoring" json:"detailed_monitoring,omitempty"`
+	// Agent adds the CloudWatch agent's metrics.
+	Agent             bool                       `yaml:"agent" json:"agent,omitempty"`
+	PlacementGroup    string                     `yaml:"placement_group" json:"placement_group,omitempty"`
+	PlacementStrategy resource.PlacementStrategy `yaml:"placement_strategy" json:"placement_strategy,omitempty"`
+	Weighting         resource.Weighting         `yaml:"weighting" json:"weighting,omitempty"`
+	ENAExpress        bool                       `yaml:"ena_express" json:"ena_express,omitempty"`
+	Tags              resource.Tags              `yaml:"tags" json:"tags"`
+	// Operator is a service that manages it.
 	Operator            string  `yaml:"operator" json:"operator,omitempty"`
 	Hibernation         bool    `yaml:"hibernation" json:"hibernation,omitempty"`
 	Tenancy             Tenancy `yaml:"tenancy" json:"tenancy,omitempty"`
@@ -139,12 +141,12 @@ type Instance struct {
 
 	// Age is the time since launch, at the scenario's start.
 	Age Duration `yaml:"age" json:"-"`
-	// The instance's own EBS buckets, in percent. Nil is full.
+	// EBSIOBalance and EBSByteBalance are in percent, and nil for full.
 	EBSIOBalance   *float64 `yaml:"ebs_io_balance" json:"-"`
 	EBSByteBalance *float64 `yaml:"ebs_byte_balance" json:"-"`
 	// NetworkBucket sizes each network bucket as this long at baseline. Zero is an hour.
 	NetworkBucket Duration `yaml:"network_bucket" json:"-"`
-	// The allowances of the first type, which scale with vCPUs. Zero takes the simulator's assumption.
+	// PacketAllowance and ConnectionAllowance are zero for 250,000 and 65,000 a vCPU.
 	PacketAllowance     float64 `yaml:"packet_allowance" json:"-"`
 	ConnectionAllowance float64 `yaml:"connection_allowance" json:"-"`
 	// FailsStatusChecksOn are the types on which the instance starts but never becomes healthy.
@@ -167,13 +169,13 @@ type Volume struct {
 	BurstBalance *float64      `yaml:"burst_balance" json:"burst_balance,omitempty"`
 	Age          Duration      `yaml:"age" json:"age"`
 	Tags         resource.Tags `yaml:"tags" json:"tags"`
-	// KMSKey names the key that encrypts it: ManagedKey, or a customer's.
+	// KMSKey is a key's name, or aws/ebs.
 	KMSKey      string `yaml:"kms_key" json:"kms_key,omitempty"`
 	MultiAttach bool   `yaml:"multi_attach" json:"multi_attach,omitempty"`
-	// Operator is the principal of the service that manages the volume, if one does.
+	// Operator is a service that manages it.
 	Operator string `yaml:"operator" json:"operator,omitempty"`
 
-	// OptimizeFor is how long a modification optimizes. Zero goes by size.
+	// OptimizeFor is how long a modification optimizes. Zero is 6 hours a TiB.
 	OptimizeFor Duration   `yaml:"optimize_for" json:"-"`
 	Load        VolumeLoad `yaml:"load" json:"-"`
 }
@@ -212,7 +214,7 @@ type Quota struct {
 	Answer  Answer  `yaml:"answer" json:"answer,omitempty"`
 	// Default is AWS's default, where Value is below it.
 	Default float64 `yaml:"default" json:"-"`
-	// DefaultOnly leaves the quota with no applied value, so that only GetAWSDefaultServiceQuota finds it.
+	// DefaultOnly leaves the quota with no applied value.
 	DefaultOnly bool `yaml:"default_only" json:"-"`
 	// AnswerAfter is zero for 15 minutes. Grant, if set, is the most that an approval gives.
 	AnswerAfter Duration `yaml:"answer_after" json:"-"`

@@ -9,9 +9,9 @@ import (
 
 // SearchDomain is an OpenSearch Service domain. The fields with JSON names also describe it at the end of a run.
 type SearchDomain struct {
-	// Name is the domain's, without search/.
+	// Name is written search/NAME everywhere else.
 	Name string `yaml:"id" json:"id"`
-	// Engine is empty for a recent OpenSearch, Nodes zero for one, and StorageType empty for gp2.
+	// Nodes is zero for one, and StorageType is empty for gp2.
 	Engine      string              `yaml:"engine" json:"engine,omitempty"`
 	NodeType    resource.NodeType   `yaml:"node_type" json:"node_type"`
 	Nodes       int                 `yaml:"nodes" json:"nodes"`
@@ -19,7 +19,7 @@ type SearchDomain struct {
 	Size        resource.GiB        `yaml:"size_gib" json:"size_gib"`
 	IOPS        resource.IOPS       `yaml:"iops" json:"iops,omitempty"`
 	Throughput  resource.MiBps      `yaml:"throughput_mibps" json:"throughput_mibps,omitempty"`
-	// The balances are in percent. Nil is full.
+	// BurstBalance is in percent. Nil is full.
 	BurstBalance  *float64 `yaml:"burst_balance" json:"-"`
 	CreditBalance *float64 `yaml:"credit_balance_pct" json:"-"`
 	// Health is empty for green. Stuck means that a deployment is under way, and never ends.

@@ -1,4 +1,5 @@
-# The fleet of `burstguard demo`. Edit it and run `burstguard simulate FILE`; docs/scenarios.md has the format.
+# The fleet of `burstguard demo`. Edit it and run `burstguard simulate FILE`.
+# docs/reference/scenarios.md has the format.
 name: demo
 description: Six workloads over three days
 start: 2026-03-02T00:00:00Z

@@ -90,7 +90,7 @@ func Unread(what string, err error) Check {
 	case admin.Missing(err):
 		return found(Problem, redeploy, "%s does not exist", what)
 	case awserr.Classify(err) == awserr.Denied:
-		const next = "use credentials with the rights that docs/cli.md lists for doctor"
+		const next = "use credentials with the rights that docs/reference/rights.md lists for doctor"
 		return found(Unknown, next, "%s: %s", what, awserr.Cause(err))
 	}
 	return found(Unknown, "run doctor again", "%s: %s", what, awserr.Cause(err))

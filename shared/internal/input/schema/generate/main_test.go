@@ -51,7 +51,7 @@ func TestTheSchemaAcceptsTheExamples(t *testing.T) {
 	}
 	examples := []string{sample, uncommented, string(must(settings.Default().Marshal())), `policies: [{tags: {tier: 1}, actions: {resize: off}, windows: []}]`}
 	before := len(examples)
-	for _, page := range append(must(filepath.Glob(root+"/docs/*.md")), root+"/README.md") {
+	for _, page := range append(must(filepath.Glob(root+"/docs/*/*.md")), root+"/README.md") {
 		for _, block := range regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllStringSubmatch(string(must(os.ReadFile(page))), -1) {
 			if _, err := settings.Parse(page, []byte(block[1])); err == nil {
 				examples = append(examples, block[1])
