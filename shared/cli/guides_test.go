@@ -17,7 +17,8 @@ var (
 	fencedBlock   = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```")
 	inlineCommand = regexp.MustCompile("`(burstguard\\s[^`]+)`")
 	fileComment   = regexp.MustCompile(`^# ([\w-]+\.yaml)\n`)
-	argumentText     = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
+	argumentText  = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
+	placeholders  = strings.NewReplacer("CASE", "20260302-1a2b3c4d5e", "RESOURCE", "i-0123456789abcdef0")
 )
 
 // TestTheGuidesWork follows each page from top to bottom, in a folder with the files of testdata/guides.
@@ -101,7 +102,7 @@ func (r *guideReader) save(name, text string) {
 }
 
 func (r *guideReader) enter(line string) {
-	args := commandArgs(line)
+	args := commandArgs(placeholders.Replace(line))
 	if strings.HasPrefix(line, "make ") && !strings.Contains(r.makefile, "\n"+args[0]+":") {
 		r.t.Errorf("%s: there is no such target", line)
 	}
