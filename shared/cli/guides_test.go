@@ -146,7 +146,7 @@ func needsNoAccount(cmd *cobra.Command) bool {
 		return !given("account")
 	case "patch":
 		return given("cases")
-	case "scan":
+	case "scan", "capture", "doctor":
 		return given("policy")
 	case "selftest":
 		return given("plan")
