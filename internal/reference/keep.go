@@ -27,7 +27,7 @@ func Keep(t *testing.T, page, part, want string) {
 	if !found {
 		t.Fatalf("%s lacks the markers %s and %s", page, opening, closing)
 	}
-	want = "\n\n" + strings.TrimSpace(want) + "\n\n"
+	want = "\n\n" + strings.TrimSpace(strings.ReplaceAll(want, "\n\n\n\n", "\n\n")) + "\n\n"
 	switch {
 	case got == want:
 	case os.Getenv("BURSTGUARD_WRITE_DOCS") == "":

@@ -1,6 +1,7 @@
 package reference
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -9,18 +10,23 @@ import (
 
 func TestTheReferenceHasEveryScenarioKey(t *testing.T) {
 	k := newKeys(t, "shared/internal/sim/scenario", "yaml")
-	Keep(t, "scenarios.md", "curve", k.describe("Curve"))
-	sections := []string{k.describe("Scenario")}
-	for _, f := range k.sectionsOf("Scenario") {
-		sections = append(sections, "### `"+k.key(f)+"`", k.section(f))
+	Keep(t, "scenarios.md", "curve", k.list("", "Curve"))
+	top := k.structs["Scenario"]
+	var sections string
+	for _, f := range top.fields {
+		if k.hasKeys(f) {
+			sections += "\n### `" + k.key(f) + "`\n\n" + k.remarks("Each ", f.typeName) + "\n\n" + k.list("", f.typeName)
+		}
 	}
-	Keep(t, "scenarios.md", "keys", strings.Join(sections, "\n\n"))
+	top.fields = slices.DeleteFunc(top.fields, k.hasKeys)
+	k.structs["Scenario"] = top
+	Keep(t, "scenarios.md", "keys", k.list("", "Scenario")+sections)
 }
 
 func TestTheReferenceHasEveryFieldOfEvents(t *testing.T) {
 	k := newKeys(t, "shared/internal/output/notify", "json")
-	Keep(t, "events.md", "outcome", k.describe("Outcome"))
-	Keep(t, "events.md", "event", k.describe("Event"))
+	Keep(t, "events.md", "outcome", k.list("", "Outcome"))
+	Keep(t, "events.md", "event", k.list("", "Event"))
 	cases := readSource(t, "shared/internal/model/casefile")
 	Keep(t, "events.md", "states", "The states are "+Codes(cases.choices("State"), "and")+".")
 }
@@ -59,68 +65,64 @@ func (k *keys) key(f field) string {
 	return strings.TrimPrefix(key, "-")
 }
 
-// sectionsOf lists the fields of a type that have keys of their own.
-func (k *keys) sectionsOf(typeName string) []field {
-	return slices.DeleteFunc(slices.Clone(k.structs[typeName].fields), func(f field) bool {
-		return k.key(f) == "" || len(k.structs[f.typeName].fields) == 0 || f.typeName == "Curve"
-	})
+// hasKeys reports whether a field's value has keys of its own. Curves are everywhere, and are described apart.
+func (k *keys) hasKeys(f field) bool {
+	return len(k.structs[f.typeName].fields) > 0 && f.typeName != "Curve"
 }
 
-// section describes a field's type, and then the types within it.
-func (k *keys) section(f field) string {
-	s := k.structs[f.typeName]
-	// The first sentence only names the type, and the JSON is described apart.
-	sentences := strings.SplitAfter(s.comment, ". ")[1:]
+// remarks is a type's comment, with a new subject. It is empty if the comment does no more than name the type.
+func (k *keys) remarks(subject, typeName string) string {
+	s := k.structs[typeName]
+	sentences := strings.SplitAfter(strings.TrimPrefix(s.comment, typeName), ". ")
 	sentences = slices.DeleteFunc(sentences, func(text string) bool { return strings.Contains(text, "JSON") })
-	text := strings.TrimSpace(k.describe(s.name) + " " + k.reword(strings.Join(sentences, ""), s))
-	for _, inner := range k.sectionsOf(s.name) {
-		if k.described[inner.typeName] {
-			text += " `" + k.key(inner) + "` is written as above."
-			continue
-		}
-		nested := k.section(inner)
-		text += "\n\n" + strings.Replace(nested, "The keys are", "Under `"+k.key(inner)+"` are", 1)
+	if len(sentences) < 2 {
+		return ""
 	}
-	return strings.TrimSpace(text)
+	return subject + strings.TrimSpace(k.reword(strings.Join(sentences, ""), s))
 }
 
-// describe names the keys that speak for themselves, and has a sentence on each of the others.
-func (k *keys) describe(typeName string) string {
-	names, sentences := k.gather(typeName)
-	said := strings.Join(sentences, " ")
+// list has an item for the keys that speak for themselves, and then one for each comment.
+func (k *keys) list(indent, typeName string) string {
+	names, items := k.gather(indent, typeName)
+	var said string
+	for _, item := range items {
+		own, _, _ := strings.Cut(item, "\n") // the rest is about other keys, which may have the same names
+		said += own
+	}
 	names = slices.DeleteFunc(names, func(key string) bool { return strings.Contains(said, "`"+key+"`") })
-	switch {
-	case len(names) == 0:
-		return "The keys are these: " + said
-	case said == "":
-		return "The keys are " + Codes(names, "and") + "."
+	if len(names) > 0 {
+		items = slices.Insert(items, 0, indent+"- `"+strings.Join(names, "`, `")+"`\n")
 	}
-	return "The keys are `" + strings.Join(names, "`, `") + "` and these: " + said
+	return strings.Join(items, "")
 }
 
-func (k *keys) gather(typeName string) (names, sentences []string) {
+// gather takes in the keys of embedded types, whose comments are given only the first time.
+func (k *keys) gather(indent, typeName string) (names, items []string) {
 	s, again := k.structs[typeName], k.described[typeName]
 	k.described[typeName] = true
 	for _, f := range s.fields {
 		if f.name == "" {
-			embedded, more := k.gather(f.typeName)
-			names, sentences = append(names, embedded...), append(sentences, more...)
+			embedded, more := k.gather(indent, f.typeName)
+			names, items = append(names, embedded...), append(items, more...)
 		}
 		key := k.key(f)
 		if key == "" {
 			continue
 		}
-		if typeName != "Scenario" || len(k.structs[f.typeName].fields) == 0 { // a scenario's lists have headings
-			names = append(names, key)
+		names = append(names, key)
+		text := k.reword(f.comment, s)
+		if choices := k.choices(f.typeName); len(choices) > 0 {
+			text = strings.TrimSpace("`" + key + "` is " + Codes(choices, "or") + ". " + text)
 		}
-		if choices := k.choices(f.typeName); len(choices) > 0 && !again {
-			sentences = append(sentences, "`"+key+"` is "+Codes(choices, "or")+".")
-		}
-		if f.comment != "" && !again {
-			sentences = append(sentences, k.reword(f.comment, s))
+		switch {
+		case k.hasKeys(f) && !k.described[f.typeName]:
+			text = cmp.Or(text, k.remarks("`"+key+"` ", f.typeName), "`"+key+"`")
+			items = append(items, indent+"- "+text+"\n"+k.list(indent+"  ", f.typeName))
+		case text != "" && !again:
+			items = append(items, indent+"- "+text+"\n")
 		}
 	}
-	return names, sentences
+	return names, items
 }
 
 var (

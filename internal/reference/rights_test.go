@@ -1,7 +1,6 @@
 package reference
 
 import (
-	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -38,7 +37,7 @@ var optIns = []struct {
 
 func TestTheReferenceHasEveryRight(t *testing.T) {
 	always := writesOf(settings.Default())
-	lines := []string{"- In every mode: " + always.beyond(common(always))}
+	lines := []string{"- In every mode: " + always.beyond(always.common())}
 	add := func(key string, s *settings.Settings, base writes) {
 		if more := writesOf(s).beyond(base); more != "" {
 			lines = append(lines, "- `"+key+"`: "+more)
@@ -59,7 +58,8 @@ func TestTheReferenceHasEveryRight(t *testing.T) {
 		sweeps.Sweep.Delete = append(sweeps.Sweep.Delete, settings.ZombieKind(kind))
 	}
 	add("sweep.delete", sweeps, always)
-	shared := "Every function but `deliver` has " + Codes(common(always)[settings.TriageFunction], "and") + "."
+	common, _ := always.common().holders()
+	shared := "Every function but `deliver` has " + Codes(common, "and") + "."
 	Keep(t, "rights.md", "functions", shared+"\n\n"+strings.Join(lines, "\n"))
 }
 
@@ -77,7 +77,7 @@ func TestTheReferenceHasOperatorsRights(t *testing.T) {
 		service, _, _ := strings.Cut(action, ":")
 		services = append(services, service)
 	}
-	Keep(t, "rights.md", "scan", fmt.Sprintf("It has %d reads, of %s.", len(services), Codes(slices.Compact(services), "and")))
+	Keep(t, "rights.md", "scan", "It only reads, from "+Codes(slices.Compact(services), "and")+".")
 }
 
 // enabling gives settings in auto mode under which only these actions are taken.
@@ -94,42 +94,54 @@ func enabling(actions ...settings.Action) *settings.Settings {
 	return s
 }
 
-// writes are the actions of each function, but for plain reads.
-type writes map[settings.Function][]string
+// grant is an action in one statement, since two statements may allow it under different conditions.
+type grant struct {
+	function    settings.Function
+	sid, action string
+}
 
-func writesOf(s *settings.Settings) writes {
-	w := writes{}
+// writes are the grants of all functions, but for plain reads.
+type writes []grant
+
+func writesOf(s *settings.Settings) (w writes) {
 	for _, function := range s.Functions() {
-		w[function] = slices.DeleteFunc(allowed(s.Rights(function, stack)), plainRead)
+		for _, statement := range s.Rights(function, stack) {
+			for _, action := range statement.Actions {
+				if !statement.Deny && !plainRead(action) {
+					w = append(w, grant{function, statement.Sid, action})
+				}
+			}
+		}
 	}
 	return w
 }
 
-// common gives each function only what they all have.
-func common(w writes) writes {
-	shared := w[settings.TriageFunction]
-	for _, actions := range w {
-		shared = without(shared, without(shared, actions))
+// common is the part of w that every function has.
+func (w writes) common() writes {
+	return slices.DeleteFunc(slices.Clone(w), func(g grant) bool {
+		return slices.ContainsFunc(settings.Functions(), func(function settings.Function) bool {
+			return !slices.Contains(w, grant{function, g.sid, g.action})
+		})
+	})
+}
+
+// holders gives each action, in order, and the functions that have it.
+func (w writes) holders() (actions []string, holders map[string][]string) {
+	holders = map[string][]string{}
+	for _, g := range w {
+		if holders[g.action] == nil {
+			actions = append(actions, g.action)
+		}
+		if !slices.Contains(holders[g.action], string(g.function)) {
+			holders[g.action] = append(holders[g.action], string(g.function))
+		}
 	}
-	each := writes{}
-	for function := range w {
-		each[function] = shared
-	}
-	return each
+	return actions, holders
 }
 
 // beyond says what w has that base lacks. Functions that gain the same action are named together.
 func (w writes) beyond(base writes) string {
-	holders := map[string][]string{}
-	var actions []string
-	for _, function := range append(settings.Functions(), settings.DeliverFunction) {
-		for _, action := range without(w[function], base[function]) {
-			if holders[action] == nil {
-				actions = append(actions, action)
-			}
-			holders[action] = append(holders[action], string(function))
-		}
-	}
+	actions, holders := without(w, base).holders()
 	gains := map[string][]string{}
 	var groups []string
 	for _, action := range actions {
@@ -155,6 +167,6 @@ func allowed(statements []settings.Statement) (actions []string) {
 	return slices.Compact(actions)
 }
 
-func without(all, unwanted []string) []string {
-	return slices.DeleteFunc(slices.Clone(all), func(action string) bool { return slices.Contains(unwanted, action) })
+func without[S ~[]T, T comparable](all, unwanted S) S {
+	return slices.DeleteFunc(slices.Clone(all), func(item T) bool { return slices.Contains(unwanted, item) })
 }

@@ -41,7 +41,7 @@ func TestTheReferenceHasEverySetting(t *testing.T) {
 			sections += fmt.Sprintf("\n### `%s`\n\n%s\n\n%s", key, introduction(key, property), settingLines("", inner))
 		}
 	}
-	Keep(t, "settings.md", "keys", strings.ReplaceAll(plain+sections, "\n\n\n\n", "\n\n"))
+	Keep(t, "settings.md", "keys", plain+sections)
 	Keep(t, "settings.md", "names", "The actions are "+Codes(settings.Actions(), "and")+".\n\n"+
 		"The limits that take a threshold are "+Codes(settings.AlarmedLimits(), "and")+".")
 }
@@ -60,9 +60,6 @@ func object(s *jsonschema.Schema) *jsonschema.Schema {
 // introduction leaves out a description that only repeats the heading.
 func introduction(key string, s *jsonschema.Schema) string {
 	rest := strings.TrimPrefix(s.Description, key+" ")
-	if _, more, found := strings.Cut(rest, ". "); found && strings.HasPrefix(rest, "configures ") {
-		return escape(more)
-	}
 	if s.Items == nil && !strings.Contains(rest, ". ") {
 		return ""
 	}
@@ -110,7 +107,7 @@ func byDefault(s *jsonschema.Schema) string {
 	return " (`" + text + "`)"
 }
 
-// choices leaves out the actions, which the page lists once.
+// choices leaves out the actions and the modes, which the page lists once.
 func choices(s *jsonschema.Schema) (words []string) {
 	if s.Items != nil {
 		return choices(s.Items)
@@ -118,7 +115,7 @@ func choices(s *jsonschema.Schema) (words []string) {
 	for _, word := range s.Enum {
 		words = append(words, fmt.Sprint(word))
 	}
-	if slices.Contains(words, string(settings.Resize)) {
+	if slices.Contains(words, string(settings.Resize)) || slices.Contains(words, string(settings.Observe)) {
 		return nil
 	}
 	return words

@@ -15,7 +15,7 @@ type Event struct {
 	Resource string    `yaml:"resource" json:"resource"`
 	From     time.Time `yaml:"from" json:"from"`
 	Until    time.Time `yaml:"until" json:"until"`
-	// Lead is how long before From the change is made. Left out, it is 6h for a volume and 1h for the rest.
+	// Lead is how early the change is made. Left out, it is 6h for a volume and 1h for the rest.
 	Lead            Duration `yaml:"lead,omitempty" json:"lead,omitempty"`
 	IOPS            int      `yaml:"iops,omitempty" json:"iops,omitempty"`
 	ThroughputMiBps int      `yaml:"throughput_mibps,omitempty" json:"throughput_mibps,omitempty"`

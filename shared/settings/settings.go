@@ -95,7 +95,7 @@ type Freeze struct {
 // InstanceTypes limits the targets of a resize. Patterns take * as a wildcard.
 type InstanceTypes struct {
 	Allow []string `yaml:"allow"`
-	// Deny wins over Allow.
+	// Deny bars types, even if they are allowed.
 	Deny []string `yaml:"deny"`
 	// XenToNitro governs a move that needs NVMe drivers, which no API can confirm. Left out of a file, the move needs a
 	// health check or an approval; true needs neither, and false bars it.
@@ -203,7 +203,7 @@ const (
 	RecycleBinWaive   RecycleBin = "waive"
 )
 
-// Quotas configures quota increase requests. A quota is named as in ec2/L-1216C47A.
+// Quotas bound requests for more. A quota is named as in ec2/L-1216C47A.
 type Quotas struct {
 	// ThresholdPct is the peak usage at which more is requested.
 	ThresholdPct float64 `yaml:"threshold_pct"`

@@ -1,6 +1,6 @@
 package settings
 
-// Spot configures the answer to a Spot interruption warning or a rebalance notice. It is off unless present.
+// Spot answers interruption warnings and rebalance notices. It is off unless present.
 type Spot struct {
 	// CheckpointDocument is an SSM document, by name or ARN, that is run on the instance.
 	CheckpointDocument string `yaml:"checkpoint_document,omitempty"`

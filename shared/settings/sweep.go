@@ -15,7 +15,7 @@ const (
 	TagBackupOf = "burstguard:backup-of"
 	// TagBlueprint starts the keys of the tags that tell restore how the original was set up.
 	TagBlueprint = "burstguard:blueprint"
-	// TagRecycle, with the value Recycled, is what the stack's own Recycle Bin rules match.
+	// TagRecycle, with the value true, is what the stack's own Recycle Bin rules match.
 	TagRecycle = "burstguard:recycle"
 	Recycled   = "true"
 )

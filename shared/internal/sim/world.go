@@ -1,5 +1,3 @@
-// Package sim runs burstguard's shipped handlers against a simulated account, on a virtual clock. The same scenario
-// and seed give the same result. It shows agreement with our reading of AWS, not with AWS.
 package sim
 
 import (

@@ -33,7 +33,7 @@ type Outcome struct {
 	Finding string          `json:"finding,omitempty"`
 	Plan    string          `json:"plan"`
 	Before  resource.Config `json:"before,omitzero"`
-	// After is the fallback, if one was used.
+	// After is the new configuration, or the fallback if one was used.
 	After resource.Config `json:"after,omitzero"`
 	// MonthlyUSDChange is what going from Before to After adds to the bill, whether or not that has happened.
 	MonthlyUSDChange resource.USD `json:"monthly_usd_change"`

@@ -67,7 +67,7 @@ type NATGateway struct {
 	ID   resource.ID   `yaml:"id" json:"id"`
 	Age  Duration      `yaml:"age" json:"age"`
 	Tags resource.Tags `yaml:"tags" json:"tags"`
-	// Traffic is when it carries any.
+	// Traffic is when it carries any, written like a document's vetoes.
 	Traffic []Span `yaml:"traffic" json:"-"`
 }
 

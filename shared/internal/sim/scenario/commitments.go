@@ -28,13 +28,13 @@ type Reservation struct {
 	// Count is nil for one.
 	Count *int  `yaml:"count"`
 	Scope Scope `yaml:"scope"`
-	// Zone is empty for the one in which everything runs.
+	// Zone is empty for us-east-1a, where everything runs.
 	Zone     string            `yaml:"zone"`
 	Platform resource.Platform `yaml:"platform"`
 	Tenancy  Tenancy           `yaml:"tenancy"`
-	// Convertible is reported, and has no other effect.
+	// Convertible is only reported.
 	Convertible bool `yaml:"convertible"`
-	// Engine is empty for that of the first database in the class's family.
+	// Engine is empty for that of the family's first database.
 	Engine  physics.Engine `yaml:"engine"`
 	MultiAZ bool           `yaml:"multi_az"`
 	Terms   `yaml:",inline"`
@@ -85,7 +85,7 @@ type Terms struct {
 	// DiscountPct is off the On-Demand price, licences apart. Nil is 30.
 	DiscountPct *float64 `yaml:"discount_pct"`
 	Until       End      `yaml:"until"`
-	// OtherAccount means that another account of the organisation bought it, so that this one cannot list it.
+	// OtherAccount means that another account bought it, so this one cannot list it.
 	OtherAccount bool `yaml:"other_account"`
 }
 

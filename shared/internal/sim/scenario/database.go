@@ -46,7 +46,7 @@ type Database struct {
 	// Used is nil for half of Size.
 	Used   *float64 `yaml:"used_gib" json:"-"`
 	Growth float64  `yaml:"growth_gib_per_day" json:"-"`
-	// StorageChangedAgo has the storage changes before the start, which count against the four of a day.
+	// StorageChangedAgo lists earlier changes, which count against the four of a day.
 	StorageChangedAgo []Duration `yaml:"storage_changed_ago" json:"-"`
 	// OptimizeFor is how long a storage change optimizes.
 	OptimizeFor Duration `yaml:"optimize_for" json:"-"`
@@ -59,7 +59,7 @@ type Database struct {
 	BlueGreen            bool   `yaml:"blue_green" json:"-"`
 	AdditionalVolume     bool   `yaml:"additional_volume" json:"-"`
 	CustomParameterGroup bool   `yaml:"custom_parameter_group" json:"-"`
-	// NoCapacity are the classes that RDS offers and cannot supply.
+	// NoCapacity has the classes that RDS cannot supply.
 	NoCapacity ClassPatterns `yaml:"no_capacity" json:"-"`
 	// FailsOn are the classes on which it does not come up. With StaysDown, RDS then refuses every change.
 	FailsOn   ClassPatterns `yaml:"fails_on" json:"-"`

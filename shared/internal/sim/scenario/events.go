@@ -33,7 +33,7 @@ type Alarm struct {
 	Statistic string `yaml:"statistic"`
 	// Period is zero for five minutes.
 	Period Duration `yaml:"period"`
-	// Datapoints of Periods must breach. Periods is zero for one, and Datapoints for all.
+	// Periods is zero for one. Datapoints of them must breach, and by default all.
 	Periods    int      `yaml:"evaluation_periods"`
 	Datapoints int      `yaml:"datapoints_to_alarm"`
 	Below      *float64 `yaml:"below"`
@@ -43,7 +43,7 @@ type Alarm struct {
 	// ActionsEnabled is nil for true.
 	ActionsEnabled *bool `yaml:"actions_enabled"`
 
-	// HealthOf makes it an alarm on the application that an instance or a group runs, with no metric or threshold.
+	// HealthOf makes it an alarm on an instance's or a group's application, with no metric.
 	HealthOf resource.ID `yaml:"health_of"`
 
 	AnyOf []string `yaml:"any_of"`

@@ -19,7 +19,7 @@ type FileSystem struct {
 	MaxIO       bool                    `yaml:"max_io" json:"max_io,omitempty"`
 	// BurstBalance is in percent. Nil is full.
 	BurstBalance *float64 `yaml:"burst_balance" json:"burst_balance,omitempty"`
-	// LockedFor is what is left, at the start, of the 24 hours since somebody provisioned its throughput.
+	// LockedFor is what is left of the 24 hours since it was provisioned.
 	LockedFor Duration       `yaml:"locked_for" json:"-"`
 	Tags      resource.Tags  `yaml:"tags" json:"tags"`
 	Load      FileSystemLoad `yaml:"load" json:"-"`
@@ -29,7 +29,7 @@ type FileSystem struct {
 type FileSystemLoad struct {
 	Read  Curve `yaml:"read_mibps"`
 	Write Curve `yaml:"write_mibps"`
-	// IOKiB is the size of an operation. Zero is large enough not to be rounded up.
+	// IOKiB is the size of an operation. Under 32 counts as 32.
 	IOKiB   float64 `yaml:"io_kib"`
 	Texture `yaml:",inline"`
 }

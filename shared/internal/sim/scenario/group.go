@@ -12,7 +12,7 @@ const (
 	FollowsPinned  Follows = "pinned"
 )
 
-// Group is an Auto Scaling group of the instances that name it. One that an instance names exists without being listed.
+// Group is an Auto Scaling group. One that an instance names exists without being listed.
 type Group struct {
 	Name string `yaml:"name"`
 	// Tags reach new members. They and TemplateTags are nil for the first member's mode tag.
@@ -24,7 +24,7 @@ type Group struct {
 	// Template names the launch template, which groups can share.
 	Template     string        `yaml:"template"`
 	TemplateTags resource.Tags `yaml:"template_tags"`
-	// Role is the template's instance role, if it has one.
+	// Role is the template's instance role.
 	Role string `yaml:"role"`
 	// MixedInstances takes the type from an override.
 	MixedInstances bool `yaml:"mixed_instances"`
@@ -33,12 +33,12 @@ type Group struct {
 	// Protected and Standby list members that a refresh cannot replace.
 	Protected []resource.ID `yaml:"protected"`
 	Standby   []resource.ID `yaml:"standby"`
-	// NoCapacityFor are the types whose launches fail for want of capacity.
+	// NoCapacityFor has the types whose launches fail.
 	NoCapacityFor Patterns `yaml:"no_capacity_for"`
-	// IgnoresTargetHealth keeps a member that fails its load balancer's checks, as the health check type EC2 does.
+	// IgnoresTargetHealth keeps a member that fails its load balancer's checks.
 	IgnoresTargetHealth bool `yaml:"ignores_target_health"`
-	// HealthDataFrom leaves the alarms on the group's health in INSUFFICIENT_DATA until that long after the start.
+	// HealthDataFrom is when the alarms on its health first have data.
 	HealthDataFrom Duration `yaml:"health_data_from"`
-	// VersionsNeedPassRole asks iam:PassRole of whoever adds a version, on which AWS's sources disagree.
+	// VersionsNeedPassRole asks iam:PassRole of whoever adds a version. AWS's sources disagree.
 	VersionsNeedPassRole bool `yaml:"versions_need_pass_role"`
 }

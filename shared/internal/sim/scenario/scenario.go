@@ -104,7 +104,7 @@ type Instance struct {
 	CreditBalance *float64 `yaml:"credit_balance" json:"credit_balance,omitempty"`
 	// ENA is nil for on.
 	ENA *bool `yaml:"ena" json:"ena"`
-	// EBSOptimized is nil for on wherever the type has it by default.
+	// EBSOptimized is nil for the type's default.
 	EBSOptimized *bool `yaml:"ebs_optimized" json:"ebs_optimized"`
 	Spot         bool  `yaml:"spot" json:"spot"`
 	// Group names its Auto Scaling group.
@@ -127,21 +127,21 @@ type Instance struct {
 	Tenancy             Tenancy `yaml:"tenancy" json:"tenancy,omitempty"`
 	CapacityReservation bool    `yaml:"capacity_reservation" json:"capacity_reservation,omitempty"`
 	TPM                 bool    `yaml:"tpm" json:"tpm,omitempty"`
-	// BootMode is empty for legacy-bios wherever the type has it.
+	// BootMode is legacy-bios or uefi.
 	BootMode string `yaml:"boot_mode" json:"boot_mode,omitempty"`
 	// Interfaces is zero for one.
 	Interfaces int `yaml:"interfaces" json:"interfaces,omitempty"`
-	// Marketplace makes the image a product, whose seller allows only these types.
+	// Marketplace has the only types that the image's seller allows.
 	Marketplace Patterns   `yaml:"marketplace" json:"marketplace,omitempty"`
 	CPUOptions  CPUOptions `yaml:"cpu_options" json:"-"`
 
-	// Image is one of the scenario's images, or empty for somebody else's.
+	// Image is one of the scenario's.
 	Image                 resource.ID `yaml:"image" json:"image,omitempty"`
 	TerminationProtection bool        `yaml:"termination_protection" json:"termination_protection,omitempty"`
 
-	// Age is the time since launch, at the scenario's start.
+	// Age is the time since launch.
 	Age Duration `yaml:"age" json:"-"`
-	// EBSIOBalance and EBSByteBalance are in percent, and nil for full.
+	// EBSIOBalance and EBSByteBalance are in percent. Nil is full.
 	EBSIOBalance   *float64 `yaml:"ebs_io_balance" json:"-"`
 	EBSByteBalance *float64 `yaml:"ebs_byte_balance" json:"-"`
 	// NetworkBucket sizes each network bucket as this long at baseline. Zero is an hour.
@@ -149,9 +149,9 @@ type Instance struct {
 	// PacketAllowance and ConnectionAllowance are zero for 250,000 and 65,000 a vCPU.
 	PacketAllowance     float64 `yaml:"packet_allowance" json:"-"`
 	ConnectionAllowance float64 `yaml:"connection_allowance" json:"-"`
-	// FailsStatusChecksOn are the types on which the instance starts but never becomes healthy.
+	// FailsStatusChecksOn has patterns of the types on which it stays impaired.
 	FailsStatusChecksOn Patterns `yaml:"fails_status_checks_on" json:"-"`
-	// FailsHealthChecksOn are those on which it passes EC2's checks while its application does not answer.
+	// FailsHealthChecksOn has those on which only its application fails.
 	FailsHealthChecksOn Patterns     `yaml:"fails_health_checks_on" json:"-"`
 	Load                InstanceLoad `yaml:"load" json:"-"`
 }
@@ -221,7 +221,7 @@ type Quota struct {
 	Grant       float64  `yaml:"grant" json:"-"`
 	// SupportCase ends every request as CASE_CLOSED, whatever the answer.
 	SupportCase bool `yaml:"support_case" json:"-"`
-	// Requested is the value of somebody else's request, which is open at the start.
+	// Requested is the value of somebody else's open request.
 	Requested float64 `yaml:"requested" json:"-"`
 	// Adjustable is nil for true.
 	Adjustable *bool `yaml:"adjustable" json:"-"`

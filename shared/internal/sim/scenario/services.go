@@ -12,7 +12,7 @@ type Key struct {
 	Enabled *bool `yaml:"enabled"`
 }
 
-// TargetGroup is a load balancer's target group of instances.
+// TargetGroup is a load balancer's target group. Its ARN ends in targetgroup/NAME/0123456789abcdef.
 type TargetGroup struct {
 	Name string `yaml:"name"`
 	// Port is zero for 80.
@@ -24,9 +24,10 @@ type TargetGroup struct {
 	Tags resource.Tags `yaml:"tags"`
 }
 
-// Document is an SSM command document. It succeeds except during its vetoes.
+// Document is an SSM command document.
 type Document struct {
-	Name   string `yaml:"name"`
+	Name string `yaml:"name"`
+	// Vetoes are when it fails.
 	Vetoes []Span `yaml:"vetoes"`
 }
 
