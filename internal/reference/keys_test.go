@@ -33,7 +33,9 @@ func TestTheReferenceHasEveryFieldOfEvents(t *testing.T) {
 
 func TestCommentsAreReadAsAUserWould(t *testing.T) {
 	k := keys{format: "yaml"}
-	s := structure{fields: []field{{name: "Port", tag: `yaml:"port"`}, {name: "MaxSize", tag: `yaml:"max_gib,omitempty"`}}}
+	s := structure{fields: []field{
+		{name: "Port", tag: `yaml:"port"`}, {name: "MaxSize", tag: `yaml:"max_gib,omitempty"`},
+	}}
 	for comment, want := range map[string]string{
 		"Port is zero for 80.":                "`port` defaults to 80.",
 		"Port and MaxSize are nil for none.":  "`port` and `max_gib` default to none.",

@@ -43,7 +43,8 @@ func nameCause(err error, stack settings.Stack) error {
 		return fmt.Errorf("these credentials lack a right that the command needs, %s; "+
 			"docs/reference/rights.md lists them\n%w", survey.MissingRight(err), err)
 	case awserr.Classify(err) == awserr.Denied:
-		return fmt.Errorf("these credentials lack a right that the command needs; docs/reference/rights.md lists them\n%w", err)
+		return fmt.Errorf("these credentials lack a right that the command needs; "+
+			"docs/reference/rights.md lists them\n%w", err)
 	case unreachable:
 		return fmt.Errorf("AWS could not be reached: check the network, --region and AWS_ENDPOINT_URL\n%w", err)
 	}

@@ -84,7 +84,10 @@ func TestDoctorNamesEachFaultAndItsRemedy(t *testing.T) {
 		{func(o *operator) { o.SetPolicy(settings.QuotaFunction, nil) }, "--send-event", "event", doctor.Problem, "waiting for the state machine"},
 		{func(o *operator) { o.AddFault(scenario.Fault{Action: "sns:Publish", Error: "AuthorizationError"}) }, "--send-event", "event", doctor.Problem, "its notice"},
 
-		{fails("lambda:GetFunctionConcurrency", "AccessDeniedException"), "", "functions", doctor.Unknown, "docs/reference/rights.md"},
+		{
+			fails("lambda:GetFunctionConcurrency", "AccessDeniedException"), "", "functions", doctor.Unknown,
+			"docs/reference/rights.md",
+		},
 		{fails("events:ListRules", "AccessDeniedException"), "", "triggers", doctor.Unknown, "events:ListRules"},
 		{fails("lambda:ListEventSourceMappings", "TooManyRequestsException"), "", "triggers", doctor.Unknown, "again"},
 		{fails("iam:SimulatePrincipalPolicy", "AccessDenied"), "", "rights", doctor.Unknown, "iam:SimulatePrincipalPolicy"},
