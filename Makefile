@@ -37,7 +37,7 @@ demo: ## Run a small fleet through a few simulated days
 
 docs: ## Write the settings' schema and the generated parts of docs/reference/
 	go generate ./shared/internal/input/schema
-	$(OFFLINE) BURSTGUARD_WRITE_DOCS=1 go test -count=1 -run TestTheReference ./internal/reference ./shared/internal/model/owner ./shared/cli
+	$(OFFLINE) BURSTGUARD_WRITE_DOCS=1 go test -vet=off -count=1 -run TestTheReference ./internal/reference ./shared/internal/model/owner ./shared/cli
 
 test: ## Run the tests; needs Go and Node
 	$(OFFLINE) go test ./...
