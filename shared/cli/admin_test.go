@@ -47,7 +47,7 @@ func (p *plumbing) rights() []settings.Statement {
 }
 
 func (p *plumbing) clients() admin.Clients {
-	return admin.Clients{Events: p, Functions: p, Groups: p, IAM: p, Queues: p, Topics: p, Trails: p}
+	return admin.Clients{Events: p, Functions: p, Groups: p, IAM: p, Invoker: p, Queues: p, Topics: p, Trails: p}
 }
 
 // call refuses what the operator's declared rights do not cover.

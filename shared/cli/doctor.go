@@ -25,18 +25,22 @@ type doctorResult struct {
 
 func (a *app) doctor() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "doctor",
+		Use:   "doctor [--rehearse [RESOURCE…]]",
 		Short: "Check the deployment, its rights, alarms, trail and dead letters",
-		Long:  "Check that the stack can do its job. The exit code is 1 if a check finds a problem or cannot be made.",
+		Long: "Check that the stack can do its job. The exit code is 1 if a check finds a problem or cannot be made.\n" +
+			"With --rehearse, each function instead tries its calls as dry runs, on the resources or on all\n" +
+			"that are enrolled. That changes nothing, and the exit code is 1 on a denial.",
 		Example: `  burstguard doctor
   burstguard doctor --send-event --settings burstguard.yaml --json
+  burstguard doctor --rehearse i-0123456789abcdef0 asg/web
   burstguard doctor --profiles prod,staging --regions all`,
-		Args: cobra.NoArgs,
+		Args: rehearsalArgs,
 	}
 	asJSON := jsonFlag(cmd)
 	timeout := durationFlag(cmd, "timeout", eventTimeout, "how long to wait for that event's result")
 	loaded := settingsFlag(cmd, "settings `file` that should be the deployed one")
 	send := cmd.Flags().Bool("send-event", false, "also send a dry-run event through the whole stack")
+	rehearse := cmd.Flags().Bool("rehearse", false, "have each function try its calls under its own role")
 	newDoctor := func(conn *connection) *doctor.Doctor {
 		d := &doctor.Doctor{Account: a.reader(conn, nil), Admin: conn.admin, Ledger: conn.ledger, Hint: conn.route.hint}
 		if cmd.Flags().Changed("settings") {
@@ -59,7 +63,10 @@ func (a *app) doctor() *cobra.Command {
 		return newDoctorResult(conn, checks), ctx.Err()
 	}
 	quietly := func(string) {}
-	a.online(cmd, func(ctx context.Context, conn *connection, _ []string) error {
+	a.online(cmd, func(ctx context.Context, conn *connection, args []string) error {
+		if *rehearse {
+			return a.rehearseOne(ctx, conn, args, *asJSON)
+		}
 		result, err := examine(ctx, conn, func(name string) {
 			if a.interactive {
 				a.tell("Checking %s…", name)
@@ -74,6 +81,9 @@ func (a *app) doctor() *cobra.Command {
 		return errors.Join(emit(a, *asJSON, result, result.print), result.err())
 	})
 	return a.fanOut(cmd, func(ctx context.Context, f *scope) error {
+		if *rehearse {
+			return a.rehearseMany(ctx, f, *asJSON)
+		}
 		all := visit(ctx, f, stacksAtOnce, func(ctx context.Context, conn *connection) (doctorResult, error) {
 			return examine(ctx, conn, quietly)
 		})

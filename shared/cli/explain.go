@@ -25,6 +25,8 @@ type explanation struct {
 	Plans    []proposal         `json:"plans"`
 	// Group is set for a member of an Auto Scaling group, and for its volumes.
 	Group *membership `json:"group,omitempty"`
+	// Applications are left out unless a tag or a policy names the application's own metric.
+	Applications []applicationEffect `json:"applications,omitempty"`
 
 	measured html.Measurement
 }
@@ -95,6 +97,7 @@ func (a *app) examine(
 		Group:    a.membershipOf(ctx, account, in.Instance),
 		measured: html.Measurement{Observation: in.Observation, Diagnosis: in.Diagnosis},
 	}
+	e.addApplications(ctx, account.Account)
 	for _, reading := range in.Diagnosis {
 		if !reading.Actionable() {
 			continue
@@ -120,6 +123,7 @@ func (e *explanation) print(p *report.Printer) {
 	if e.Group != nil {
 		e.Group.print(p)
 	}
+	e.printApplications(p)
 	p.Heading("Limits, the most pressing first")
 	p.Findings(e.Findings)
 	for _, f := range e.Findings {

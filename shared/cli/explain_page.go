@@ -15,6 +15,9 @@ func (e *explanation) page() html.Page {
 		Subject:  fmt.Sprintf("explain %s at %s", titled(e.Resource, m.Tags(e.Resource)), html.Clock(e.Time)),
 		Headline: e.Summary,
 	}
+	if len(e.Applications) > 0 {
+		page.Sections = append(page.Sections, html.Section{Body: e.printApplications})
+	}
 	var quiet []html.Bucket
 	for _, f := range e.Findings {
 		if pressing(f) {

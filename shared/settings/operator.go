@@ -73,3 +73,13 @@ func UninstallRights(stack Stack) []Statement {
 		allow("Unmark", anyResource(), "ec2:DeleteTags").when(onlyTags(TagDeleteAfter, TagRecycle)...),
 	}
 }
+
+// RehearseRights are what doctor --rehearse needs beyond a viewer's. The stack grants them to nobody, since IAM cannot
+// tell a rehearsal from any other input to a function.
+func RehearseRights(stack Stack) []Statement {
+	var functions []string
+	for _, function := range StepFunctions() {
+		functions = append(functions, stack.ARN("lambda", "function:"+stack.Name+"-"+string(function)))
+	}
+	return []Statement{allow("Rehearse", functions, "lambda:InvokeFunction")}
+}

@@ -106,6 +106,7 @@ func (p *Policy) check(c *checker, path string) {
 	if p.RunTime != 0 {
 		c.positive(path+".run_time", p.RunTime)
 	}
+	p.Metric.check(c, path+".metric")
 	c.document(path+".veto_document", p.VetoDocument)
 	atLeast(c, path+".floor.vcpus", p.Floor.VCPUs, 0)
 	atLeast(c, path+".floor.memory_gib", p.Floor.MemoryGiB, 0)

@@ -74,12 +74,16 @@ func (c Client) SetPlacementGroup(ctx context.Context, id resource.ID, group str
 
 // ModifyVolume sends every figure of the spec, because AWS's sources disagree on the defaults.
 func (c Client) ModifyVolume(ctx context.Context, id resource.ID, spec resource.VolumeSpec) (awserr.RequestID, error) {
-	reply, err := c.API.ModifyVolume(ctx, &ec2.ModifyVolumeInput{
+	reply, err := c.API.ModifyVolume(ctx, modifyVolumeInput(id, spec), NoRetry)
+	return awserr.RequestIDIn(sdkvalue.OrZero(reply).ResultMetadata), err
+}
+
+func modifyVolumeInput(id resource.ID, spec resource.VolumeSpec) *ec2.ModifyVolumeInput {
+	return &ec2.ModifyVolumeInput{
 		VolumeId:   aws.String(string(id)),
 		VolumeType: types.VolumeType(spec.Type),
 		Size:       sdkvalue.Positive(spec.Size),
 		Iops:       sdkvalue.Positive(spec.IOPS),
 		Throughput: sdkvalue.Positive(spec.Throughput),
-	}, NoRetry)
-	return awserr.RequestIDIn(sdkvalue.OrZero(reply).ResultMetadata), err
+	}
 }

@@ -63,3 +63,18 @@ func (c Client) RehearseUntag(ctx context.Context, id resource.ID, key string) e
 	})
 	return awserr.OfDryRun(err)
 }
+
+// RehearseTag asks whether writing the tags would be allowed.
+func (c Client) RehearseTag(ctx context.Context, id resource.ID, byKey resource.Tags) error {
+	input := &ec2.CreateTagsInput{Resources: []string{string(id)}, Tags: TagList(byKey), DryRun: aws.Bool(true)}
+	_, err := c.API.CreateTags(ctx, input)
+	return awserr.OfDryRun(err)
+}
+
+// RehearseModifyVolume asks whether ModifyVolume would be allowed.
+func (c Client) RehearseModifyVolume(ctx context.Context, id resource.ID, spec resource.VolumeSpec) error {
+	input := modifyVolumeInput(id, spec)
+	input.DryRun = aws.Bool(true)
+	_, err := c.API.ModifyVolume(ctx, input)
+	return awserr.OfDryRun(err)
+}

@@ -21,18 +21,9 @@ const defaultDrainSeconds = 300
 // TargetsOf finds an instance in the target groups whose ARNs match a pattern. No call goes from an instance to its
 // groups, so each is asked.
 func (c Client) TargetsOf(ctx context.Context, id resource.ID, patterns ...string) ([]resource.Target, error) {
-	var groups []string
-	pages := elb.NewDescribeTargetGroupsPaginator(c.API, &elb.DescribeTargetGroupsInput{PageSize: aws.Int32(400)})
-	err := paging.Each(ctx, pages, func(page *elb.DescribeTargetGroupsOutput) {
-		for _, group := range page.TargetGroups {
-			arn := aws.ToString(group.TargetGroupArn)
-			if group.TargetType == types.TargetTypeEnumInstance && settings.Listed(patterns, arn) {
-				groups = append(groups, arn)
-			}
-		}
-	})
+	groups, err := c.instanceGroups(ctx, patterns...)
 	if err != nil {
-		return nil, fmt.Errorf("listing target groups: %w", err)
+		return nil, err
 	}
 	var all []resource.Target
 	for _, group := range groups {
@@ -51,6 +42,47 @@ func (c Client) TargetsOf(ctx context.Context, id resource.ID, patterns ...strin
 		}
 	}
 	return all, nil
+}
+
+// instanceGroups lists the ARNs of the target groups that register instances and match a pattern.
+func (c Client) instanceGroups(ctx context.Context, patterns ...string) ([]string, error) {
+	var groups []string
+	pages := elb.NewDescribeTargetGroupsPaginator(c.API, &elb.DescribeTargetGroupsInput{PageSize: aws.Int32(400)})
+	err := paging.Each(ctx, pages, func(page *elb.DescribeTargetGroupsOutput) {
+		for _, group := range page.TargetGroups {
+			arn := aws.ToString(group.TargetGroupArn)
+			if group.TargetType == types.TargetTypeEnumInstance && settings.Listed(patterns, arn) {
+				groups = append(groups, arn)
+			}
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("listing target groups: %w", err)
+	}
+	return groups, nil
+}
+
+// Memberships has the ARNs of every instance's target groups, for as many calls as TargetsOf makes for one.
+func (c Client) Memberships(ctx context.Context) (map[resource.ID][]string, error) {
+	groups, err := c.instanceGroups(ctx, "*")
+	if err != nil {
+		return nil, err
+	}
+	byInstance := map[resource.ID][]string{}
+	for _, group := range groups {
+		reply, err := c.API.DescribeTargetHealth(ctx, &elb.DescribeTargetHealthInput{TargetGroupArn: &group})
+		if awserr.HasCode(err, "TargetGroupNotFound") {
+			continue
+		}
+		if err != nil {
+			return nil, fmt.Errorf("reading the targets of %s: %w", group, err)
+		}
+		for _, described := range reply.TargetHealthDescriptions {
+			id := resource.ID(aws.ToString(sdkvalue.OrZero(described.Target).Id))
+			byInstance[id] = append(byInstance[id], group)
+		}
+	}
+	return byInstance, nil
 }
 
 // targetsIn reads the instance's targets in a group, and counts the healthy targets on other instances.

@@ -35,16 +35,28 @@ func (c Client) BackUp(
 	ctx context.Context, id resource.ID, name string, byKey resource.Tags,
 ) (resource.ID, awserr.RequestID, error) {
 	if id.Kind() == resource.KindVolume {
-		reply, err := c.Deletions.CreateSnapshot(ctx, &ec2.CreateSnapshotInput{
-			VolumeId: aws.String(string(id)), Description: backupDescription(id),
-			TagSpecifications: tagOnCreation(byKey, types.ResourceTypeSnapshot),
-		}, ec2api.NoRetry)
+		reply, err := c.Deletions.CreateSnapshot(ctx, snapshotInput(id, byKey), ec2api.NoRetry)
 		snapshot := sdkvalue.OrZero(reply)
 		return resource.ID(aws.ToString(snapshot.SnapshotId)), awserr.RequestIDIn(snapshot.ResultMetadata), err
 	}
 	reply, err := c.Deletions.CreateImage(ctx, imageInput(id, name, byKey), ec2api.NoRetry)
 	image := sdkvalue.OrZero(reply)
 	return resource.ID(aws.ToString(image.ImageId)), awserr.RequestIDIn(image.ResultMetadata), err
+}
+
+// RehearseSnapshot asks whether BackUp would be allowed for a volume.
+func (c Client) RehearseSnapshot(ctx context.Context, id resource.ID, byKey resource.Tags) error {
+	input := snapshotInput(id, byKey)
+	input.DryRun = aws.Bool(true)
+	_, err := c.Deletions.CreateSnapshot(ctx, input)
+	return awserr.OfDryRun(err)
+}
+
+func snapshotInput(id resource.ID, byKey resource.Tags) *ec2.CreateSnapshotInput {
+	return &ec2.CreateSnapshotInput{
+		VolumeId: aws.String(string(id)), Description: backupDescription(id),
+		TagSpecifications: tagOnCreation(byKey, types.ResourceTypeSnapshot),
+	}
 }
 
 // RehearseImage asks whether BackUp would be allowed for an instance.
@@ -98,14 +110,27 @@ var deleteActions = map[resource.Kind]string{
 // DeleteAction is the IAM action of Delete.
 func DeleteAction(id resource.ID) string { return deleteActions[id.Kind()] }
 
-// RehearseDelete asks whether Delete would be allowed for a volume or an instance. Nothing comes before the deletion
-// of another kind, so it needs no rehearsal.
+// RehearseDelete asks whether Delete would be allowed.
 func (c Client) RehearseDelete(ctx context.Context, id resource.ID) (err error) {
 	api, name, dryRun := c.Deletions, string(id), aws.Bool(true)
-	if id.Kind() == resource.KindVolume {
+	switch id.Kind() {
+	case resource.KindVolume:
 		_, err = api.DeleteVolume(ctx, &ec2.DeleteVolumeInput{VolumeId: &name, DryRun: dryRun})
-	} else {
+	case resource.KindSnapshot:
+		_, err = api.DeleteSnapshot(ctx, &ec2.DeleteSnapshotInput{SnapshotId: &name, DryRun: dryRun})
+	case resource.KindImage:
+		_, err = api.DeregisterImage(ctx, &ec2.DeregisterImageInput{ImageId: &name, DryRun: dryRun})
+	case resource.KindAddress:
+		_, err = api.ReleaseAddress(ctx, &ec2.ReleaseAddressInput{AllocationId: &name, DryRun: dryRun})
+	case resource.KindInterface:
+		input := &ec2.DeleteNetworkInterfaceInput{NetworkInterfaceId: &name, DryRun: dryRun}
+		_, err = api.DeleteNetworkInterface(ctx, input)
+	case resource.KindNATGateway:
+		_, err = api.DeleteNatGateway(ctx, &ec2.DeleteNatGatewayInput{NatGatewayId: &name, DryRun: dryRun})
+	case resource.KindInstance:
 		_, err = api.TerminateInstances(ctx, &ec2.TerminateInstancesInput{InstanceIds: []string{name}, DryRun: dryRun})
+	default:
+		err = fmt.Errorf("%s is not of a kind that can be deleted", id)
 	}
 	return awserr.OfDryRun(err)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2read"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -30,11 +31,11 @@ func Operations() runner.Operations[*run] {
 func NewHandler(a *observe.Account) handler.Handler {
 	instances := ec2read.Connect(a)
 	reader := inventory.NewReader(a, instances)
-	return runner.Runner[*run]{
+	return rehearsal.Handler(a, script, runner.Runner[*run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *run { return &run{r, instances, reader} },
-	}.Handle
+	}.Handle)
 }
 
 // ReadFacts implements runner.Changer. A deletion can be of any kind of resource, and recheck guards it instead.

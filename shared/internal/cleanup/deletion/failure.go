@@ -14,8 +14,8 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// rehearsal is the dry run of a call that a deletion will need later.
-type rehearsal struct {
+// dryRun is a try of a call that a deletion will need later.
+type dryRun struct {
 	action string
 	try    func() error
 }
@@ -24,9 +24,9 @@ type rehearsal struct {
 // would deny. If it returns false, it has already scheduled a retry or ended the case.
 func (r *run) rehearseDeletion(found resource.Asset) (bool, error) {
 	id := r.Case.Resource
-	ahead := []rehearsal{{assets.DeleteAction(id), func() error { return r.Assets.RehearseDelete(r.Ctx, id) }}}
+	ahead := []dryRun{{assets.DeleteAction(id), func() error { return r.Assets.RehearseDelete(r.Ctx, id) }}}
 	if found.Running {
-		ahead = append(ahead, rehearsal{assets.BackUpAction(id), func() error {
+		ahead = append(ahead, dryRun{assets.BackUpAction(id), func() error {
 			tags := zombie.BackupTags(found, r.Case.ID, r.retainUntil())
 			return r.Assets.RehearseImage(r.Ctx, id, r.backupName(), tags)
 		}})

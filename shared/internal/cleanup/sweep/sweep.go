@@ -14,6 +14,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/launch"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2read"
 	"github.com/burstguard/burstguard/shared/internal/input/trigger"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
@@ -38,10 +39,10 @@ func NewHandler(a *observe.Account) handler.Handler {
 	cover.Connect(a)
 	instances := ec2read.Connect(a)
 	s := sweeper{a, instances, inventory.NewReader(a, instances), launch.New(a)}
-	return func(ctx context.Context, payload []byte) ([]byte, error) {
+	return rehearsal.Handler(a, script, func(ctx context.Context, payload []byte) ([]byte, error) {
 		a.Assumed = commitment.Assumed{}
 		return handler.Reply(s.handle(ctx, payload))
-	}
+	})
 }
 
 // sweep is one invocation's share of a sweep.

@@ -16,7 +16,7 @@ const ourName = "burstguard"
 var (
 	ourKeys = []string{
 		settings.TagKeep, settings.TagExpires, settings.TagHealthAlarm, settings.TagDeleteAfter, settings.TagRecovering,
-		settings.TagBackupOf, settings.TagRecycle,
+		settings.TagBackupOf, settings.TagRecycle, settings.TagMetric,
 	}
 	modes = []settings.Mode{settings.Off, settings.Observe, settings.Approve, settings.Auto}
 )

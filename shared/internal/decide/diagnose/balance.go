@@ -47,7 +47,7 @@ func (g gauge) balance() Reading {
 	}
 	empty := g.timesEmpty()
 	ranEmpty, lasting := g.recurrence(empty, repeatSpan)
-	r.HeldAt = lastHeld(empty)
+	r.Held, r.HeldAt = empty, lastHeld(empty)
 	r.Lasting = lasting || (r.Pressed && g.timePressed() >= lastingSpan)
 	recoveredBefore := draining && g.recoveredFrom(share)
 	emptiesSoon := (share <= mostAlarmShare && left <= g.lead) || (share <= lowShare && left <= slowLead)

@@ -36,7 +36,7 @@ func (g gauge) ceiling() Reading {
 	before, lasting := g.recurrence(held, lastingSpan)
 	reached := g.use.History.Max() >= peak*reachedShare
 	if reached {
-		r.HeldAt, r.Recurring = lastHeld(held), g.pattern(held)
+		r.Held, r.HeldAt, r.Recurring = held, lastHeld(held), g.pattern(held)
 	}
 	r.Wanted, r.Lasting = peak*hiddenFactor, lasting
 	r.Pressed = mostly(g.use.Finest(), plateauSpan, 0.66, pinned)

@@ -25,6 +25,8 @@ type Reading struct {
 	Pressed bool
 	// HeldAt is when the limit last held the workload back for more than a moment, if it has.
 	HeldAt time.Time
+	// Held is 1 wherever it did.
+	Held resource.Series
 	// Recurring says how often a ceiling has been met, if that is on enough days to be a pattern.
 	Recurring string
 	// ForVolumes is set where an instance's EBS limit binds only in that it leaves no room to raise these volumes.
@@ -148,6 +150,9 @@ func (d Diagnosis) Summary() string {
 func worse(a, b Reading) Reading {
 	if slices.Index(severity, b.Status) < slices.Index(severity, a.Status) && b.Status != casefile.Unknown {
 		a, b = b, a
+	}
+	if b.HeldAt.After(a.HeldAt) {
+		a.Held = b.Held
 	}
 	a.HeldAt = latest(a.HeldAt, b.HeldAt)
 	if a.Status == casefile.Fine {

@@ -84,7 +84,7 @@ func (g gauge) link(fullAt time.Time) Reading {
 	r.Pressed = rate >= baseline*pressedShare
 	r.Estimated = true
 	before, lasting := g.recurrence(past.held, lastingSpan)
-	r.Lasting, r.HeldAt = lasting, lastHeld(past.held)
+	r.Lasting, r.Held, r.HeldAt = lasting, past.held, lastHeld(past.held)
 	percent := math.Round(max(1-past.debt/past.capacity, 0) * 100)
 	r.LevelPct = &percent
 	burstPredatesMetrics := g.use.History.Start.Sub(fullAt) > time.Hour &&
@@ -210,7 +210,8 @@ func flowCap(o Observation, g gauge) (Reading, bool) {
 		r := g.reading()
 		r.Bucket.Refill, r.Bucket.Peak, r.Pressed = rate, rate, now
 		r.Lasting = spent >= lastingSpan
-		r.HeldAt = lastHeld(plateaus(day, around(rate)))
+		r.Held = plateaus(day, around(rate))
+		r.HeldAt = lastHeld(r.Held)
 		cause := "the most that one flow carries"
 		if limit != single {
 			cause = "the most that passes an internet gateway"

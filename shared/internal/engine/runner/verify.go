@@ -82,7 +82,9 @@ func (r *Run) Verify() error {
 	if err != nil {
 		return err
 	}
-	switch effect, seen := in.Family.Verify(in.Observation, c, c.StepAt); effect {
+	effect, seen := in.Family.Verify(in.Observation, c, c.StepAt)
+	r.NoteApplication(o.Application(r.Settings, c.Resource), effect, c.StepAt)
+	switch effect {
 	case diagnose.Worked:
 		r.Finish(casefile.Resolved, r.Made()+"; "+seen)
 		return nil

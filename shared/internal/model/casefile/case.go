@@ -74,6 +74,8 @@ type Case struct {
 	Approval *Approval `json:"approval,omitempty"`
 	Progress Progress  `json:"progress,omitzero"`
 	History  []Entry   `json:"history"`
+	// Application is what verification saw of the application's own metric, if one is named.
+	Application *Application `json:"application,omitempty"`
 	// Outbox holds notices until they are sent, so that a crash cannot lose one.
 	Outbox []Notice `json:"outbox,omitempty"`
 	// Audited is the last entry of History that is in the audit trail.

@@ -92,7 +92,7 @@ func (d Dimension) Resource() (ID, bool) {
 	return id, err == nil && dimensionNames[id.Kind()] == d.Name
 }
 
-// Probe is one series of one resource.
+// Probe is one series of one resource. An application's own series has no Resource.
 type Probe struct {
 	Resource ID
 	Metric   Metric
@@ -102,7 +102,7 @@ type Probe struct {
 
 // AllDimensions is the set to ask CloudWatch for.
 func (p Probe) AllDimensions() []Dimension {
-	if len(p.Dimensions) > 0 || p.Resource.Kind() == KindQuota {
+	if len(p.Dimensions) > 0 || p.Resource == "" || p.Resource.Kind() == KindQuota {
 		return p.Dimensions
 	}
 	return []Dimension{p.Resource.Dimension()}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/bucket"
+	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
@@ -116,6 +117,8 @@ type Bucket struct {
 	// CPU is drawn in percent of Type, which has that many VCPUs.
 	Type  resource.TypeName
 	VCPUs int
+	// Application, if set, is drawn in a third chart.
+	Application *diagnose.Application
 }
 
 // Charts leaves out the lines and the charts that have no values.
@@ -130,6 +133,10 @@ func (b Bucket) Charts(moments []Moment) []Chart {
 	charts := []Chart{
 		{Title: meter.level, Unit: "% of a full bucket", per: 1, leastTop: 100, lines: b.Level},
 		{Title: meter.rate, Unit: meter.unit, per: meter.per, lines: b.Rate},
+	}
+	if app := b.Application; app != nil {
+		line := Line{string(app.Better) + " is better", Actual, points(app.Series, midPeriod)}
+		charts = append(charts, Chart{Title: app.Name(), Unit: app.Unit(), per: 1, lines: []Line{line}, own: true})
 	}
 	for i := range charts {
 		c := &charts[i]

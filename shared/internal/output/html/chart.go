@@ -29,6 +29,8 @@ type Chart struct {
 	from, until, now time.Time
 	lines            []Line
 	moments          []Moment
+	// own marks the application's own metric.
+	own bool
 }
 
 func (c Chart) covers(t time.Time) bool { return !t.Before(c.from) && !t.After(c.until) }

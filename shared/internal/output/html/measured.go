@@ -16,6 +16,8 @@ import (
 type Measurement struct {
 	diagnose.Observation
 	diagnose.Diagnosis
+	// Applications are the resources' own metrics, where they are named and have been read.
+	Applications map[resource.ID]*diagnose.Application
 }
 
 // Finding draws a limit as it stands, far enough back to show why and far enough ahead to show it run out.
@@ -29,7 +31,11 @@ func (m Measurement) Finding(f casefile.Finding) []Bucket {
 	case f.Status == casefile.Throttled:
 		back = 2 * resource.Day
 	}
-	return m.buckets(f, m.Now, m.Now.Add(-back), until)
+	buckets := m.buckets(f, m.Now, m.Now.Add(-back), until)
+	for i := range buckets {
+		buckets[i].Application = m.Applications[f.Resource]
+	}
+	return buckets
 }
 
 // Case draws the limit behind a case from a day before it opened until a day after its last move, with the forecast

@@ -27,7 +27,9 @@ func (b Bucket) Print(p *report.Printer) {
 				values[slot] = line.at(b.From.Add(b.Until.Sub(b.From)/slots*time.Duration(slot))) / c.per
 			}
 			top, label := max(resource.Series{Values: values}.Max(), c.leastTop), "bucket, to 100%"
-			if c.leastTop == 0 {
+			if c.own {
+				label = "app, to " + resource.Figure(top, 3)
+			} else if c.leastTop == 0 {
 				label = "use, to " + amount(top, c.Unit)
 			}
 			p.Chart(label, values, top)

@@ -30,6 +30,9 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	reason := plainReason(c)
 	add(reasonLabel(c), quoted(c, reason))
 	add("Finding: ", findingOf(c))
+	if c.Application != nil {
+		add("Application: ", c.Application.Summary)
+	}
 	// Once a change has landed its plan is old news, unless it says why the budget took something back.
 	planMatters := c.Progress.LandedAt.IsZero() || c.Origin == casefile.FromBudget
 	if planMatters && !strings.Contains(reason, c.Plan.Summary) {

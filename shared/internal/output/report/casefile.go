@@ -50,6 +50,9 @@ func (p *Printer) Case(c *casefile.Case) {
 	p.Heading("Case %s", CaseTitle(c))
 	p.Field("State", "%s", c.State)
 	p.Field("Reason", "%s", c.Reason)
+	if c.Application != nil {
+		p.Field("Application", "%s", c.Application.Summary)
+	}
 	p.Field("Opened", "%s by %s, under settings %s and build %s", p.Clock(c.OpenedAt), c.Origin, c.Settings, c.Build)
 	if c.DryRun {
 		p.Field("Dry run", "nothing is changed")

@@ -68,6 +68,9 @@ func (c *client) CreateVolume(
 func (c *client) RunInstances(
 	ctx context.Context, in *ec2.RunInstancesInput, _ ...func(*ec2.Options),
 ) (*ec2.RunInstancesOutput, error) {
+	if in.LaunchTemplate != nil {
+		return c.tryLaunch(ctx, in)
+	}
 	r := changeOf("ec2:RunInstances", in.ImageId, in.DryRun)
 	return call(ctx, c, r, func() (*ec2.RunInstancesOutput, error) {
 		tags, err := c.tagsAtCreation(r.action, in.TagSpecifications, resource.KindInstance)

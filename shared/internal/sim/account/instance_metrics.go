@@ -17,6 +17,7 @@ type instanceSeries struct {
 	ioLevel, byteLevel, overIOPS, overBytes  *metricstore.Series
 	memory, steal, iowait                    *metricstore.Series
 	counters                                 [4]*metricstore.Series
+	application                              Application
 
 	// Since the last credit datapoint.
 	ran            bool
@@ -54,6 +55,7 @@ func (a *Account) openSeries(in *instance) {
 	s.byteLevel = open(metricstore.EBSByteBalance, metricstore.Basic)
 	s.overIOPS = open(metricstore.InstanceIOPSExceeded, metricstore.Detailed)
 	s.overBytes = open(metricstore.InstanceThroughputExceeded, metricstore.Detailed)
+	s.application = a.openApplication(in.id, in.spec.Metrics)
 	if in.spec.Agent {
 		a.openAgentSeries(in)
 	}
@@ -90,6 +92,9 @@ func (in *instance) publish(now metricstore.Minute, did *instanceMinute) {
 	s.out.Put(now, did.network.Out)
 	s.packetsIn.Put(now, did.network.PacketsIn)
 	s.packetsOut.Put(now, did.network.PacketsOut)
+	if len(s.application) > 0 {
+		s.application.Publish(now, in.work(did))
+	}
 	if in.spec.Agent {
 		in.publishAgent(now, did)
 	}

@@ -2,6 +2,7 @@ package rdssim
 
 import (
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/internal/sim/metricstore"
 )
 
@@ -13,6 +14,7 @@ type series struct {
 	readLatency, writeLatency, in, out           *metricstore.Series
 	freeable, swap, freeStorage, lag             *metricstore.Series
 
+	application account.Application
 	// Since the last credit datapoint.
 	ran            bool
 	spent, charged float64
@@ -32,6 +34,7 @@ func (d *database) openSeries() series {
 		in: open("NetworkReceiveThroughput"), out: open("NetworkTransmitThroughput"),
 		freeable: open("FreeableMemory"), swap: open("SwapUsage"),
 		freeStorage: open("FreeStorageSpace"), lag: open("ReplicaLag"),
+		application: d.OpenApplication(d.scenario.Metrics),
 	}
 }
 
@@ -50,6 +53,11 @@ func (d *database) publish(now metricstore.Minute, did *minute) {
 	s.writeBytes.Put(now, did.io.Bytes*(1-did.readShare)/60)
 	s.readLatency.Put(now, d.latency(did))
 	s.writeLatency.Put(now, d.latency(did))
+	percent := 100 / float64(d.first.VCPUs)
+	s.application.Publish(now, account.Work{
+		WantedCPU: did.cpuWanted * percent, ServedCPU: did.cpu.Served * percent,
+		WantedIOPS: d.storage.Want.Requests / 60, ServedIOPS: did.io.Requests / 60,
+	})
 	if d.scenario.ReplicaOf != "" {
 		s.lag.Put(now, d.lag)
 	}

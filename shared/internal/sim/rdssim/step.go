@@ -68,6 +68,7 @@ type minute struct {
 	// readShare is of the I/O, and unmet the share of it that had to wait.
 	readShare, unmet float64
 	freeable, swap   float64
+	cpuWanted        float64
 }
 
 // Step implements account.Resource.
@@ -116,9 +117,11 @@ func (d *database) rest(now metricstore.Minute, inRun bool) {
 
 func (d *database) serve(now metricstore.Minute) minute {
 	l := &d.load
+	cpuWanted := l.cpu.Want(now)
 	did := minute{
-		cpu:     d.cpu.Step(l.cpu.Want(now)),
-		network: d.network.Step(physics.Traffic{In: l.in.Want(now), Out: l.out.Want(now)}),
+		cpuWanted: cpuWanted,
+		cpu:       d.cpu.Step(cpuWanted),
+		network:   d.network.Step(physics.Traffic{In: l.in.Want(now), Out: l.out.Want(now)}),
 	}
 	l.cpu.Serve(did.cpu.Served)
 	l.in.Serve(did.network.In)

@@ -15,6 +15,7 @@ func (c *checker) instance(at string, in *Instance, since Duration) {
 	if in.Group != "" {
 		c.since[resource.GroupID(in.Group)] = 0
 	}
+	c.applicationMetrics(at+".metrics", in.Metrics)
 	t := c.instanceType(at+".type", in.Type)
 	oneOf(c, at+".state", in.State, resource.Running, resource.Stopped)
 	oneOf(c, at+".credit_mode", in.CreditMode, resource.Standard, resource.Unlimited)

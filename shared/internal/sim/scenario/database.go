@@ -65,6 +65,8 @@ type Database struct {
 	FailsOn   ClassPatterns `yaml:"fails_on" json:"-"`
 	StaysDown bool          `yaml:"stays_down" json:"-"`
 	Load      DatabaseLoad  `yaml:"load" json:"-"`
+	// Metrics are the application's own.
+	Metrics []ApplicationMetric `yaml:"metrics" json:"-"`
 }
 
 // DatabaseLoad is the demand on a database. Percentages are of the class that it starts with.
@@ -181,6 +183,7 @@ func (d *Database) check(c *checker, at string) {
 			d.MaintenanceWindow)
 	}
 	d.Load.check(c, at+".load")
+	c.applicationMetrics(at+".metrics", d.Metrics)
 }
 
 func (d *Database) checkClass(c *checker, at string) {

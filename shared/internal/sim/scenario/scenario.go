@@ -152,6 +152,8 @@ type Instance struct {
 	// FailsHealthChecksOn are those on which it passes EC2's checks while its application does not answer.
 	FailsHealthChecksOn Patterns     `yaml:"fails_health_checks_on" json:"-"`
 	Load                InstanceLoad `yaml:"load" json:"-"`
+	// Metrics are the application's own.
+	Metrics []ApplicationMetric `yaml:"metrics" json:"-"`
 }
 
 // Volume is an EBS volume. The fields with JSON names also describe it at the end of a run.

@@ -29,7 +29,7 @@ func (c *checker) doubtSettings(at string, s *settings.Settings) {
 }
 
 var ownTags = []string{
-	settings.TagMode, settings.TagKeep, settings.TagExpires, settings.TagHealthAlarm,
+	settings.TagMode, settings.TagKeep, settings.TagExpires, settings.TagHealthAlarm, settings.TagMetric,
 	settings.TagDeleteAfter, settings.TagRecovering, settings.TagBackupOf, settings.TagRecycle,
 }
 

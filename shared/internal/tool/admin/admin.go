@@ -27,6 +27,7 @@ type Clients struct {
 	Functions Functions
 	Groups    Groups
 	IAM       iam.SimulatePrincipalPolicyAPIClient
+	Invoker   Invoker
 	Queues    Queues
 	Topics    Topics
 	Trails    Trails
@@ -39,6 +40,7 @@ func Connect(cfg aws.Config) Clients {
 		Functions: lambda.NewFromConfig(cfg),
 		Groups:    autoscaling.NewFromConfig(cfg),
 		IAM:       iam.NewFromConfig(cfg),
+		Invoker:   lambda.NewFromConfig(cfg),
 		Queues:    sqs.NewFromConfig(cfg),
 		Topics:    sns.NewFromConfig(cfg),
 		Trails:    cloudtrail.NewFromConfig(cfg),

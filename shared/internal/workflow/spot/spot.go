@@ -12,6 +12,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/launch"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2/evacuate"
@@ -37,7 +38,7 @@ type spot struct {
 // NewHandler returns the spot function, which takes Spot notices and the later steps of their cases.
 func NewHandler(account *observe.Account) handler.Handler {
 	s := spot{evacuate.NewRunner(account), launch.New(account)}
-	return func(ctx context.Context, payload []byte) ([]byte, error) {
+	return rehearsal.Handler(account, evacuate.Script, func(ctx context.Context, payload []byte) ([]byte, error) {
 		input, err := handler.StepInput(payload)
 		switch {
 		case err != nil:
@@ -46,7 +47,7 @@ func NewHandler(account *observe.Account) handler.Handler {
 			return handler.Reply(struct{}{}, s.answerAll(ctx, payload))
 		}
 		return handler.Reply(s.RunStep(ctx, input))
-	}
+	})
 }
 
 func (s spot) answerAll(ctx context.Context, payload []byte) error {

@@ -8,6 +8,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/asg"
 	"github.com/burstguard/burstguard/shared/internal/family/asg/asgread"
@@ -39,11 +40,11 @@ func Operations() runner.Operations[*run] {
 func NewHandler(a *observe.Account) handler.Handler {
 	cover.Connect(a)
 	instances, groups, balancers := ec2read.Connect(a), asgread.New(a), elbapi.New(a.AWS)
-	return runner.Runner[*run]{
+	return rehearsal.Handler(a, script, runner.Runner[*run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *run { return &run{r, instances, groups, balancers} },
-	}.Handle
+	}.Handle)
 }
 
 // guarded is the group as the guards last saw it in this step.

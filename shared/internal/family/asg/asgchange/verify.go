@@ -74,6 +74,7 @@ func (r *run) effectOnMember(id resource.ID) (diagnose.Effect, string, error) {
 	}
 	launchedAt := o.Instance.StartedAt
 	effect, seen := diagnose.Verify(in.Observation, &own, launchedAt)
+	r.NoteApplication(diagnose.ApplicationOf(r.Settings, r.Case.Resource, r.Case.Tags), effect, launchedAt)
 	if effect != diagnose.StillBound && effect != diagnose.BoundElsewhere {
 		return effect, seen, nil
 	}

@@ -4,6 +4,7 @@ package ebschange
 import (
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2read"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -24,9 +25,9 @@ func Operations() runner.Operations[*run] {
 // NewHandler returns the volume function.
 func NewHandler(a *observe.Account) handler.Handler {
 	instances := ec2read.Connect(a)
-	return runner.Runner[*run]{
+	return rehearsal.Handler(a, script, runner.Runner[*run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *run { return &run{r, instances} },
-	}.Handle
+	}.Handle)
 }

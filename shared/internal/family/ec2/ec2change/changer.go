@@ -10,6 +10,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2read"
@@ -55,12 +56,12 @@ func Operations() runner.Operations[*Run] {
 func NewHandler(a *observe.Account) handler.Handler {
 	cover.Connect(a)
 	clients := Connect(a)
-	return runner.Runner[*Run]{
+	return rehearsal.Handler(a, script, runner.Runner[*Run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *Run { return &Run{r, clients} },
 		Recover:    recovery{a, clients}.recoverOnly,
-	}.Handle
+	}.Handle)
 }
 
 // guarded is the instance as the guards last saw it in this step, or nil if they have not.

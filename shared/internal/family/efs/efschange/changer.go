@@ -10,6 +10,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/efs"
 	"github.com/burstguard/burstguard/shared/internal/family/efs/efsapi"
@@ -42,11 +43,12 @@ func Operations() runner.Operations[*run] {
 func NewHandler(a *observe.Account) handler.Handler {
 	reader := efsread.New(a)
 	a.Families = append(a.Families, reader)
-	return runner.Runner[*run]{
+	script := rehearsal.Standalone(efsread.New, "EFS", "elasticfilesystem:UpdateFileSystem")
+	return rehearsal.Handler(a, script, runner.Runner[*run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *run { return &run{r, reader} },
-	}.Handle
+	}.Handle)
 }
 
 // ReadFacts implements runner.Changer.

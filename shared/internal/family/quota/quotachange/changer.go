@@ -4,6 +4,7 @@ package quotachange
 import (
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2read"
 	"github.com/burstguard/burstguard/shared/internal/family/quota/quotaread"
@@ -25,9 +26,9 @@ func Operations() runner.Operations[*run] {
 // NewHandler returns the quota function.
 func NewHandler(a *observe.Account) handler.Handler {
 	quotas := quotaread.New(a, ec2read.Connect(a))
-	return runner.Runner[*run]{
+	return rehearsal.Handler(a, script, runner.Runner[*run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *run { return &run{r, quotas} },
-	}.Handle
+	}.Handle)
 }

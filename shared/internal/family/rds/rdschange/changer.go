@@ -11,6 +11,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/rds"
 	"github.com/burstguard/burstguard/shared/internal/family/rds/rdsread"
@@ -57,11 +58,12 @@ func NewHandler(a *observe.Account) handler.Handler {
 	cover.Connect(a)
 	reader := rdsread.New(a)
 	a.Families = append(a.Families, reader)
-	return runner.Runner[*run]{
+	script := rehearsal.Standalone(rdsread.New, "RDS", "rds:ModifyDBInstance")
+	return rehearsal.Handler(a, script, runner.Runner[*run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *run { return &run{Run: r, RDS: reader} },
-	}.Handle
+	}.Handle)
 }
 
 // ReadFacts implements runner.Changer.
