@@ -37,6 +37,8 @@ type Burstguard struct {
 	AuditLog     awslogs.LogGroup
 	// ViewerPolicy and ApproverPolicy are for people. Neither can change anything in EC2.
 	ViewerPolicy, ApproverPolicy awsiam.ManagedPolicy
+	// RehearserPolicy lets a viewer run doctor --rehearse. It allows any input to the functions, so grant it sparingly.
+	RehearserPolicy awsiam.ManagedPolicy
 
 	props Props
 	stack settings.Stack

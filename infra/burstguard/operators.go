@@ -12,6 +12,8 @@ func (b *Burstguard) addOperatorPolicies() {
 		"read burstguard's diagnoses, cases and audit trail", settings.ViewerRights(b.stack))
 	b.ApproverPolicy = b.newOperatorPolicy("Approver",
 		"also approve, reject, undo, pause and resume", settings.ApproverRights(b.stack))
+	b.RehearserPolicy = b.newOperatorPolicy("Rehearser",
+		"who is a viewer invoke the functions, for doctor --rehearse", settings.RehearseRights(b.stack))
 }
 
 // newOperatorPolicy has the region in its name, because IAM's names span the account.

@@ -89,6 +89,7 @@ func TestPeopleGetTheDeclaredRightsAndTheTrailIsKept(t *testing.T) {
 	template := byDefault(t)
 	want := map[string][]cfntest.Statement{
 		"Viewer": asIAM(settings.ViewerRights(target)), "Approver": asIAM(settings.ApproverRights(target)),
+		"Rehearser": asIAM(settings.RehearseRights(target)),
 	}
 	got := map[string][]cfntest.Statement{}
 	for _, resource := range template.OfType("AWS::IAM::ManagedPolicy") {

@@ -77,7 +77,12 @@ func (r release) checkScanRole(t *testing.T) {
 	for _, level := range []struct {
 		access string
 		adds   []settings.Statement
-	}{{"scan", nil}, {"view", settings.ViewerRights(everywhere)}, {"approve", settings.CommandRights(everywhere)}} {
+	}{
+		{"scan", nil},
+		{"view", settings.ViewerRights(everywhere)},
+		{"approve", settings.CommandRights(everywhere)},
+		{"rehearse", settings.RehearseRights(everywhere)},
+	} {
 		want = append(want, level.adds...)
 		template := r.load(t, "scan-role", map[string]string{"TrustedPrincipal": trusted, "Access": level.access})
 		policies := cfntest.Properties[cfntest.Role](t, template.Find(t, "AWS::IAM::Role", "guard-scan")).Policies

@@ -26,8 +26,9 @@ func addScanRole(stack awscdk.Stack, name string) {
 
 	access := awscdk.NewCfnParameter(stack, new("Access"), &awscdk.CfnParameterProps{
 		Description: new("scan only reads the account. view adds report, doctor, status and cases. " +
-			"approve adds approve and reject, and with them undo, pause and resume."),
-		AllowedValues: jsii.Strings("scan", "view", "approve"),
+			"approve adds approve and reject, and with them undo, pause and resume. " +
+			"rehearse adds the right to invoke the functions, for doctor --rehearse."),
+		AllowedValues: jsii.Strings("scan", "view", "approve", "rehearse"),
 		Default:       "scan",
 	}).ValueAsString()
 	grantIf := func(id string, wanted awscdk.ICfnConditionExpression, rights []settings.Statement) {
@@ -38,7 +39,9 @@ func addScanRole(stack awscdk.Stack, name string) {
 	}
 	beyondScan := awscdk.Fn_ConditionNot(awscdk.Fn_ConditionEquals(access, "scan"))
 	grantIf("View", beyondScan, settings.ViewerRights(everywhere))
-	grantIf("Approve", awscdk.Fn_ConditionEquals(access, "approve"), settings.CommandRights(everywhere))
+	approves, rehearses := awscdk.Fn_ConditionEquals(access, "approve"), awscdk.Fn_ConditionEquals(access, "rehearse")
+	grantIf("Approve", awscdk.Fn_ConditionOr(approves, rehearses), settings.CommandRights(everywhere))
+	grantIf("Rehearse", rehearses, settings.RehearseRights(everywhere))
 
 	cdknag.NagSuppressions_AddResourceSuppressions(role, &[]*cdknag.NagPackSuppression{{
 		Id:     new("AwsSolutions-IAM5"),

@@ -40,6 +40,8 @@ type plumbing struct {
 	disabledRule, throttled, outsideBoundary, firing string
 	unfed, unsubscribed, noTrail, readOnlyTrail      bool
 	events                                           int
+	// invoke, if set, answers in place of the functions.
+	invoke func(settings.Function, []byte) ([]byte, error)
 }
 
 func (p *plumbing) rights() []settings.Statement {
@@ -118,6 +120,22 @@ func (p *plumbing) GetFunctionConcurrency(_ context.Context, in *lambda.GetFunct
 		out.ReservedConcurrentExecutions = new(int32(0))
 	}
 	return out, p.call("lambda:GetFunctionConcurrency", account.Stack.ARN("lambda", "function:"+*in.FunctionName))
+}
+
+func (p *plumbing) Invoke(ctx context.Context, in *lambda.InvokeInput, _ ...func(*lambda.Options)) (*lambda.InvokeOutput, error) {
+	if err := p.call("lambda:InvokeFunction", account.Stack.ARN("lambda", "function:"+*in.FunctionName)); err != nil {
+		return nil, err
+	}
+	invoke := p.invoke
+	if invoke == nil {
+		invoke = func(f settings.Function, payload []byte) ([]byte, error) { return p.o.Invoke(ctx, f, payload) }
+	}
+	reply, failure := invoke(settings.Function(strings.TrimPrefix(*in.FunctionName, account.Stack.Name+"-")), in.Payload)
+	if failure == nil {
+		return &lambda.InvokeOutput{Payload: reply}, nil
+	}
+	reply, err := json.Marshal(admin.FunctionError{Message: failure.Error()})
+	return &lambda.InvokeOutput{Payload: reply, FunctionError: new("Unhandled")}, err
 }
 
 func (p *plumbing) ListEventSourceMappings(context.Context, *lambda.ListEventSourceMappingsInput, ...func(*lambda.Options)) (*lambda.ListEventSourceMappingsOutput, error) {

@@ -80,7 +80,7 @@ func (a *app) doctor() *cobra.Command {
 		}
 		return errors.Join(emit(a, *asJSON, result, result.print), result.err())
 	})
-	return a.fanOut(cmd, func(ctx context.Context, f *scope) error {
+	a.fanOut(cmd, func(ctx context.Context, f *scope) error {
 		if *rehearse {
 			return a.rehearseMany(ctx, f, *asJSON)
 		}
@@ -95,6 +95,7 @@ func (a *app) doctor() *cobra.Command {
 		}
 		return errors.Join(failures...)
 	})
+	return a.withRehearsalPolicy(cmd)
 }
 
 func newDoctorResult(conn *connection, checks []doctor.Check) doctorResult {

@@ -27,6 +27,9 @@ type rehearsalResult struct {
 // rehearsalArgs allows resources only with --rehearse, which replaces the checks and so takes none of their flags.
 func rehearsalArgs(cmd *cobra.Command, args []string) error {
 	if flagText(cmd, "rehearse") != "true" {
+		if cmd.Flags().Changed("policy") {
+			return errors.New("--policy goes only with --rehearse")
+		}
 		return cobra.NoArgs(cmd, args)
 	}
 	for _, flag := range []string{"send-event", "settings", "timeout"} {
@@ -49,6 +52,31 @@ func rehearsalArgs(cmd *cobra.Command, args []string) error {
 		}
 	}
 	return nil
+}
+
+// withRehearsalPolicy adds --policy, which needs no credentials and so names no account.
+func (a *app) withRehearsalPolicy(cmd *cobra.Command) *cobra.Command {
+	wanted := cmd.Flags().Bool("policy", false, "print the IAM policy that --rehearse needs beyond a viewer's")
+	run := cmd.RunE
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if !*wanted {
+			return run(cmd, args)
+		}
+		flags := awsFlags{stack: flagText(cmd, "stack")}
+		flags.Region = flagText(cmd, "region")
+		if err := flags.check(); err != nil {
+			return err
+		}
+		stack := settings.Stack{Name: flags.stack, Partition: "*", Region: cmp.Or(flags.Region, "*"), Account: "*"}
+		policy := iamPolicy{Version: "2012-10-17"}
+		for _, right := range settings.RehearseRights(stack) {
+			for _, arn := range right.Resources {
+				policy.Statement = append(policy.Statement, iamStatement{"Allow", right.Actions, arn})
+			}
+		}
+		return report.JSON(a.out, policy)
+	}
+	return cmd
 }
 
 func (a *app) rehearse(

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/input/typo"
 )
 
 // TagMetric names the application's own metric, as NAMESPACE NAME STATISTIC higher|lower DIMENSION=VALUE….
@@ -26,9 +28,10 @@ const (
 
 // Metric is an application's own CloudWatch metric, such as records a second or latency.
 type Metric struct {
-	// Namespace and Name are case-sensitive.
+	// Namespace is the metric's in CloudWatch, in the same case.
 	Namespace string `yaml:"namespace"`
-	Name      string `yaml:"name"`
+	// Name is the metric's in CloudWatch, in the same case.
+	Name string `yaml:"name"`
 	// Dimensions are all that the series has. In a value, @id stands for the resource's id.
 	Dimensions map[string]string `yaml:"dimensions,omitempty"`
 	// Statistic is Average, Sum, Minimum, Maximum, SampleCount or a percentile such as p99. Left out, it is Average.
@@ -48,6 +51,11 @@ func (s *Settings) MetricFor(tags map[string]string) (*Metric, error) {
 			return nil, fmt.Errorf("the tag %s is not understood: %w", TagMetric, err)
 		}
 		return metric, nil
+	}
+	for _, key := range slices.Sorted(maps.Keys(tags)) {
+		if _, misspelt := typo.Of(key, TagMetric); misspelt {
+			return nil, fmt.Errorf("the tag %q looks like %s misspelt; correct its key", key, TagMetric)
+		}
 	}
 	for _, policy := range slices.Backward(s.Policies) {
 		if policy.Metric != nil && policy.selects(tags) {

@@ -74,8 +74,8 @@ func UninstallRights(stack Stack) []Statement {
 	}
 }
 
-// RehearseRights are what doctor --rehearse needs beyond a viewer's. The stack grants them to nobody, since IAM cannot
-// tell a rehearsal from any other input to a function.
+// RehearseRights are what doctor --rehearse needs beyond a viewer's. They are no part of an approver's, since IAM
+// cannot tell a rehearsal from any other input to a function.
 func RehearseRights(stack Stack) []Statement {
 	var functions []string
 	for _, function := range StepFunctions() {

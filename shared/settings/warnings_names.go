@@ -123,7 +123,7 @@ func (w *warner) exact(path, name string) {
 }
 
 func (w *warner) ownTag(path, key string) {
-	if meant, found := typo.Of(key, TagMode, TagKeep, TagExpires, TagHealthAlarm); found {
+	if meant, found := typo.Of(key, TagMode, TagKeep, TagExpires, TagHealthAlarm, TagMetric); found {
 		w.warn(path, "%q is not one of burstguard's tags; did you mean %s?", key, meant)
 	}
 }

@@ -101,9 +101,12 @@ func (a *Application) WhenHeld(r Reading) casefile.Application {
 		}
 	}
 	when := fmt.Sprintf("when %s met its %s limit", r.Resource, r.Limit)
+	suffered, spared := "fell", "did not fall"
+	if a.Better == settings.Lower {
+		suffered, spared = "rose", "did not rise"
+	}
 	return a.compare(before, during, when, map[casefile.Trend]string{
-		casefile.TrendWorse: "got worse", casefile.TrendUnchanged: "did not get worse",
-		casefile.TrendBetter: "did not get worse",
+		casefile.TrendWorse: suffered, casefile.TrendUnchanged: spared, casefile.TrendBetter: spared,
 	})
 }
 
@@ -153,7 +156,7 @@ func (a *Application) unknown(why string) casefile.Application {
 		for _, d := range a.Probe.Dimensions {
 			dimensions = append(dimensions, d.Name+"="+d.Value)
 		}
-		result.Summary = fmt.Sprintf("%s has no datapoints with exactly the dimensions [%s]; check the spelling",
+		result.Summary = fmt.Sprintf("%s is missing: it has no datapoints with exactly the dimensions [%s]; check the spelling",
 			a.Name(), strings.Join(dimensions, " "))
 	default:
 		result.Summary = a.Name() + " cannot tell: " + why

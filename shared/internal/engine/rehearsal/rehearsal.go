@@ -26,6 +26,8 @@ const (
 	Batch = 20
 	// pause follows each resource that took a dry run. It keeps to EC2's two calls of StartInstances a second.
 	pause = 500 * time.Millisecond
+	// Longest is the most that a function spends on a batch, however long its own timeout is.
+	Longest = time.Minute
 	// replyMargin is kept back from the function's timeout.
 	replyMargin = 5 * time.Second
 )
@@ -98,7 +100,7 @@ func perform(ctx context.Context, a *observe.Account, script Script, ids []resou
 	if len(ids) == 0 {
 		return reply
 	}
-	timeout := time.Duration(a.Function.TimeoutSeconds()) * time.Second
+	timeout := min(time.Duration(a.Function.TimeoutSeconds())*time.Second, Longest)
 	ctx, cancel := context.WithTimeout(ctx, timeout-replyMargin)
 	defer cancel()
 	lastBegins := a.Now().Add(timeout / 2)

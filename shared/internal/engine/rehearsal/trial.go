@@ -81,6 +81,7 @@ func (t *Trial) OptedIn(key string, listed []string, arn string, calls ...string
 // Tried records the answer to a dry run. The other calls are those that AWS authorises along with it.
 func (t *Trial) Tried(call string, answer error, others ...string) {
 	t.called = true
+	_, answered := errors.AsType[smithy.APIError](answer)
 	switch failure := awserr.Classify(answer); {
 	case answer == nil:
 		for _, allowed := range append([]string{call}, others...) {
@@ -88,8 +89,10 @@ func (t *Trial) Tried(call string, answer error, others ...string) {
 		}
 	case failure == awserr.Denied:
 		t.denied(call, answer)
-	case awserr.Transient(answer):
+	case answered && awserr.Transient(answer):
 		t.add(Unknown, call, codeOf(answer), "run it again")
+	case !answered: // such as a timeout
+		t.add(Unknown, call, "AWS did not answer", "run it again")
 	default: // such as a state in which the call cannot be made
 		t.Unproved(call, "its dry run was answered with "+codeOf(answer))
 	}

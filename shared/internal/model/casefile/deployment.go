@@ -8,6 +8,8 @@ type Deployment struct {
 	// Settings are the deployed ones, as YAML.
 	Settings string `json:"settings,omitempty"`
 	Build    string `json:"build,omitempty"`
+	// Rehearsal is the format of the rehearsals that its functions take. It is empty if they take none.
+	Rehearsal string `json:"rehearsal,omitempty"`
 	// Installations are the lives of the stacks that have used this ledger, oldest first.
 	Installations []Installation `json:"installations,omitempty"`
 }

@@ -56,10 +56,11 @@ func termOf(stat *types.MetricStat) (metricstore.Term, metricstore.Minute, error
 	term := metricstore.Term{ID: metricID(stat.Metric), Statistic: metricstore.Statistic(aws.ToString(stat.Stat))}
 	seconds := aws.ToInt32(stat.Period)
 	incomplete := func(d metricstore.Dimension) bool { return d.Name == "" || d.Value == "" }
+	_, percentile := term.Statistic.Percentile()
 	switch {
 	case seconds <= 0 || seconds%60 != 0:
 		return term, 0, refuse(codeValidation, "The period must be a multiple of 60, not %d.", seconds)
-	case !slices.Contains(metricstore.Statistics, term.Statistic):
+	case !percentile && !slices.Contains(metricstore.Statistics, term.Statistic):
 		return term, 0, notModelled("the statistic '" + string(term.Statistic) + "'")
 	case slices.ContainsFunc(term.ID.Dimensions, incomplete):
 		return term, 0, refuse(codeValidation, "A dimension needs a name and a value.")

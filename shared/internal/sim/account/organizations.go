@@ -21,7 +21,7 @@ func (c *client) DescribeOrganization(
 		}
 		return &organizations.DescribeOrganizationOutput{Organization: &types.Organization{
 			Id: new("o-0123456789"), FeatureSet: types.OrganizationFeatureSetAll,
-MasterAccountId: new(managementAccount),
+			MasterAccountId: new(managementAccount),
 		}}, nil
 	})
 }

@@ -67,7 +67,7 @@ func licensedProductsPassing(filters []types.Filter) []*product {
 	for _, filter := range filters {
 		field, value := aws.ToString(filter.Field), aws.ToString(filter.Value)
 		if (field == "operation" && value == "RunInstances") ||
-(field == "productFamily" && value != instanceProducts) {
+			(field == "productFamily" && value != instanceProducts) {
 			return nil
 		}
 	}

@@ -93,6 +93,8 @@ func (s *Series) Read(statistic Statistic, from, to, now Minute) (float64, bool)
 	}
 	count, sum, least, most := 0.0, 0.0, math.Inf(1), math.Inf(-1)
 	each := period / sample
+	share, ranked := statistic.Percentile()
+	var samples []float64
 	for point := (uint32(from-begin) + period - 1) / period; point*period < uint32(to-begin); point++ {
 		if s.gaps > 0 && s.dice.Uniform(int64(point)) < s.gaps {
 			continue
@@ -100,6 +102,9 @@ func (s *Series) Read(statistic Statistic, from, to, now Minute) (float64, bool)
 		for index := point * each; index < (point+1)*each; index++ {
 			if value := s.chunks[index/chunkSamples].get(uint8(index % chunkSamples)); !math.IsNaN(value) {
 				count, sum = count+1, sum+value
+				if ranked {
+					samples = append(samples, value)
+				}
 				if value < least {
 					least = value
 				}
@@ -111,6 +116,10 @@ func (s *Series) Read(statistic Statistic, from, to, now Minute) (float64, bool)
 	}
 	if count == 0 {
 		return 0, false
+	}
+	if ranked { // the nearest rank
+		slices.Sort(samples)
+		return samples[max(int(math.Ceil(share*count))-1, 0)], true
 	}
 	switch statistic {
 	case Sum:

@@ -4,6 +4,8 @@ package metricstore
 import (
 	"hash/fnv"
 	"math"
+	"strconv"
+	"strings"
 	"time"
 )
 
@@ -43,7 +45,17 @@ const (
 	SampleCount Statistic = "SampleCount"
 )
 
-// Statistics lists those that the simulator serves.
+// Percentile is the share of samples that a statistic such as p99 stands for.
+func (s Statistic) Percentile() (share float64, is bool) {
+	digits, is := strings.CutPrefix(string(s), "p")
+	if !is {
+		return 0, false
+	}
+	percent, err := strconv.ParseFloat(digits, 64)
+	return percent / 100, err == nil && percent >= 0 && percent <= 100
+}
+
+// Statistics lists those that the simulator serves, besides percentiles.
 var Statistics = []Statistic{Average, Sum, Minimum, Maximum, SampleCount}
 
 // Store holds every series.

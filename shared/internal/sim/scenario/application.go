@@ -13,12 +13,15 @@ const (
 
 // ApplicationMetric is a metric that a workload publishes each minute: Base, plus Scale times the work that it follows.
 type ApplicationMetric struct {
+	// Namespace and Name are what a tag or a policy has to name.
 	Namespace string `yaml:"namespace"`
 	Name      string `yaml:"name"`
 	// Dimensions take @id in a value, as the settings' do.
 	Dimensions map[string]string `yaml:"dimensions"`
-	Follows    Work              `yaml:"follows"`
-	Base       float64           `yaml:"base"`
+	// Follows is served work for a throughput, and unmet work for a latency.
+	Follows Work `yaml:"follows"`
+	// Base is its value while there is none of that work.
+	Base float64 `yaml:"base"`
 	// Scale is nil for 1.
 	Scale *float64 `yaml:"scale"`
 }

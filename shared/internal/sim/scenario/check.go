@@ -154,6 +154,9 @@ func (c *checker) tag(at, key, value string) {
 		c.fail(at, "a tag needs a key of 1 to 128 characters, and a value of at most 256")
 	}
 	c.doubtTag(at, key)
+	if key == settings.TagMetric {
+		c.doubtMetric(at, value)
+	}
 }
 
 // refer checks a reference made at some time. With no kinds, any will do.

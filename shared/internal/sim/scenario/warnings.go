@@ -42,6 +42,12 @@ func (c *checker) doubtTag(at, key string) {
 	}
 }
 
+func (c *checker) doubtMetric(at, value string) {
+	if _, err := new(settings.Settings).MetricFor(map[string]string{settings.TagMetric: value}); err != nil {
+		c.warn(at, "%v", err)
+	}
+}
+
 func (c *checker) doubtEvent(at string, event Event) {
 	triggers, err := trigger.Decode(event)
 	switch {

@@ -40,7 +40,7 @@ func Connect(cfg aws.Config) Clients {
 		Functions: lambda.NewFromConfig(cfg),
 		Groups:    autoscaling.NewFromConfig(cfg),
 		IAM:       iam.NewFromConfig(cfg),
-		Invoker:   lambda.NewFromConfig(cfg),
+		Invoker:   lambda.NewFromConfig(cfg, awaitFunction),
 		Queues:    sqs.NewFromConfig(cfg),
 		Topics:    sns.NewFromConfig(cfg),
 		Trails:    cloudtrail.NewFromConfig(cfg),

@@ -3,9 +3,21 @@ package admin
 import (
 	"context"
 	"encoding/json"
+	"time"
 
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/service/lambda"
+
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 )
+
+// awaitFunction outwaits a rehearsal and its cold start, which take longer than any other call is given.
+func awaitFunction(o *lambda.Options) {
+	const coldStart = 15 * time.Second
+	if client, buildable := o.HTTPClient.(*awshttp.BuildableClient); buildable {
+		o.HTTPClient = client.WithTimeout(rehearsal.Longest + coldStart)
+	}
+}
 
 // Invoker is the part of the Lambda API that runs a function.
 type Invoker interface {

@@ -33,7 +33,7 @@ type Demand struct {
 
 // demandOf converts points in a unit. Their usual step is the period of a sum, and how long the last value holds.
 func demandOf(
-path string, points []resource.Point, unit series.Unit, gaps Gaps,
+	path string, points []resource.Point, unit series.Unit, gaps Gaps,
 ) (_ Demand, warnings []string, _ error) {
 	if unit == series.Ratio {
 		unit = series.Percent // as it was read

@@ -114,7 +114,7 @@ func (b *backtest) priceNotes(r *Result) []string {
 	}
 	if b.Hourly > 0 {
 		notes = append(notes, fmt.Sprintf(
-"%s is taken to cost $%g an hour, and other types keep their proportion to it",
+			"%s is taken to cost $%g an hour, and other types keep their proportion to it",
 			b.Type.Name, float64(b.Hourly)))
 	}
 	if to, _ := typetable.Find(r.Recommended.Type); b.Platform.OwnLicence() && to.VCPUs > b.Type.VCPUs {

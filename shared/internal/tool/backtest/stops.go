@@ -90,7 +90,7 @@ func startFull(limit *replay.Limit, _ time.Duration) { limit.Level = limit.Capac
 
 // creditsAfterStop earns nothing while stopped, bills any surplus, and gives a standard T2 its launch credits again.
 func creditsAfterStop(
-config resource.Config, model bucket.CPU, c bucket.Credits, stopped time.Duration,
+	config resource.Config, model bucket.CPU, c bucket.Credits, stopped time.Duration,
 ) bucket.Credits {
 	after := bucket.Credits{Earned: c.Earned, Charged: c.Owed()}
 	if ec2Name(config.Type).Family() == "t2" || stopped > creditsKeptFor {

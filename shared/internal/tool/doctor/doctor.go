@@ -47,6 +47,8 @@ type Doctor struct {
 
 	deployed *settings.Settings
 	roles    map[settings.Function]string
+	// rehearsalFormat is what the deployed functions take.
+	rehearsalFormat string
 }
 
 // Examine makes every check, and says which it is about to make.

@@ -16,7 +16,8 @@ import (
 )
 
 // ErrOldStack means that the functions do not take this command line's rehearsals.
-var ErrOldStack = errors.New("the deployed functions do not know this rehearsal: upgrade the stack")
+var ErrOldStack = errors.New("the deployed functions do not know this rehearsal: deploy this version, " +
+	"and give patrol 5 minutes to report on it")
 
 // Progress is told how many of a function's resources have been rehearsed.
 type Progress func(function settings.Function, done, total int)
@@ -41,9 +42,13 @@ func (d *Doctor) Rehearse(ctx context.Context, named []resource.ID, progress Pro
 	if check := d.deployment(ctx); d.deployed == nil {
 		return nil, fmt.Errorf("the deployed settings are not known: %s; %s", check.Summary, check.Next)
 	}
+	// An older function would fail the invocation, and enough of those set off the stack's alarm on it.
+	if d.rehearsalFormat != rehearsal.Format {
+		return nil, ErrOldStack
+	}
 	d.Account.Settings = d.deployed
 	r := &rehearsing{Doctor: d, named: named, parts: map[settings.Function][]resource.ID{}}
-	// An older function fails the invocation, so only one is asked, and it is one whose alarm tolerates that.
+	// This finds a missing right, or a rollback that patrol has yet to note, before anything is listed.
 	if _, err := r.invoke(ctx, settings.InstanceFunction, nil); err != nil {
 		return nil, err
 	}
@@ -71,6 +76,9 @@ func (r *rehearsing) invoke(
 	switch {
 	case strings.Contains(failure.Message, "is not a turn of the state machine"):
 		return reply, ErrOldStack
+	case awserr.Classify(err) == awserr.Denied:
+		const remedy = "use the stack's Rehearser policy, which doctor --rehearse --policy prints"
+		return reply, fmt.Errorf("you may not invoke %s (%s): %s", name, awserr.Cause(err), remedy)
 	case err != nil:
 		return reply, fmt.Errorf("invoking %s: %w", name, err)
 	case json.Unmarshal(answer, &reply) != nil || reply.Format != rehearsal.Format || reply.Error != "":
@@ -87,7 +95,7 @@ func (r *rehearsing) perform(ctx context.Context, function settings.Function, pr
 	for done := 0; done < len(ids); {
 		reply, err := r.invoke(ctx, function, ids[done:min(done+rehearsal.Batch, len(ids))])
 		if err != nil {
-			fix := "run doctor, upgrade the stack if it is older than this command, and run it again"
+			const fix = "run doctor to check the function, and rehearse again"
 			for _, id := range ids[done:] {
 				failed := rehearsal.Result{Resource: id, Outcome: rehearsal.Unknown, Why: awserr.Cause(err), Fix: fix}
 				r.results = append(r.results, attempt{function, failed})
@@ -108,11 +116,11 @@ func (r *rehearsing) perform(ctx context.Context, function settings.Function, pr
 	}
 }
 
-// Changes reports whether an IAM action is more than a read.
-func Changes(action string) bool {
+// changes reports whether an IAM action is more than a read.
+func changes(action string) bool {
 	_, verb, _ := strings.Cut(action, ":")
 	reads := func(prefix string) bool { return strings.HasPrefix(verb, prefix) }
-	return !slices.ContainsFunc([]string{"Describe", "Get", "List", "Query"}, reads)
+	return !slices.ContainsFunc([]string{"Describe", "Get", "List", "Query", "Decrypt"}, reads)
 }
 
 // ownServices hold the stack's own ledger, topics, queues, log, alarms and state machine.
@@ -127,14 +135,16 @@ func (r *rehearsing) addUntried() {
 		function settings.Function
 		call     string
 	}
-	spoken := map[right]bool{}
+	spoken, cutShort := map[right]bool{}, map[settings.Function]bool{}
 	for _, a := range r.results {
 		spoken[right{a.function, a.Call}] = true
+		failed := a.Outcome == rehearsal.Unknown || a.Outcome == rehearsal.Denied
+		cutShort[a.function] = cutShort[a.function] || failed
 	}
 	for _, function := range r.deployed.Functions() {
 		for _, statement := range r.deployed.Rights(function, r.Account.Stack) {
 			for _, call := range statement.Actions {
-				if statement.Deny || !Changes(call) || spoken[right{function, call}] {
+				if statement.Deny || !changes(call) || spoken[right{function, call}] {
 					continue
 				}
 				untried := attempt{function, rehearsal.Result{Call: call, Outcome: rehearsal.Unproved, Why: NotNeeded}}
@@ -143,6 +153,8 @@ func (r *rehearsing) addUntried() {
 				case slices.Contains(ownServices, service):
 					untried.function = ""
 					untried.Why = "these write to the stack itself; doctor and its --send-event check them"
+				case cutShort[function]:
+					untried.Why = "the rehearsal did not get as far as a resource that calls for it"
 				case call == "iam:PassRole" && spoken[right{function, "ec2:RunInstances"}]:
 					untried.Why = "it is tried only as part of a launch from a template that has a role"
 				}

@@ -54,7 +54,7 @@ func (r *rehearsing) listed(function settings.Function, err error) {
 	if err != nil {
 		r.results = append(r.results, attempt{function, rehearsal.Result{
 			Outcome: rehearsal.Unknown, Why: "its resources could not be listed: " + awserr.Cause(err),
-			Fix: "use credentials with the rights that docs/cli.md lists for doctor, or name the resources",
+			Fix: "use credentials with the stack's Viewer policy, or name the resources",
 		}})
 	}
 }

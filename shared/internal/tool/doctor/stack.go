@@ -34,6 +34,7 @@ func (d *Doctor) deployment(ctx context.Context) Check {
 		next := "wait 5 minutes after deploying; then read " + d.patrolLog()
 		return found(Unknown, next, "patrol has not yet reported on the stack")
 	}
+	d.rehearsalFormat = noted.Rehearsal
 	d.deployed, err = settings.Parse("the deployed settings", []byte(noted.Settings))
 	if err != nil {
 		return found(Unknown, "use the command line of build "+noted.Build, "%v", err)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/pace"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/output/notify"
@@ -45,7 +46,7 @@ func (p Patrol) recordDeployment(ctx context.Context, small bool) error {
 	err := p.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		d, err := tx.Deployment()
 		if err == nil {
-			d.Settings, d.Build = p.SettingsText(), p.Version
+			d.Settings, d.Build, d.Rehearsal = p.SettingsText(), p.Version, rehearsal.Format
 			d.See(p.Installation, p.Now())
 		}
 		return err

@@ -130,7 +130,7 @@ func (c *Cast) rehearseKeys(t *rehearsal.Trial) error {
 			if key, err = c.KMS.Key(t.Ctx, volume.KMSKey); err != nil {
 				return err
 			}
-			c.keys[key.ARN] = key
+			c.keys[volume.KMSKey] = key
 		}
 		if key.AWSManaged || !t.OptedIn("kms_keys", t.Settings.OptIns.KMSKeys, key.ARN, grant) {
 			continue
