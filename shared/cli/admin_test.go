@@ -164,7 +164,8 @@ func (p *plumbing) SimulatePrincipalPolicy(_ context.Context, in *iam.SimulatePr
 	out := &iam.SimulatePrincipalPolicyOutput{}
 	for _, action := range in.ActionNames {
 		result := iamtypes.EvaluationResult{EvalActionName: &action, EvalDecision: iamtypes.PolicyEvaluationDecisionTypeAllowed}
-		if action == "ec2:StopInstances" && (!settings.Mode(given[settings.TagMode]).Changes() || given[settings.TagRecovering]+given["env"] == "") {
+		swept := given[settings.TagDeleteAfter] != ""
+		if action == "ec2:StopInstances" && !swept && (!settings.Mode(given[settings.TagMode]).Changes() || given[settings.TagRecovering]+given["env"] == "") {
 			result.EvalDecision = iamtypes.PolicyEvaluationDecisionTypeImplicitDeny
 		}
 		if action == p.outsideBoundary {

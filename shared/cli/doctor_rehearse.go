@@ -126,11 +126,17 @@ func (r rehearsalResult) with(outcome rehearsal.Outcome) []doctor.Finding {
 }
 
 func (r rehearsalResult) err() error {
-	denied, unknown := len(r.with(rehearsal.Denied)), len(r.with(rehearsal.Unknown))
-	if denied+unknown == 0 {
+	var problems []string
+	if denied := len(r.with(rehearsal.Denied)); denied > 0 {
+		problems = append(problems, report.Count(denied, "denial"))
+	}
+	if unknown := len(r.with(rehearsal.Unknown)); unknown > 0 {
+		problems = append(problems, report.Count(unknown, "check")+" that could not be made")
+	}
+	if len(problems) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s, and %s that could not be made", report.Count(denied, "denial"), report.Count(unknown, "check"))
+	return errors.New(strings.Join(problems, " and "))
 }
 
 var outcomeHeadings = map[rehearsal.Outcome]string{

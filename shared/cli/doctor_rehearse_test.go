@@ -164,8 +164,13 @@ func TestADenialNamesTheSettingThatFixesIt(t *testing.T) {
 	} {
 		o := newRehearser(t, regexp.MustCompile(`\n +`+key+`: \["arn.*`).ReplaceAllString(oneOfEach, ""))
 		o.run(exitFailure, "doctor --rehearse", "Would be denied", call, "Fix add it to rights."+key)
+		for _, denied := range o.rehearsed(exitFailure, "").with(rehearsal.Denied) {
+			if !strings.HasSuffix(denied.Fix, key) {
+				t.Errorf("without %s, also: %+v", key, denied)
+			}
+		}
 	}
-	o := newRehearser(t, strings.Replace(oneOfEach, "template_tags: $AUTO", "template_tags: {}", 1))
+	o := newRehearser(t, strings.Replace(oneOfEach, "template_tags: $AUTO", "template_tags: {team: web}", 1))
 	o.run(exitFailure, "doctor --rehearse asg/web", "the launch template is not enrolled", "tag the template")
 }
 

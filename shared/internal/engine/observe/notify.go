@@ -23,6 +23,10 @@ func (a *Account) NotifyOfCase(ctx context.Context, c *casefile.Case, notice cas
 		return a.Notify(ctx, notice)
 	}
 	notice.Labels = notice.Labels.Or(a.labelsOfCase(c))
+	// Whoever names the application's metric wants to hear how it did, and not a week later.
+	if c.Application != nil && (c.ApplicationSuffers() || !a.Settings.Notices.Digest) && c.State.Final() {
+		return a.send(ctx, notify.WithCost(notice, c))
+	}
 	return a.sendOrHold(ctx, notify.WithCost(notice, c))
 }
 

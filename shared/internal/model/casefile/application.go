@@ -21,3 +21,9 @@ type Application struct {
 	Before *float64 `json:"before,omitempty"`
 	After  *float64 `json:"after,omitempty"`
 }
+
+// ApplicationSuffers reports whether the application got worse after the change, or stayed as it was when throttled.
+func (c *Case) ApplicationSuffers() bool {
+	app := c.Application
+	return app != nil && (app.Trend == TrendWorse || (app.Trend == TrendUnchanged && c.Finding.Status == Throttled))
+}

@@ -31,7 +31,7 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	add(reasonLabel(c), quoted(c, reason))
 	add("Finding: ", findingOf(c))
 	if c.Application != nil {
-		add("Application: ", c.Application.Summary)
+		add("Application: ", Verbatim(c.Application.Summary))
 	}
 	// Once a change has landed its plan is old news, unless it says why the budget took something back.
 	planMatters := c.Progress.LandedAt.IsZero() || c.Origin == casefile.FromBudget

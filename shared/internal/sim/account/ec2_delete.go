@@ -27,6 +27,18 @@ func changeOf(action string, id *string, dryRun *bool) *request {
 	return &request{action: action, ids: []string{aws.ToString(id)}, change: true, dryRun: dryRun}
 }
 
+// creating is tagsAtCreation for a dry run.
+func (c *client) creating(action string, specifications []types.TagSpecification, kinds ...resource.Kind) func() error {
+	return func() error {
+		for _, kind := range kinds {
+			if _, err := c.tagsAtCreation(action, specifications, kind); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 // tagsAtCreation checks the tags that a call gives to what it creates, and authorises both.
 func (c *client) tagsAtCreation(
 	action string, specifications []types.TagSpecification, kind resource.Kind,
@@ -81,6 +93,7 @@ func (c *client) CreateSnapshot(
 	ctx context.Context, in *ec2.CreateSnapshotInput, _ ...func(*ec2.Options),
 ) (*ec2.CreateSnapshotOutput, error) {
 	r := changeOf("ec2:CreateSnapshot", in.VolumeId, in.DryRun)
+	r.authorizeCreated = c.creating(r.action, in.TagSpecifications, resource.KindSnapshot)
 	return call(ctx, c, r, func() (*ec2.CreateSnapshotOutput, error) {
 		tags, err := c.tagsAtCreation(r.action, in.TagSpecifications, resource.KindSnapshot)
 		if err != nil {
@@ -103,6 +116,7 @@ func (c *client) CreateImage(
 	ctx context.Context, in *ec2.CreateImageInput, _ ...func(*ec2.Options),
 ) (*ec2.CreateImageOutput, error) {
 	r := changeOf("ec2:CreateImage", in.InstanceId, in.DryRun)
+	r.authorizeCreated = c.creating(r.action, in.TagSpecifications, resource.KindImage, resource.KindSnapshot)
 	name := aws.ToString(in.Name)
 	return call(ctx, c, r, func() (*ec2.CreateImageOutput, error) {
 		tags, err := c.tagsAtCreation(r.action, in.TagSpecifications, resource.KindImage)

@@ -50,6 +50,8 @@ type request struct {
 	arns []string
 	// onlyARNs means that the ids are logged and not authorised.
 	onlyARNs bool
+	// authorizeCreated, if set, authorises what a dry run would have created. A real call does so as it creates it.
+	authorizeCreated func() error
 	// keys are the condition keys that the request has of its own.
 	keys map[string]string
 
@@ -134,10 +136,15 @@ func (c *client) checkCall(r *request) error {
 			return err
 		}
 	}
-	if r.isDryRun() {
-		return refuse("DryRunOperation", "Request would have succeeded, but DryRun flag is set.")
+	if !r.isDryRun() {
+		return nil
 	}
-	return nil
+	if r.authorizeCreated != nil {
+		if err := r.authorizeCreated(); err != nil {
+			return err
+		}
+	}
+	return refuse("DryRunOperation", "Request would have succeeded, but DryRun flag is set.")
 }
 
 func (a *Account) log(record Call, r *request) {

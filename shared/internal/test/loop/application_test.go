@@ -1,6 +1,7 @@
 package loop
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
@@ -83,4 +84,12 @@ func TestAGroupsCaseReportsOnTheGroupsMetric(t *testing.T) {
 		"timeline: [{at: 3h, terminate: $I1}, {at: 5h, terminate: $I2}]")
 	c := o.WantCases(web, "cpu-surplus update-template resolved")[0]
 	wantApplication(t, o, c, casefile.TrendUnchanged, "CPUUtilization held steady")
+}
+
+func TestOnlyBadNewsOfTheApplicationGoesAheadOfTheDigest(t *testing.T) {
+	for name, sent := range map[string]int{"Latency": 0, "Errors": 1} {
+		text := starvedShop(`"burstguard:metric": Shop ` + name + " Average lower")
+		o := simtest.Run(t, strings.Replace(text, "settings: {", "settings: {notices: {digest: true}, ", 1))
+		want(t, "notices of "+name, countNotices(o, "Application: Shop "+name), sent)
+	}
 }

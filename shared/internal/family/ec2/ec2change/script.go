@@ -112,7 +112,7 @@ func (c *Cast) rehearseResize(t *rehearsal.Trial, instance resource.Instance) {
 	})
 	marked("ec2:StartInstances", func() error { return c.EC2.RehearseStart(ctx, id) })
 	if t.Settings.TermsFor(instance.Tags).PlacementGroup != "" {
-		t.NoDryRun("A change of placement", "ec2:ModifyInstancePlacement")
+		t.NoDryRun("this call", "ec2:ModifyInstancePlacement")
 	}
 }
 
