@@ -24,7 +24,7 @@ func (a *Account) NotifyOfCase(ctx context.Context, c *casefile.Case, notice cas
 	}
 	notice.Labels = notice.Labels.Or(a.labelsOfCase(c))
 	// Whoever names the application's metric wants to hear how it did, and not a week later.
-	if c.Application != nil && (c.ApplicationSuffers() || !a.Settings.Notices.Digest) && c.State.Final() {
+	if c.Application != nil && !c.State.Open() && (c.ApplicationSuffers() || !a.Settings.Notices.Digest) {
 		return a.send(ctx, notify.WithCost(notice, c))
 	}
 	return a.sendOrHold(ctx, notify.WithCost(notice, c))
