@@ -27,7 +27,8 @@ func (a *app) doctor() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [--rehearse [RESOURCE…]]",
 		Short: "Check the deployment, its rights, alarms, trail and dead letters",
-		Long: "Check that the stack can do its job. The exit code is 1 if a check finds a problem or cannot be made.\n" +
+		Long: "Check that the stack can do its job. " +
+			"The exit code is 1 if a check finds a problem or cannot be made.\n" +
 			"With --rehearse, each function instead tries its calls as dry runs, on the resources or on all\n" +
 			"that are enrolled. That changes nothing, and the exit code is 1 on a denial.",
 		Example: `  burstguard doctor

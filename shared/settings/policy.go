@@ -44,7 +44,7 @@ type Policy struct {
 	MonthlyUSD *float64 `yaml:"monthly_usd,omitempty"`
 	// Page says whether to page when the resource is throttled and nothing is fixing it.
 	Page Paging `yaml:"page,omitempty"`
-	// Metric is the application's own, which explain and verification report on. The tag burstguard:metric overrides it.
+	// Metric is the application's own, for explain and verification. The tag burstguard:metric overrides it.
 	Metric *Metric `yaml:"metric,omitempty"`
 }
 

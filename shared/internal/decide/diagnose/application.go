@@ -156,8 +156,8 @@ func (a *Application) unknown(why string) casefile.Application {
 		for _, d := range a.Probe.Dimensions {
 			dimensions = append(dimensions, d.Name+"="+d.Value)
 		}
-		result.Summary = fmt.Sprintf("%s is missing: it has no datapoints with exactly the dimensions [%s]; check the spelling",
-			a.Name(), strings.Join(dimensions, " "))
+		const missing = "%s is missing: it has no datapoints with exactly the dimensions [%s]; check the spelling"
+		result.Summary = fmt.Sprintf(missing, a.Name(), strings.Join(dimensions, " "))
 	default:
 		result.Summary = a.Name() + " cannot tell: " + why
 	}
@@ -166,7 +166,8 @@ func (a *Application) unknown(why string) casefile.Application {
 
 // medianOfPresent is NaN if too few values are present.
 func medianOfPresent(values []float64) float64 {
-	present := slices.DeleteFunc(slices.Clone(values), func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) })
+	absent := func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }
+	present := slices.DeleteFunc(slices.Clone(values), absent)
 	if len(present) < leastDatapoints {
 		return math.NaN()
 	}

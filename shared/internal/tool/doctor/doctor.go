@@ -1,4 +1,4 @@
-// Package doctor checks that a deployed stack can do its job. It only reads.
+// Package doctor checks that a deployed stack can do its job. It changes nothing.
 package doctor
 
 import (

@@ -107,7 +107,8 @@ func (r *rehearsing) perform(ctx context.Context, function settings.Function, pr
 				if len(r.named) == 0 { // it went after it was listed
 					continue
 				}
-				result.Outcome, result.Why, result.Fix = rehearsal.Unknown, "no such resource", "check the id and --region"
+				result.Outcome = rehearsal.Unknown
+				result.Why, result.Fix = "no such resource", "check the id and --region"
 			}
 			r.results = append(r.results, attempt{function, result})
 		}
