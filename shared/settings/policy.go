@@ -46,6 +46,8 @@ type Policy struct {
 	// Page says whether to page when the resource is throttled and nothing is fixing it. Left out, approve and auto
 	// mode do. Harm that burstguard caused always pages.
 	Page Paging `yaml:"page,omitempty"`
+	// Metric is the application's own, for explain and verification. The tag burstguard:metric overrides it.
+	Metric *Metric `yaml:"metric,omitempty"`
 }
 
 // Paging says when a resource's throttling wakes somebody. Harm that burstguard caused always does.

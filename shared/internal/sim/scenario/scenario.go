@@ -154,6 +154,8 @@ type Instance struct {
 	// FailsHealthChecksOn has those on which only its application fails.
 	FailsHealthChecksOn Patterns     `yaml:"fails_health_checks_on" json:"-"`
 	Load                InstanceLoad `yaml:"load" json:"-"`
+	// Metrics are the application's own.
+	Metrics []ApplicationMetric `yaml:"metrics" json:"-"`
 }
 
 // Volume is an EBS volume. The fields with JSON names also describe it at the end of a run.

@@ -1,4 +1,4 @@
-// Package doctor checks that a deployed stack can do its job. It only reads.
+// Package doctor checks that a deployed stack can do its job. It changes nothing.
 package doctor
 
 import (
@@ -47,6 +47,8 @@ type Doctor struct {
 
 	deployed *settings.Settings
 	roles    map[settings.Function]string
+	// rehearsalFormat is what the deployed functions take.
+	rehearsalFormat string
 }
 
 // Examine makes every check, and says which it is about to make.
