@@ -31,6 +31,7 @@ func (a *app) root() *cobra.Command {
 	group("With your own EC2 rights:", a.enroll(), a.restore())
 	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(),
 		a.patch(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume(), a.report(), a.doctor(), a.uninstall())
+	group("With a stack in an empty sandbox account:", a.selftest())
 	root.InitDefaultCompletionCmd()
 	root.InitDefaultHelpCmd()
 	for _, cmd := range root.Commands() {

@@ -42,6 +42,9 @@ func (c *client) CreateVolume(
 		if err != nil {
 			return nil, err
 		}
+		if in.SnapshotId == nil {
+			return c.createEmptyVolume(in, tags)
+		}
 		s, err := c.findComplete(resource.KindSnapshot, in.SnapshotId)
 		if err != nil {
 			return nil, err
@@ -73,6 +76,9 @@ func (c *client) RunInstances(
 		tags, err := c.tagsAtCreation(r.action, in.TagSpecifications, resource.KindInstance)
 		if err != nil {
 			return nil, err
+		}
+		if aws.ToString(in.ImageId) == publicImage {
+			return c.runPublicImage(in, tags)
 		}
 		image, err := c.findComplete(resource.KindImage, in.ImageId)
 		kind, known := c.market.Find(resource.TypeName(in.InstanceType))

@@ -24,11 +24,11 @@ const (
 type client struct {
 	account *account.Account
 	gate    account.Gate
-	all     []*fileSystem
+	all     *[]*fileSystem
 }
 
 func (c client) find(id resource.ID) (*fileSystem, error) {
-	for _, f := range c.all {
+	for _, f := range *c.all {
 		if f.ID == id && !f.Deleted() {
 			return f, nil
 		}
@@ -42,7 +42,7 @@ func (c client) DescribeFileSystems(
 	id := resource.ID(aws.ToString(in.FileSystemId))
 	request := account.Request{Action: "elasticfilesystem:DescribeFileSystems", Resource: id}
 	return account.Serve(ctx, c.gate, request, func() (*efs.DescribeFileSystemsOutput, error) {
-		listed := slices.DeleteFunc(slices.Clone(c.all), (*fileSystem).Deleted)
+		listed := slices.DeleteFunc(slices.Clone(*c.all), (*fileSystem).Deleted)
 		if id != "" {
 			f, err := c.find(id)
 			if err != nil {

@@ -30,7 +30,7 @@ func Open(a *account.Account, s *scenario.Scenario) *account.Service {
 		f := newFileSystem(a, &s.FileSystems[i], s.StartTime())
 		all, service.Resources = append(all, f), append(service.Resources, f)
 	}
-	service.NewClient = func(gate account.Gate) connect.StandIn { return client{a, gate, all} }
+	service.NewClient = func(gate account.Gate) connect.StandIn { return client{a, gate, &all} }
 	return service
 }
 

@@ -27,7 +27,7 @@ type client struct {
 	account    *account.Account
 	gate       account.Gate
 	notOffered scenario.Patterns
-	all        []*database
+	all        *[]*database
 }
 
 // idOf takes an identifier or an ARN. It is empty for nil.
@@ -39,7 +39,7 @@ func idOf(name *string) resource.ID {
 }
 
 func (c client) find(id resource.ID) (*database, error) {
-	for _, d := range c.all {
+	for _, d := range *c.all {
 		if d.ID == id && !d.Deleted() {
 			return d, nil
 		}
@@ -50,7 +50,7 @@ func (c client) find(id resource.ID) (*database, error) {
 
 // list is the one database named, or else all that pass the filters.
 func (c client) list(id resource.ID, filters []types.Filter) ([]*database, error) {
-	listed := slices.DeleteFunc(slices.Clone(c.all), (*database).Deleted)
+	listed := slices.DeleteFunc(slices.Clone(*c.all), (*database).Deleted)
 	if id != "" {
 		d, err := c.find(id)
 		if err != nil {
@@ -163,7 +163,7 @@ func (c client) DescribeEvents(
 			return nil, account.Refuse(codeCombination, "Events are available only for the past 14 days.")
 		}
 		var events []types.Event
-		for _, d := range c.all {
+		for _, d := range *c.all {
 			if request.Resource == "" || request.Resource == d.ID {
 				events = append(events, d.events...)
 			}

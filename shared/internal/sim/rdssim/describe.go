@@ -86,7 +86,7 @@ func (c client) describeRelatives(d *database, out *types.DBInstance) {
 	if d.scenario.ReplicaOf != "" {
 		out.ReadReplicaSourceDBInstanceIdentifier = new(d.scenario.ReplicaOf)
 	}
-	for _, other := range c.all {
+	for _, other := range *c.all {
 		if other.scenario.ReplicaOf == d.scenario.Name && !other.Deleted() {
 			out.ReadReplicaDBInstanceIdentifiers = append(out.ReadReplicaDBInstanceIdentifiers, other.scenario.Name)
 		}

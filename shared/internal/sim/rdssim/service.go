@@ -24,7 +24,7 @@ func Open(a *account.Account, s *scenario.Scenario) *account.Service {
 		d := newDatabase(a, s, &s.Databases[i])
 		all, service.Resources = append(all, d), append(service.Resources, d)
 	}
-	service.NewClient = func(gate account.Gate) connect.StandIn { return client{a, gate, s.NotOffered, all} }
+	service.NewClient = func(gate account.Gate) connect.StandIn { return client{a, gate, s.NotOffered, &all} }
 	return service
 }
 

@@ -75,7 +75,11 @@ func (c Clients) Feeds(ctx context.Context, queueARN, function string) (bool, er
 func (c Clients) Rules(ctx context.Context, prefix string) (map[string]bool, error) {
 	enabled := map[string]bool{}
 	err := paging.ByToken(func(token *string) ([]eventtypes.Rule, *string, error) {
-		page, err := c.Events.ListRules(ctx, &eventbridge.ListRulesInput{NamePrefix: &prefix, NextToken: token})
+		input := &eventbridge.ListRulesInput{NextToken: token}
+		if prefix != "" { // EventBridge refuses an empty one
+			input.NamePrefix = &prefix
+		}
+		page, err := c.Events.ListRules(ctx, input)
 		if err != nil {
 			return nil, nil, err
 		}
