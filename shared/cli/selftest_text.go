@@ -11,7 +11,8 @@ import (
 func printSelftestPlan(p *report.Printer, plan selftest.Plan) {
 	p.Heading("A self-test takes at most %d minutes and $%.2f", plan.Minutes, plan.USD)
 	p.Say("That is at list prices in us-east-1, without the stack's own cost. It needs the default VPC and %d vCPUs "+
-		"of quota. The steps run side by side, and the rollback pages.", plan.VCPUs)
+		"of quota. The steps run side by side. The stack sends its usual notices, and pages if a change fails.",
+		plan.VCPUs)
 	for _, step := range plan.Steps {
 		p.Heading("%s: up to %d minutes, $%.2f", step.Name, step.Minutes, step.USD)
 		p.Field("Does", "%s", step.Does)

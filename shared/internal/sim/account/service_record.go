@@ -2,6 +2,7 @@ package account
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -105,6 +106,11 @@ func (r *Record) Trace(chart int, s Sample) {
 		return
 	}
 	c, step := &r.used.Charts[chart], int(r.account.minute-r.account.start)/traceMinutes
+	for len(c.Level) < step { // it was made during the run
+		none := math.NaN()
+		c.Level, c.Sustained = append(c.Level, none), append(c.Sustained, none)
+		c.Demand, c.Served = append(c.Demand, none), append(c.Served, none)
+	}
 	if step == len(c.Level) {
 		c.Level, c.Sustained = append(c.Level, 0), append(c.Sustained, 0)
 		c.Demand, c.Served = append(c.Demand, 0), append(c.Served, 0)

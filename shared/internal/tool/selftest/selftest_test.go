@@ -58,8 +58,8 @@ func TestARunLeavesTheStackAtRestAndCanBeRepeated(t *testing.T) {
 			t.Errorf("%v", unexpected(c))
 		}
 	}
-	if pages := o.Pages(); len(pages) != 1 || len(o.Failures) > 0 || len(b.Denials()) > 0 {
-		t.Errorf("want only the rollback's page, and got %v, the failures %v and the denials %v",
+	if pages := o.Pages(); len(pages) > 0 || len(o.Failures) > 0 || len(b.Denials()) > 0 {
+		t.Errorf("got the pages %v, the failures %v and the denials %v",
 			pages, o.Failures, b.Denials())
 	}
 	if second, _ := b.site.Run(t.Context(), b.ready(), NewRunID()); second.Err() != nil {
