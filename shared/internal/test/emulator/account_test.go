@@ -35,7 +35,18 @@ type account struct {
 
 func newAccount(t *testing.T) *account {
 	t.Helper()
-	a := &account{t: t, template: deployed(t), functions: map[settings.Function]string{}}
+	template := deployed(t)
+	a := emptyAccount(t)
+	a.template = template
+	a.createResources()
+	return a
+}
+
+// emptyAccount has nothing of the stack, so it needs no build.
+func emptyAccount(t *testing.T) *account {
+	t.Helper()
+	needEmulators(t)
+	a := &account{t: t, functions: map[settings.Function]string{}}
 	moto, err := motoURL()
 	check(t, err)
 	reset, err := http.Post(moto+"/moto-api/reset", "", nil)
@@ -51,7 +62,6 @@ func newAccount(t *testing.T) *account {
 	a.config.DisableRequestCompression = true // moto cannot read a compressed PutMetricData
 	a.ec2, a.cloudWatch, a.sqs = ec2.NewFromConfig(a.config), metrics.CloudWatch(a.config), sqs.NewFromConfig(a.config)
 	a.store = ledger.Connect(a.config, stack)
-	a.createResources()
 	return a
 }
 

@@ -37,12 +37,17 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// deployed returns the synthesized stack, or skips the test if the emulator tests are off.
-func deployed(t *testing.T) cfntest.Template {
+func needEmulators(t *testing.T) {
 	t.Helper()
 	if os.Getenv("BURSTGUARD_EMULATOR") != "1" {
 		t.Skip(`needs emulators: run "make tools emulator"`)
 	}
+}
+
+// deployed returns the synthesized stack, or skips the test if the emulator tests are off.
+func deployed(t *testing.T) cfntest.Template {
+	t.Helper()
+	needEmulators(t)
 	template, err := synthesize()
 	if err != nil {
 		t.Fatal(err)

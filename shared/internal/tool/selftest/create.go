@@ -234,7 +234,7 @@ func (t *task) createDatabase() (resource.ID, error) {
 func (t *task) createFileSystem() (resource.ID, error) {
 	input := &efs.CreateFileSystemInput{
 		CreationToken:  new(t.name()),
-		ThroughputMode: efstypes.ThroughputModeBursting,
+		ThroughputMode: efstypes.ThroughputModeElastic,
 		Encrypted:      new(true),
 		Backup:         new(false),
 	}

@@ -109,7 +109,7 @@ func allSteps() []step {
 		extra: "a " + string(databaseClass) + " database", extraHourly: databaseHourly(),
 	}, {
 		name: stepFileSystem, flag: "--file-systems", deadline: 30 * time.Minute, take: changeFileSystem,
-		does:  "Orders elastic throughput, then changes the mode twice more",
+		does:  "Orders bursting throughput, then changes the mode twice more",
 		extra: "an empty EFS file system",
 	}, {
 		name: stepQuota, flag: "--quotas", deadline: 15 * time.Minute, take: requestQuota,

@@ -98,3 +98,30 @@ func TestANewDeadLetterFailsTheRun(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAStackThatCannotActFailsItsStepWithinThePlan(t *testing.T) {
+	for action, step := range map[string]StepName{
+		"ec2:ModifyInstanceCreditSpecification": stepFirstAid,
+		"ec2:StartInstances":                    stepRollback,
+		"ec2:ModifyVolume":                      stepVolume,
+		"ec2:CreateLaunchTemplateVersion":       stepGroup,
+		"ec2:CreateImage":                       stepSweep,
+		"states:StartExecution":                 stepRollback,
+	} {
+		t.Run(action, func(t *testing.T) {
+			b := newSandbox(t, Options{}, "")
+			b.refuse("UnauthorizedOperation", "Not authorized.", func(c account.Call) bool {
+				return c.Action == action && c.Function != operator
+			})
+			report, plan := b.run(t.Context()), NewPlan(Options{})
+			if got := report.outcome(step); got.Result != StepFailed || report.Count(Failed) > 0 {
+				t.Errorf("want the step to fail and no assumption, and got %+v", report)
+			}
+			if cost := b.sofar().Cost; report.Minutes > plan.Minutes || cost > plan.USD {
+				t.Errorf("it took %d minutes and $%.2f", report.Minutes, cost)
+			}
+			wantNoIdentifiers(t, report)
+			b.wantOnly(nil)
+		})
+	}
+}

@@ -46,6 +46,7 @@ func changeDatabase(t *task) error {
 	return nil
 }
 
+// changeFileSystem starts from elastic throughput, since the stack cannot price a move to it without traffic.
 func changeFileSystem(t *task) error {
 	id, err := t.createFileSystem()
 	if err != nil {
@@ -57,16 +58,16 @@ func changeFileSystem(t *task) error {
 			return f.State == efsfamily.Available && f.Spec.Mode == mode, err
 		})
 	}
-	if err := awaitMode(resource.Bursting); err != nil {
-		return err
-	}
-	if err := t.order(id, `"elastic"`); err != nil {
-		return err
-	}
 	if err := awaitMode(resource.Elastic); err != nil {
 		return err
 	}
-	for _, mode := range []resource.ThroughputMode{resource.Bursting, resource.Elastic} {
+	if err := t.order(id, `"bursting"`); err != nil {
+		return err
+	}
+	if err := awaitMode(resource.Bursting); err != nil {
+		return err
+	}
+	for _, mode := range []resource.ThroughputMode{resource.Elastic, resource.Bursting} {
 		_, err := t.fileSystems.Update(t.ctx, id, resource.FileSystemSpec{Mode: mode})
 		if efsapi.Locked(err) {
 			t.settle(efsLock, Failed, "a change back to %s was refused with %s", mode, awserr.Cause(err))
@@ -79,7 +80,7 @@ func changeFileSystem(t *task) error {
 			return err
 		}
 	}
-	t.settle(efsLock, Held, "EFS went to elastic, to bursting and to elastic again, with no wait")
+	t.settle(efsLock, Held, "EFS went to bursting, to elastic and to bursting again, with no wait")
 	return nil
 }
 
