@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
-	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,8 +18,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/output/report"
 	"github.com/burstguard/burstguard/shared/internal/tool/selftest"
 )
-
-var accountNumber = regexp.MustCompile(`^\d{12}$`)
 
 // selftestFlags are those of selftest, without AWS's.
 type selftestFlags struct {
