@@ -79,11 +79,14 @@ func (a *account) deployLocally(settingsText string) *localStack {
 	check(t, err)
 	a.proxy.fill("events:PutEvents", s.putEvents)
 	a.proxy.fill("states:StartExecution", s.startExecution)
-
-	rule := stack.ARN("events", "rule/"+stack.Name+"-schedule")
-	s.add(invocation{function: settings.PatrolFunction, payload: busEvent("patrol", "aws.events", "Scheduled Event", "{}", rule)})
-	check(t, s.sleep(t.Context(), 0))
 	return s
+}
+
+func (s *localStack) patrol() {
+	rule := stack.ARN("events", "rule/"+stack.Name+"-schedule")
+	event := busEvent("patrol", "aws.events", "Scheduled Event", "{}", rule)
+	s.add(invocation{function: settings.PatrolFunction, payload: event})
+	check(s.t, s.sleep(s.t.Context(), 0))
 }
 
 func busEvent(id, source, detailType, detail string, resources ...string) []byte {

@@ -1,11 +1,8 @@
 package emulator
 
 import (
-	"bytes"
 	"context"
 	"fmt"
-	"net/http"
-	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -16,74 +13,18 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/connect"
 	"github.com/burstguard/burstguard/shared/internal/tool/admin"
 	"github.com/burstguard/burstguard/shared/internal/tool/selftest"
-	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // selftestSite deploys the plan's settings, and fills in what moto lacks.
 func (a *account) selftestSite(o selftest.Options) (*localStack, selftest.Site) {
-	p := a.proxy
-	// moto takes a second to set each region up.
-	p.fill("ec2:DescribeRegions", func(c call) (reply, error) {
-		return ec2Reply(c, "<regionInfo><item><regionName>eu-west-1</regionName></item></regionInfo>")
-	})
-	p.fill("rbin:", canned(http.StatusOK, `{"Rules":[]}`))
-	p.fill("servicequotas:GetServiceQuota", canned(http.StatusOK, `{"Quota":{"Value":64,"Adjustable":true}}`))
-	p.fill("servicequotas:GetAWSDefaultServiceQuota", canned(http.StatusOK, `{"Quota":{"Value":5}}`))
-	p.fill("servicequotas:ListRequestedServiceQuotaChangeHistory", canned(http.StatusOK, `{}`))
-	p.fill("servicequotas:ListRequestedServiceQuotaChangeHistoryByQuota", canned(http.StatusOK, `{}`))
-	p.fill("servicequotas:RequestServiceQuotaIncrease",
-		canned(http.StatusOK, `{"RequestedQuota":{"Id":"emulator","Status":"PENDING","DesiredValue":65}}`))
-	p.fill("rds:DescribePendingMaintenanceActions", emptyRDSList)
-	p.fill("ec2:DescribeInstanceStatus", p.impairing("t3.small"))
-	p.pretendVersions()
 	local := a.deployLocally(selftest.NewPlan(o).Settings)
+	local.fillSelftestGaps()
+	local.patrol()
 	return local, selftest.Site{
 		Stack: stack, AWS: connect.Source{Config: a.config}, Ledger: local.ledger, Admin: admin.Connect(a.config),
 		Now: local.now, Tell: a.t.Logf,
 		Sleep: func(ctx context.Context, d time.Duration) error { return local.sleep(ctx, max(d, time.Minute)) },
 	}
-}
-
-// impairing fails the status checks of one type, as the self-test's boot script does.
-func (p *proxy) impairing(kind string) fillIn {
-	return func(c call) (reply, error) {
-		lookup := c
-		lookup.body = []byte(url.Values{
-			"Action": {"DescribeInstances"}, "Version": c.form["Version"], "InstanceId.1": c.form["InstanceId.1"],
-		}.Encode())
-		instance, err := p.forward(lookup)
-		if err != nil {
-			return instance, err
-		}
-		answer, err := p.forward(c)
-		if bytes.Contains(instance.body, []byte(">"+kind+"<")) {
-			answer.body = []byte(strings.NewReplacer(">ok<", ">impaired<", ">passed<", ">failed<").Replace(string(answer.body)))
-		}
-		return answer, err
-	}
-}
-
-// pretendVersions keeps the version that the self-test adds and deletes from moto, which cannot delete one.
-func (p *proxy) pretendVersions() {
-	var second string // the template that has it
-	p.fill("ec2:CreateLaunchTemplateVersion", func(c call) (reply, error) {
-		if c.caller == functionName(settings.GroupFunction) {
-			return p.forward(c)
-		}
-		second = c.form.Get("LaunchTemplateId")
-		return ec2Reply(c, "")
-	})
-	p.fill("ec2:DeleteLaunchTemplateVersions", func(c call) (reply, error) {
-		second = ""
-		return ec2Reply(c, "")
-	})
-	p.fill("ec2:DescribeLaunchTemplateVersions", func(c call) (reply, error) {
-		answer, err := p.forward(c)
-		if second != "" && second == c.form.Get("LaunchTemplateId") {
-			answer.body = bytes.ReplaceAll(answer.body, []byte("<versionNumber>1<"), []byte("<versionNumber>2<"))
-		}
-		return answer, err
-	})
 }
 
 // throttle gives a step's instance the metrics and the alarm of one that has just run out of credits.
@@ -112,12 +53,41 @@ func TestSelftestOnTheWire(t *testing.T) {
 	ready, err := site.Check(t.Context(), options)
 	check(t, err)
 	report, left := site.Run(t.Context(), ready, selftest.NewRunID())
-	for _, f := range report.Assumptions {
-		if !strings.HasPrefix(f.Reason, "needs") {
-			t.Log(f)
+	// The verdicts are about moto, so only the steps count.
+	for _, step := range report.Steps {
+		if step.Result != selftest.StepPassed {
+			t.Errorf("%+v", step)
 		}
 	}
-	t.Error(report.Steps, left, report.CleanupError)
+	if len(left) > 0 || report.CleanupError != "" {
+		t.Errorf("the cleanup left %+v: %s", left, report.CleanupError)
+	}
+	a.wantEC2Empty()
+}
+
+// wantEC2Empty asks moto itself, and goes by no tag.
+func (a *account) wantEC2Empty() {
+	ctx, own := a.t.Context(), []string{"self"}
+	instances, err := a.ec2.DescribeInstances(ctx, &ec2.DescribeInstancesInput{Filters: []types.Filter{
+		{Name: new("instance-state-name"), Values: []string{"pending", "running", "stopping", "stopped"}},
+	}})
+	check(a.t, err)
+	volumes, err := a.ec2.DescribeVolumes(ctx, &ec2.DescribeVolumesInput{})
+	check(a.t, err)
+	snapshots, err := a.ec2.DescribeSnapshots(ctx, &ec2.DescribeSnapshotsInput{OwnerIds: own})
+	check(a.t, err)
+	images, err := a.ec2.DescribeImages(ctx, &ec2.DescribeImagesInput{Owners: own})
+	check(a.t, err)
+	templates, err := a.ec2.DescribeLaunchTemplates(ctx, &ec2.DescribeLaunchTemplatesInput{})
+	check(a.t, err)
+	for kind, count := range map[string]int{
+		"instances": len(instances.Reservations), "volumes": len(volumes.Volumes), "images": len(images.Images),
+		"snapshots": len(snapshots.Snapshots), "templates": len(templates.LaunchTemplates),
+	} {
+		if count > 0 {
+			a.t.Errorf("moto still has %d %s", count, kind)
+		}
+	}
 }
 
 func TestSelftestRefusesAnInstanceInAnotherRegion(t *testing.T) {
