@@ -40,6 +40,8 @@ type plumbing struct {
 	disabledRule, throttled, outsideBoundary, firing string
 	unfed, unsubscribed, noTrail, readOnlyTrail      bool
 	events                                           int
+	// invoke, if set, answers in place of the functions.
+	invoke func(settings.Function, []byte) ([]byte, error)
 }
 
 func (p *plumbing) rights() []settings.Statement {
@@ -47,7 +49,7 @@ func (p *plumbing) rights() []settings.Statement {
 }
 
 func (p *plumbing) clients() admin.Clients {
-	return admin.Clients{Events: p, Functions: p, Groups: p, IAM: p, Queues: p, Topics: p, Trails: p}
+	return admin.Clients{Events: p, Functions: p, Groups: p, IAM: p, Invoker: p, Queues: p, Topics: p, Trails: p}
 }
 
 // call refuses what the operator's declared rights do not cover.
@@ -120,6 +122,22 @@ func (p *plumbing) GetFunctionConcurrency(_ context.Context, in *lambda.GetFunct
 	return out, p.call("lambda:GetFunctionConcurrency", account.Stack.ARN("lambda", "function:"+*in.FunctionName))
 }
 
+func (p *plumbing) Invoke(ctx context.Context, in *lambda.InvokeInput, _ ...func(*lambda.Options)) (*lambda.InvokeOutput, error) {
+	if err := p.call("lambda:InvokeFunction", account.Stack.ARN("lambda", "function:"+*in.FunctionName)); err != nil {
+		return nil, err
+	}
+	invoke := p.invoke
+	if invoke == nil {
+		invoke = func(f settings.Function, payload []byte) ([]byte, error) { return p.o.Invoke(ctx, f, payload) }
+	}
+	reply, failure := invoke(settings.Function(strings.TrimPrefix(*in.FunctionName, account.Stack.Name+"-")), in.Payload)
+	if failure == nil {
+		return &lambda.InvokeOutput{Payload: reply}, nil
+	}
+	reply, err := json.Marshal(admin.FunctionError{Message: failure.Error()})
+	return &lambda.InvokeOutput{Payload: reply, FunctionError: new("Unhandled")}, err
+}
+
 func (p *plumbing) ListEventSourceMappings(context.Context, *lambda.ListEventSourceMappingsInput, ...func(*lambda.Options)) (*lambda.ListEventSourceMappingsOutput, error) {
 	state := map[bool]string{false: "Enabled", true: "Disabled"}[p.unfed]
 	return &lambda.ListEventSourceMappingsOutput{EventSourceMappings: []lambdatypes.EventSourceMappingConfiguration{{State: &state}}},
@@ -146,7 +164,8 @@ func (p *plumbing) SimulatePrincipalPolicy(_ context.Context, in *iam.SimulatePr
 	out := &iam.SimulatePrincipalPolicyOutput{}
 	for _, action := range in.ActionNames {
 		result := iamtypes.EvaluationResult{EvalActionName: &action, EvalDecision: iamtypes.PolicyEvaluationDecisionTypeAllowed}
-		if action == "ec2:StopInstances" && (!settings.Mode(given[settings.TagMode]).Changes() || given[settings.TagRecovering]+given["env"] == "") {
+		swept := given[settings.TagDeleteAfter] != ""
+		if action == "ec2:StopInstances" && !swept && (!settings.Mode(given[settings.TagMode]).Changes() || given[settings.TagRecovering]+given["env"] == "") {
 			result.EvalDecision = iamtypes.PolicyEvaluationDecisionTypeImplicitDeny
 		}
 		if action == p.outsideBoundary {
