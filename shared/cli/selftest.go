@@ -31,7 +31,7 @@ func (a *app) selftest() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "selftest",
 		Short: "Prove a stack on small resources of its own, in a sandbox account",
-		Long: "Make small resources in an empty sandbox account, have the deployed stack fix, roll back and sweep them,\n" +
+		Long: "Make small resources in an empty sandbox account, have the stack fix, roll back and sweep them,\n" +
 			"and report on each assumption about AWS. It costs money, and removes what it made.",
 		Example: `  burstguard selftest --plan
   burstguard selftest --account 123456789012

@@ -129,7 +129,8 @@ func (c *client) runPublicImage(in *ec2.RunInstancesInput, tags resource.Tags) (
 	}
 	c.Launch(spec)
 	launched := c.instancesByID[spec.ID]
-	c.launchVolume(launched, copyAs[ec2types.LaunchTemplateBlockDeviceMapping](in.BlockDeviceMappings[0]), nil, volumeTags)
+	root := copyAs[ec2types.LaunchTemplateBlockDeviceMapping](in.BlockDeviceMappings[0])
+	c.launchVolume(launched, root, nil, volumeTags)
 	c.saveForStaleReads(spec.ID, c.now)
 	if script.shutdownAfter > 0 {
 		end := c.stop

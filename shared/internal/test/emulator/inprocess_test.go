@@ -57,7 +57,8 @@ func (a *account) deployLocally(settingsText string) *localStack {
 	t := a.t
 	deployed, err := settings.Parse(settings.FileName, []byte(settingsText))
 	check(t, err)
-	s := &localStack{account: a, ledger: ledger.New(&ledger.Memory{}), handlers: map[settings.Function]handler.Handler{}}
+	s := &localStack{account: a, ledger: ledger.New(&ledger.Memory{})}
+	s.handlers = map[settings.Function]handler.Handler{}
 	for _, function := range settings.Functions() {
 		config := a.config.Copy()
 		config.Credentials = credentials.NewStaticCredentialsProvider(functionName(function), "testing", "")
@@ -169,7 +170,8 @@ func (s *localStack) sleep(ctx context.Context, d time.Duration) error {
 			s.t.Errorf("%s failed: %v", next.function, err)
 		case next.inMachine:
 			if check(s.t, json.Unmarshal(output, &turn)); !turn.Done {
-				s.add(invocation{s.now().Add(time.Duration(turn.WaitSeconds) * time.Second), turn.Function, output, true})
+				due := s.now().Add(time.Duration(turn.WaitSeconds) * time.Second)
+				s.add(invocation{due: due, function: turn.Function, payload: output, inMachine: true})
 			}
 		}
 	}

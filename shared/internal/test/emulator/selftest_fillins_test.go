@@ -134,7 +134,8 @@ func (p *proxy) pretendThroughputMode() {
 	p.fill("elasticfilesystem:DescribeFileSystems", func(c call) (reply, error) {
 		answer, err := p.forward(c)
 		if asked.ThroughputMode != "" {
-			answer.body = reportedMode.ReplaceAll(answer.body, fmt.Appendf(nil, `"ThroughputMode": %q`, asked.ThroughputMode))
+			mode := fmt.Appendf(nil, `"ThroughputMode": %q`, asked.ThroughputMode)
+			answer.body = reportedMode.ReplaceAll(answer.body, mode)
 		}
 		return answer, err
 	})

@@ -98,7 +98,8 @@ func TestSelftestRefusesAnInstanceInAnotherRegion(t *testing.T) {
 		MinCount: new(int32(1)), MaxCount: new(int32(1)),
 	}, func(o *ec2.Options) { o.Region = "eu-west-1" })
 	check(t, err)
-	if _, err := site.Check(t.Context(), selftest.Options{}); !strings.Contains(fmt.Sprint(err), "in eu-west-1 it holds") {
+	_, err = site.Check(t.Context(), selftest.Options{})
+	if !strings.Contains(fmt.Sprint(err), "in eu-west-1 it holds") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -41,7 +41,7 @@ func needsDays(name Name, what string) assumption {
 	return assumption{name: name, whyNot: "needs days, " + what}
 }
 
-// assumptions are in the order of docs/internals/assumptions.md.
+// assumptions are all that docs/internals/assumptions.md names.
 var assumptions = []assumption{
 	needsPerson("iam-simulator", "to compare doctor's findings with the roles"),
 	needsPerson("notice-filter", "with a filtered subscription"),

@@ -119,7 +119,8 @@ func (c clients) listAssets(ctx context.Context, all *collector, kind resource.K
 }
 
 func (c clients) listGroups(ctx context.Context, all *collector) error {
-	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(c.groupAPI, &autoscaling.DescribeAutoScalingGroupsInput{})
+	every := &autoscaling.DescribeAutoScalingGroupsInput{}
+	pages := autoscaling.NewDescribeAutoScalingGroupsPaginator(c.groupAPI, every)
 	return paging.Each(ctx, pages, func(page *autoscaling.DescribeAutoScalingGroupsOutput) {
 		for _, g := range page.AutoScalingGroups {
 			tags := resource.Tags{}
@@ -130,7 +131,8 @@ func (c clients) listGroups(ctx context.Context, all *collector) error {
 			input := &autoscaling.DeleteAutoScalingGroupInput{
 				AutoScalingGroupName: g.AutoScalingGroupName, ForceDelete: new(true),
 			}
-			all.add(resource.GroupID(aws.ToString(g.AutoScalingGroupName)), tags, deleting, func(ctx context.Context) error {
+			id := resource.GroupID(aws.ToString(g.AutoScalingGroupName))
+			all.add(id, tags, deleting, func(ctx context.Context) error {
 				_, err := c.groupAPI.DeleteAutoScalingGroup(ctx, input)
 				return err
 			})

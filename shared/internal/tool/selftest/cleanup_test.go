@@ -137,9 +137,7 @@ func TestCleanupFinishesAKilledRunFromTheTagsAlone(t *testing.T) {
 			before := b.holdings()
 			b.kill(at)
 			b.wait(10 * time.Minute)
-			if _, err := b.site.Check(t.Context(), everything); err == nil || !strings.Contains(err.Error(), "--cleanup") {
-				t.Errorf("a new run gets %v", err)
-			}
+			b.wantRefusal("use --cleanup")
 			// It has no run id, no ledger and no stack.
 			site := Site{AWS: b.site.AWS, Now: b.site.Now, Sleep: b.site.Sleep}
 			found, err := site.Leftovers(t.Context())

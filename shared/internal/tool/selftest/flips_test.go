@@ -200,7 +200,9 @@ var flips = []struct {
 			}
 		}})
 	}},
-	{fifthVolumeChange, "another code", func(b *sandbox) { b.reword("ec2:ModifyVolume", "TooManyModifications", "Wait.") }},
+	{fifthVolumeChange, "another code", func(b *sandbox) {
+		b.reword("ec2:ModifyVolume", "TooManyModifications", "Wait.")
+	}},
 	{fifthVolumeChange, "the second is refused", func(b *sandbox) {
 		b.refuse("VolumeModificationRateExceeded", "Wait 6 hours.", func(c account.Call) bool {
 			return c.Action == "ec2:ModifyVolume" && c.Function == operator

@@ -128,7 +128,8 @@ func (o Options) steps() []step {
 }
 
 func volumeHourly(size resource.GiB) resource.USD {
-	return catalog.FallbackPrices().Monthly(resource.VolumeSpec{Type: resource.GP2, Size: size}) / resource.HoursPerMonth
+	spec := resource.VolumeSpec{Type: resource.GP2, Size: size}
+	return catalog.FallbackPrices().Monthly(spec) / resource.HoursPerMonth
 }
 
 // surplusHourly is what full load costs an instance on unlimited credits.

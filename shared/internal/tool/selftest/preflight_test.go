@@ -77,7 +77,8 @@ func (twoRegions) DescribeRegions(
 func TestABarredRegionIsAWarningAndAnUnreadOneARefusal(t *testing.T) {
 	failing := func(code string) *sandbox {
 		b := newSandbox(t, Options{}, "")
-		b.site.AWS.StandIns = slices.Insert(b.site.AWS.StandIns, 0, connect.StandIn(twoRegions{b.site.connect().networkAPI}))
+		regions := twoRegions{b.site.connect().networkAPI}
+		b.site.AWS.StandIns = slices.Insert(b.site.AWS.StandIns, 0, connect.StandIn(regions))
 		b.bend(bent{instancesAsked: func(_ *ec2.DescribeInstancesInput, o ec2.Options) error {
 			if o.Region == "eu-west-1" {
 				return refusal(code, "No.")
@@ -87,7 +88,8 @@ func TestABarredRegionIsAWarningAndAnUnreadOneARefusal(t *testing.T) {
 		return b
 	}
 	failing("InternalError").wantRefusal("listing the instances in eu-west-1")
-	if warnings := failing("UnauthorizedOperation").ready().Warnings; !strings.Contains(fmt.Sprint(warnings), "eu-west-1") {
+	warnings := failing("UnauthorizedOperation").ready().Warnings
+	if !strings.Contains(fmt.Sprint(warnings), "eu-west-1") {
 		t.Errorf("the warnings are %q", warnings)
 	}
 }

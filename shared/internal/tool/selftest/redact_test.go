@@ -11,7 +11,8 @@ import (
 )
 
 // simulatedIdentifiers are written apart from the redactor's own patterns.
-var simulatedIdentifiers = regexp.MustCompile(account.Number + `|0fee|0a1b2c|arn:|test2345|sandbox-admin|\d+\.\d+\.\d+\.\d+`)
+var simulatedIdentifiers = regexp.MustCompile(
+	account.Number + `|0fee|0a1b2c|arn:|test2345|sandbox-admin|\d+\.\d+\.\d+\.\d+`)
 
 func wantNoIdentifiers(t *testing.T, r Report) {
 	t.Helper()
@@ -26,15 +27,16 @@ func TestIdentifiersAreTakenOutAndCausesStay(t *testing.T) {
 	site := Site{Stack: settings.Stack{Name: "acme-prod"}, Caller: "assumed-role/Sandbox/jo.doe"}
 	for text, want := range map[string]string{
 		"User: arn:aws:sts::111122223333:assumed-role/A/b is not authorized": "User: [arn] is not authorized",
-		"Encoded authorization failure message: Zm9v-YmFy":                   "Encoded authorization failure message: [token]",
-		"i-0123456789abcdef0 and vol-01234567 in subnet-0123456789abcdef0":   "[i] and [vol] in [subnet]",
-		"account 111122223333":                                    "account [account]",
-		`Post "https://ec2.proxy.acme.com/": dial 10.1.2.3:443`:   "Post [name]: dial [address]:443",
-		"lookup proxy.acme.example, 2001:db8::1":                  "lookup [host], [address]",
-		"RequestID: 01234567-89ab-cdef-0123-456789abcdef":         "RequestID: [id]",
-		"asg/burstguard-selftest-abcd2345-group of a@b.example":   "[name] of [email]",
-		"the table acme-prod-ledger, as jo.doe":                   "the table [name], as [name]",
-		"ec2:ModifyVolume on a t3.micro isn't in the group's way": "ec2:ModifyVolume on a t3.micro isn't in the group's way",
+		"Encoded authorization failure message: Zm9v-YmFy": "Encoded authorization failure message: " +
+			"[token]",
+		"i-0123456789abcdef0 and vol-01234567 in subnet-0123456789abcdef0": "[i] and [vol] in [subnet]",
+		"account 111122223333":                                  "account [account]",
+		`Post "https://ec2.proxy.acme.com/": dial 10.1.2.3:443`: "Post [name]: dial [address]:443",
+		"lookup proxy.acme.example, 2001:db8::1":                "lookup [host], [address]",
+		"RequestID: 01234567-89ab-cdef-0123-456789abcdef":       "RequestID: [id]",
+		"asg/burstguard-selftest-abcd2345-group of a@b.example": "[name] of [email]",
+		"the table acme-prod-ledger, as jo.doe":                 "the table [name], as [name]",
+		"ec2:ModifyVolume isn't a t3.micro's":                   "ec2:ModifyVolume isn't a t3.micro's",
 	} {
 		if got := site.redactor()(text); got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -1,6 +1,8 @@
 package selftest
 
 import (
+	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -94,7 +96,8 @@ func TestANewDeadLetterFailsTheRun(t *testing.T) {
 	b.dropped = 3
 	b.After(time.Minute, func() { b.dropped++ })
 	report := b.run(t.Context())
-	if got := report.outcome(stepDeadLetters); report.Err() == nil || !strings.Contains(got.Reason, "gained 1 message") {
+	got := report.outcome(stepDeadLetters)
+	if report.Err() == nil || !strings.Contains(got.Reason, "gained 1 message") {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -123,5 +126,20 @@ func TestAStackThatCannotActFailsItsStepWithinThePlan(t *testing.T) {
 			wantNoIdentifiers(t, report)
 			b.wantOnly(nil)
 		})
+	}
+}
+
+func TestTheGuideAgreesWithThePlan(t *testing.T) {
+	guide, err := os.ReadFile("../../../../docs/guides/selftest.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	plan := NewPlan(Options{})
+	for _, want := range []string{
+		plan.Settings, fmt.Sprintf("%d minutes and $%.2f", plan.Minutes, plan.USD), fmt.Sprintf("%d vCPUs", plan.VCPUs),
+	} {
+		if !strings.Contains(string(guide), want) {
+			t.Errorf("the guide does not say %q", want)
+		}
 	}
 }

@@ -163,7 +163,8 @@ func takeReadings(t *task) error {
 }
 
 func (t *task) readAddress(id resource.ID) error {
-	reply, err := t.assets.Lists.DescribeInstances(t.ctx, &ec2.DescribeInstancesInput{InstanceIds: []string{string(id)}})
+	input := &ec2.DescribeInstancesInput{InstanceIds: []string{string(id)}}
+	reply, err := t.assets.Lists.DescribeInstances(t.ctx, input)
 	if err != nil {
 		return fmt.Errorf("reading the address: %w", err)
 	}
@@ -223,7 +224,8 @@ func (t *task) timeMetrics(id resource.ID) error {
 			return err
 		}
 		if !arrived {
-			t.settle(metricDelay, Failed, "a datapoint was still missing %s after its period", resource.Span(assumedDelay))
+			t.settle(metricDelay, Failed, "a datapoint was still missing %s after its period",
+				resource.Span(assumedDelay))
 			return nil
 		}
 		longest = max(longest, t.Now().Sub(until))

@@ -121,7 +121,8 @@ func (t *task) lackingNodePrices() ([]string, error) {
 
 func (t *task) lackingClasses() ([]string, error) {
 	var lacking []string
-	for _, class := range []struct{ code, name string }{{"L-2C3B7624", "Trn/OnDemand"}, {"L-F7808C92", "HPC/OnDemand"}} {
+	classes := []struct{ code, name string }{{"L-2C3B7624", "Trn/OnDemand"}, {"L-F7808C92", "HPC/OnDemand"}}
+	for _, class := range classes {
 		quota, err := t.quotas.Quota(t.ctx, resource.QuotaID("ec2", class.code))
 		if err != nil {
 			return nil, err

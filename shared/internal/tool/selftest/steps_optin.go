@@ -31,7 +31,8 @@ func changeDatabase(t *task) error {
 	if err := t.order(id, `{"storage_type": "gp3"}`); err != nil {
 		return err
 	}
-	if err := awaitDatabase("RDS to report gp3", func() bool { return d.Spec.Storage.Type == resource.GP3 }); err != nil {
+	err = awaitDatabase("RDS to report gp3", func() bool { return d.Spec.Storage.Type == resource.GP3 })
+	if err != nil {
 		return err
 	}
 	_, err = t.databases.SetStorage(t.ctx, d, resource.VolumeSpec{Type: resource.GP2, Size: databaseGiB})
