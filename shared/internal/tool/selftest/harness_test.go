@@ -10,12 +10,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 	"github.com/aws/aws-sdk-go-v2/service/eventbridge"
 	eventtypes "github.com/aws/aws-sdk-go-v2/service/eventbridge/types"
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 
 	"github.com/burstguard/burstguard/internal/awstest"
+	"github.com/burstguard/burstguard/shared/internal/aws/alarms"
 	"github.com/burstguard/burstguard/shared/internal/aws/connect"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
 	"github.com/burstguard/burstguard/shared/internal/store/ledger"
@@ -192,6 +194,15 @@ func (b *sandbox) wantOnly(want []string) {
 		b.wait(later)
 		if got := b.holdings(); !slices.Equal(got, want) {
 			b.t.Fatalf("%s after the cleanup the account holds %q, want %q", later, got, want)
+		}
+	}
+	listed, err := alarms.New(b.AWS(operator)).API.DescribeAlarms(b.t.Context(), &cloudwatch.DescribeAlarmsInput{})
+	if err != nil {
+		b.t.Fatal(err)
+	}
+	for _, alarm := range listed.MetricAlarms {
+		if simulatedIdentifiers.MatchString(*alarm.AlarmName) {
+			b.t.Errorf("the stack still has the alarm %s", *alarm.AlarmName)
 		}
 	}
 }
