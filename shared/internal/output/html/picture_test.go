@@ -84,7 +84,8 @@ volumes: [{id: vol-00000001, type: sc1, size_gib: 1024, attached_to: i-00000001,
 	rate := Simulation{Run: run}.Buckets("vol-00000001")[0].Rate
 	wanted, baseline := rate[0], rate[len(rate)-1]
 	var got []float64
-	for _, at := range []time.Time{run.Start.Add(time.Hour), run.End.Add(-time.Minute)} {
+	// The conversion takes longer than the bucket lasts, so it begins within minutes.
+	for _, at := range []time.Time{run.Start.Add(time.Minute), run.End.Add(-time.Minute)} {
 		got = append(got, math.Round(wanted.at(at)/(1<<20)), baseline.at(at)/(1<<20))
 	}
 	if want := []float64{70, 12, 70, 125}; !slices.Equal(got, want) {

@@ -124,6 +124,10 @@ func TestTypesAndPricesSurviveTheRoundTrip(t *testing.T) {
 	equal(t, prices.EBS, catalog.FallbackPrices().EBS)
 	served := must(f.api.EC2.InstanceTypes(ctx))
 	for i, kind := range typetable.All() {
+		kind.Cores = served[i].Cores // the table has none
+		if kind.Cores != kind.VCPUs && 2*kind.Cores != kind.VCPUs {
+			t.Fatalf("%s has %d cores for %d vCPUs", kind.Name, kind.Cores, kind.VCPUs)
+		}
 		equal(t, served[i], kind)
 		if want, _ := catalog.FallbackPrices().Hourly(kind.Name); math.Abs(float64(prices.Instances[kind.Name]-want)) > 1e-9 {
 			t.Fatalf("%s costs %v, want %v", kind.Name, prices.Instances[kind.Name], want)

@@ -159,8 +159,8 @@ func (r *throttleRound) needsReading(watch *casefile.Watch, known knownCases) bo
 			return false
 		case !known.readAt.After(watch.LookedAt):
 			return true
-		case t.Status == casefile.Throttled && t.Page == "" && t.Cause != "":
-			return true // no page goes out on an old reading
+		case t.Status == casefile.Throttled && t.Cause != "" && t.Cause != r.state.Pages[t.Page].Cause:
+			return true // no page goes out on an old reading, be it the first or that of a new cause
 		case r.state.Pages[t.Page].Unsent:
 			return true // nor is one sent again on it
 		case t.Status == casefile.Throttled || t.Page != "":
