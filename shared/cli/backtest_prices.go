@@ -35,7 +35,7 @@ func (f *backtestFlags) registerPrices(cmd *cobra.Command) {
 		slices.Sorted(maps.Keys(platformWords))...)
 	flags.StringVar(&f.Region, "region", "", "AWS region; without --live-prices, us-east-1's prices stand in")
 	flags.Float64Var((*float64)(&f.Hourly), "hourly-usd", 0,
-"what you pay for --type; other types keep their proportion")
+		"what you pay for --type; other types keep their proportion")
 	flags.BoolVar(&f.livePrices, "live-prices", false, "read prices from the Price List, which needs credentials")
 	flags.StringVar(&f.profile, "profile", "", "with --live-prices, the AWS profile")
 }

@@ -27,7 +27,7 @@ func (a *app) root() *cobra.Command {
 	}
 	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.checkCommand(),
 		a.event(), a.validate(), a.schema())
-	group("With read-only credentials:", a.scan(), a.explain(), a.quota())
+	group("With read-only credentials:", a.scan(), a.explain(), a.capture(), a.quota())
 	group("With your own EC2 rights:", a.enroll(), a.restore())
 	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(),
 		a.patch(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume(), a.report(), a.doctor(), a.uninstall())

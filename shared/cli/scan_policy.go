@@ -21,13 +21,17 @@ type iamStatement struct {
 
 // withScanPolicy adds --policy, which needs no credentials, since it is how one gets them.
 func (a *app) withScanPolicy(cmd *cobra.Command) *cobra.Command {
-	wanted := cmd.Flags().Bool("policy", false, "print the read-only IAM policy that a scan needs, and scan nothing")
+	return a.withPolicy(cmd, "print the read-only IAM policy that a scan needs, and scan nothing", settings.ScanRights)
+}
+
+func (a *app) withPolicy(cmd *cobra.Command, usage string, rights func() []string) *cobra.Command {
+	wanted := cmd.Flags().Bool("policy", false, usage)
 	run := cmd.RunE
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !*wanted {
 			return run(cmd, args)
 		}
-		return report.JSON(a.out, iamPolicy{"2012-10-17", []iamStatement{{"Allow", settings.ScanRights(), "*"}}})
+		return report.JSON(a.out, iamPolicy{"2012-10-17", []iamStatement{{"Allow", rights(), "*"}}})
 	}
 	return cmd
 }

@@ -26,13 +26,18 @@ func (a *app) simulate() *cobra.Command {
 			"clock. The same scenario and seed give the same result. docs/scenarios.md has the format.",
 		Example: `  burstguard demo --scenario > fleet.yaml
   burstguard simulate fleet.yaml --html fleet.html
-  burstguard simulate fleet.yaml --without --json`,
+  burstguard simulate fleet.yaml --without --json
+  burstguard simulate fleet/scenario.yaml --compare --settings burstguard.yaml --html answer.html`,
 		Args: oneArg("a scenario file"),
 	}
 	asJSON, page := jsonFlag(cmd), htmlFlag(cmd)
 	var options sim.Options
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed of noise, metric gaps and ids")
 	cmd.Flags().BoolVar(&options.Without, "without", false, "leave burstguard undeployed, for comparison")
+	compared := cmd.Flags().Bool("compare", false, "run with and without burstguard, and report the difference")
+	cmd.MarkFlagsMutuallyExclusive("compare", "without")
+	loaded := settingsFlag(cmd, "settings `file` to run under, in place of the scenario's")
+	enroll := enrollFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := scenario.Load(args[0])
 		if err != nil {
@@ -41,9 +46,17 @@ func (a *app) simulate() *cobra.Command {
 		for _, warning := range s.Warnings {
 			a.warn("%s", warning)
 		}
+		if flagText(cmd, "settings") != "" {
+			s.Adopt(*loaded)
+		}
+		s.Enroll = enroll.or(s.Enroll)
 		options.Setups = page.wanted()
 		options.Progress = a.progress(s, time.Now)
 		defer sim.CollectLessOften(s)()
+		name := cmp.Or(s.Name, args[0])
+		if *compared {
+			return a.compare(cmd.Context(), name, s, options, *asJSON, page)
+		}
 		result, err := sim.Run(cmd.Context(), s, options)
 		if err != nil {
 			return err
@@ -52,7 +65,6 @@ func (a *app) simulate() *cobra.Command {
 			a.warn("%s", warning.Text)
 		}
 		result.AddWarnings(s.Warnings)
-		name := cmp.Or(s.Name, args[0])
 		text := func(p *report.Printer) {
 			p.Heading("Simulated %s from %s for %s", name, p.Clock(result.Start), s.Duration)
 			printSimulatedSummary(p, result, !options.Without)

@@ -79,6 +79,7 @@ func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
 			return nil, err
 		}
 	}
+	s = s.Enrolled()
 	if options.NewHandler == nil {
 		options.NewHandler = NewHandler
 	}

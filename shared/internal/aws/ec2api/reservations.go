@@ -33,7 +33,20 @@ func (c Client) Reservations(ctx context.Context) ([]commitment.Reservation, err
 			usage.Zone = aws.ToString(r.AvailabilityZone)
 		}
 		use := commitment.Use{Usage: usage, Count: float64(aws.ToInt32(r.InstanceCount))}
-		all = append(all, commitment.Reservation{Use: use, End: aws.ToTime(r.End)})
+		fee := resource.USD(use.Count * hourlyFee(&r))
+		all = append(all, commitment.Reservation{Use: use, End: aws.ToTime(r.End), Hourly: fee})
 	}
 	return all, nil
+}
+
+// hourlyFee is for one instance.
+func hourlyFee(r *types.ReservedInstances) float64 {
+	fee := float64(aws.ToFloat32(r.UsagePrice))
+	for _, charge := range r.RecurringCharges {
+		fee += aws.ToFloat64(charge.Amount)
+	}
+	if hours := float64(aws.ToInt64(r.Duration)) / 3600; hours > 0 {
+		fee += float64(aws.ToFloat32(r.FixedPrice)) / hours
+	}
+	return fee
 }

@@ -3,6 +3,7 @@ package elbapi
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -10,7 +11,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/elasticloadbalancingv2/types"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
-	"github.com/burstguard/burstguard/shared/internal/aws/paging"
 	"github.com/burstguard/burstguard/shared/internal/aws/sdkvalue"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -21,19 +21,11 @@ const defaultDrainSeconds = 300
 // TargetsOf finds an instance in the target groups whose ARNs match a pattern. No call goes from an instance to its
 // groups, so each is asked.
 func (c Client) TargetsOf(ctx context.Context, id resource.ID, patterns ...string) ([]resource.Target, error) {
-	var groups []string
-	pages := elb.NewDescribeTargetGroupsPaginator(c.API, &elb.DescribeTargetGroupsInput{PageSize: aws.Int32(400)})
-	err := paging.Each(ctx, pages, func(page *elb.DescribeTargetGroupsOutput) {
-		for _, group := range page.TargetGroups {
-			arn := aws.ToString(group.TargetGroupArn)
-			if group.TargetType == types.TargetTypeEnumInstance && settings.Listed(patterns, arn) {
-				groups = append(groups, arn)
-			}
-		}
-	})
+	groups, err := c.InstanceGroups(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("listing target groups: %w", err)
+		return nil, err
 	}
+	groups = slices.DeleteFunc(groups, func(arn string) bool { return !settings.Listed(patterns, arn) })
 	var all []resource.Target
 	for _, group := range groups {
 		targets, _, err := c.targetsIn(ctx, group, id)

@@ -32,6 +32,9 @@ type Reservation struct {
 	Use
 	// End is zero if it is not known.
 	End time.Time `json:"end,omitzero"`
+	// Hourly is what the whole purchase costs an hour, with any upfront payment spread over its term. No change
+	// alters it, so it is not stored.
+	Hourly resource.USD `json:"-"`
 }
 
 // PlanKind is a kind of Savings Plan, as AWS spells it.

@@ -249,7 +249,7 @@ func (a *Account) launchMember(g *group, s *slot, from *version) (*instance, err
 	spec.ID = a.newResourceID("i")
 	spec.State = resource.Stopped
 	spec.CreditMode = from.creditMode()
-	spec.CreditBalance = nil
+	spec.CreditBalance, spec.CreditSurplus = nil, 0
 	spec.EBSIOBalance = nil
 	spec.EBSByteBalance = nil
 	spec.Tags = from.tagsFor(ec2types.ResourceTypeInstance)

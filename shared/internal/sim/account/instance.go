@@ -109,6 +109,7 @@ func (a *Account) addInstance(spec *scenario.Instance) *instance {
 		in.cpu.SetBalance(*spec.CreditBalance)
 		in.cpu.SetMode(in.mode)
 	}
+	in.cpu.Owe(spec.CreditSurplus)
 	if spec.EBSIOBalance != nil {
 		in.ebs.SetIOBalance(*spec.EBSIOBalance)
 	}

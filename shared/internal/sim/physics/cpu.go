@@ -106,6 +106,13 @@ func (c *CPU) SetBalance(credits float64) {
 	c.launch = credits - c.earned.level
 }
 
+// Owe replaces the credits in hand with a debt, if there is one.
+func (c *CPU) Owe(credits float64) {
+	if credits > 0 {
+		c.earned.level, c.surplus = 0, credits
+	}
+}
+
 // SetMode switches the credit mode and returns the surplus credits billed for it.
 func (c *CPU) SetMode(mode resource.CreditMode) (charged float64) {
 	c.unlimited = mode == resource.Unlimited && c.Burstable()

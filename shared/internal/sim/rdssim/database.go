@@ -88,6 +88,7 @@ func newDatabase(a *account.Account, s *scenario.Scenario, given *scenario.Datab
 	setIfGiven(given.EBSByteBalance, d.ebs.SetByteBalance)
 	d.cpu.SetBalance(d.cpu.Cap())
 	setIfGiven(given.CreditBalance, d.cpu.SetBalance)
+	d.cpu.Owe(given.CreditSurplus)
 	for _, ago := range slices.Backward(slices.Sorted(slices.Values(given.StorageChangedAgo))) {
 		d.noteStorageChange(d.start.Add(-time.Duration(ago)), ByPerson)
 	}

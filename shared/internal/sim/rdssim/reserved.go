@@ -84,3 +84,6 @@ func (c client) describeReserved(id string, r account.Reserved) types.ReservedDB
 		},
 	}
 }
+
+// ListHourly is the simulated list price of an hour of one instance that a reservation covers.
+func ListHourly(r scenario.Reservation) resource.USD { return hourOfReserved(r).Hourly }

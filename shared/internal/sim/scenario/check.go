@@ -79,6 +79,7 @@ func (c *checker) scenario(s *Scenario) {
 	c.estate(s)
 	c.services(s)
 	c.commitments(s)
+	c.capture(s)
 	for i := range s.Alarms {
 		c.alarm(item("alarms", i), &s.Alarms[i])
 	}

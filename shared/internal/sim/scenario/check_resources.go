@@ -43,6 +43,7 @@ func (c *checker) instance(at string, in *Instance, since Duration) {
 			c.fail(at+"."+feature.key, "%s has no %s; remove the key or choose another type", in.Type, feature.name)
 		}
 	}
+	c.surplus(at, in.CreditSurplus, t, in.CreditMode)
 	c.placement(at, in, t)
 	c.hardware(at, in, t)
 	c.percent(at+".ebs_io_balance", in.EBSIOBalance)
@@ -51,6 +52,16 @@ func (c *checker) instance(at string, in *Instance, since Duration) {
 	c.between(at+".connection_allowance", in.ConnectionAllowance, 0, 1e10)
 	c.patterns(at+".fails_status_checks_on", in.FailsStatusChecksOn)
 	c.load(at+".load", in.Load.curves(), in.Load.Texture)
+}
+
+func (c *checker) surplus(at string, owed float64, t resource.InstanceType, mode resource.CreditMode) {
+	if owed == 0 {
+		return
+	}
+	if !t.Burstable || cmp.Or(mode, physics.DefaultCreditMode(t.Name)) != resource.Unlimited {
+		c.fail(at+".credit_surplus", "only a burstable type in unlimited mode owes credits; remove the key")
+	}
+	c.between(at+".credit_surplus", owed, 0, physics.NewCPU(t).Cap())
 }
 
 func (c *checker) placement(at string, in *Instance, t resource.InstanceType) {

@@ -55,8 +55,8 @@ func (r Reservation) ForDatabases() bool { return strings.HasPrefix(string(r.Typ
 func (s *Scenario) EngineOf(r Reservation) physics.Engine {
 	family := resource.DatabaseClass(r.Type).InstanceType().Family()
 	inFamily := slices.IndexFunc(s.Databases, func(d Database) bool {
-return d.Class.InstanceType().Family() == family
-})
+		return d.Class.InstanceType().Family() == family
+	})
 	if r.Engine == "" && inFamily >= 0 {
 		return s.Databases[inFamily].Engine
 	}

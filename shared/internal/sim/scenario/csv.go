@@ -31,7 +31,7 @@ func (f *seriesFiles) stepsOf(curve namedCurve) ([]Step, error) {
 	steps, known := f.read[r]
 	if !known {
 		var err error
-		if steps, err = f.load(r); err != nil {
+		if steps, err = f.load(r, curve.curve.Estimated > 0); err != nil {
 			return nil, err
 		}
 		f.read[r] = steps
@@ -45,7 +45,7 @@ func (f *seriesFiles) stepsOf(curve namedCurve) ([]Step, error) {
 }
 
 // load puts a file's first point at the scenario's start, whatever its date.
-func (f *seriesFiles) load(r reading) ([]Step, error) {
+func (f *seriesFiles) load(r reading, estimated bool) ([]Step, error) {
 	read, err := series.Read(r.path, series.Options{Quantity: r.quantity, Unit: r.unit})
 	if err != nil {
 		return nil, err
@@ -56,7 +56,8 @@ func (f *seriesFiles) load(r reading) ([]Step, error) {
 	}
 	f.warnings = append(f.warnings, read.Warnings...)
 	// In a recording this is more often an error of measurement than demand.
-	if r.quantity == series.CPU && slices.ContainsFunc(steps, func(step Step) bool { return step.Value > 100 }) {
+	over := func(step Step) bool { return step.Value > 100 }
+	if r.quantity == series.CPU && !estimated && slices.ContainsFunc(steps, over) {
 		f.warnings = append(f.warnings,
 			r.path+": values over 100% count as demand that the instance cannot serve; backtest would clamp them")
 	}

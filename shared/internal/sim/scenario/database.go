@@ -40,6 +40,8 @@ type Database struct {
 	Pending bool          `yaml:"pending" json:"pending"`
 	Tags    resource.Tags `yaml:"tags" json:"tags"`
 
+	// CreditSurplus is the credits that it owes at the start.
+	CreditSurplus float64 `yaml:"credit_surplus" json:"-"`
 	// The class's own EBS buckets, in percent. Nil is full.
 	EBSIOBalance   *float64 `yaml:"ebs_io_balance" json:"-"`
 	EBSByteBalance *float64 `yaml:"ebs_byte_balance" json:"-"`
@@ -198,6 +200,8 @@ func (d *Database) checkClass(c *checker, at string) {
 		hardware, _ := HardwareOf(d.Class)
 		c.between(at+".credit_balance", *d.CreditBalance, 0, physics.NewCPU(hardware).Cap())
 	}
+	hardware, _ := HardwareOf(d.Class)
+	c.surplus(at, d.CreditSurplus, hardware, "")
 	c.percent(at+".ebs_io_balance", d.EBSIOBalance)
 	c.percent(at+".ebs_byte_balance", d.EBSByteBalance)
 	c.classPatterns(at+".no_capacity", d.NoCapacity)

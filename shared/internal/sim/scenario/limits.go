@@ -16,6 +16,12 @@ const (
 	maxRereadMiB = 32
 )
 
+// The limits that a program which writes scenarios has to plan for.
+const (
+	MaxResourceDays = maxResourceDays
+	MaxSeriesSteps  = maxSeriesSteps
+)
+
 // ResourceDays is the size of a run: its resources that have metrics, times its days with their history.
 func (s *Scenario) ResourceDays() int {
 	days := func(d Duration) float64 { return float64(min(d, longest)) / float64(resource.Day) }

@@ -73,8 +73,10 @@ type Curve struct {
 	// Every repeats the steps, before the start too.
 	Every Duration `yaml:"every"`
 	// CSV names the series file that Parse read the steps from.
-	CSV     string `yaml:"csv"`
-	Texture `yaml:",inline"`
+	CSV string `yaml:"csv"`
+	// Estimated is for how long a limit hid the demand, so that the steps are an estimate. It changes no run.
+	Estimated Duration `yaml:"estimated"`
+	Texture   `yaml:",inline"`
 }
 
 // Constant is demand that never changes.

@@ -26,6 +26,10 @@ type Scenario struct {
 	History Duration `yaml:"history"`
 	// Settings is nil for the defaults.
 	Settings *settings.Settings `yaml:"settings"`
+	// Enroll is the mode of every resource that has no burstguard:mode tag. Empty leaves those as they are.
+	Enroll settings.Mode `yaml:"enroll"`
+	// Capture is what `burstguard capture` saw beside the loads, and nil in a scenario that a person wrote.
+	Capture *Capture `yaml:"capture"`
 	// MetricGaps is the share of datapoints that never arrive.
 	MetricGaps float64 `yaml:"metric_gaps"`
 	// RegionTypes are patterns of the only instance types that EC2 and the Price List name. None means all.
@@ -139,6 +143,8 @@ type Instance struct {
 
 	// Age is the time since launch, at the scenario's start.
 	Age Duration `yaml:"age" json:"-"`
+	// CreditSurplus is the credits that it owes at the start, in unlimited mode.
+	CreditSurplus float64 `yaml:"credit_surplus" json:"-"`
 	// The instance's own EBS buckets, in percent. Nil is full.
 	EBSIOBalance   *float64 `yaml:"ebs_io_balance" json:"-"`
 	EBSByteBalance *float64 `yaml:"ebs_byte_balance" json:"-"`

@@ -1,0 +1,101 @@
+package capture
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+)
+
+// batchMetrics is about how many series are read between two reports of progress.
+const batchMetrics = 200
+
+type key struct {
+	id     resource.ID
+	metric string
+}
+
+// readings are a batch's series, by the resources' real ids.
+type readings struct {
+	length int
+	series map[key]samples
+	// before has the datapoint of the period before the start.
+	before map[key]float64
+	// failed are the series that CloudWatch did not give, whose silence therefore means nothing.
+	failed map[key]bool
+	// heirs are the members of groups whose series are in part those of former members.
+	heirs map[resource.ID]bool
+}
+
+// get is all gaps for a series that was not read.
+func (r readings) get(id resource.ID, metric resource.Metric) samples {
+	if s, read := r.series[key{id, metric.Name}]; read {
+		return s
+	}
+	return gaps(r.length)
+}
+
+func probesOf(id resource.ID, metrics ...resource.Metric) []resource.Probe {
+	probes := make([]resource.Probe, len(metrics))
+	for i, metric := range metrics {
+		probes[i] = resource.Probe{Resource: id, Metric: metric}
+	}
+	return probes
+}
+
+// Read reads the metrics, which AWS charges for, and completes the scenario. It fails only if the context ends.
+func (c *Capture) Read(ctx context.Context) error {
+	total, done := c.Bill().Metrics, 0
+	failures := map[string][]resource.ID{}
+	for rest := c.subjects; len(rest) > 0; {
+		var probes []resource.Probe
+		n := 0
+		for ; n < len(rest) && len(probes) < batchMetrics; n++ {
+			probes = append(probes, rest[n].probes...)
+		}
+		c.options.Progress(fmt.Sprintf("metrics %d to %d of %d", done+1, done+len(probes), total))
+		r := c.fetch(ctx, probes, failures)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		for _, s := range rest[:n] {
+			s.fill(r)
+		}
+		rest, done = rest[n:], done+len(probes)
+	}
+	for _, cause := range slices.Sorted(maps.Keys(failures)) {
+		for _, id := range failures[cause] {
+			c.lacks("metrics of "+string(c.names.id(id))+", which counts as idle where they are missing", cause)
+		}
+	}
+	slices.SortStableFunc(c.out.Timeline, func(a, b scenario.Entry) int { return cmp.Compare(a.At, b.At) })
+	c.thin(scenario.MaxSeriesSteps)
+	return nil
+}
+
+// fetch adds the resources whose metrics it could not read to failures, by cause.
+func (c *Capture) fetch(ctx context.Context, probes []resource.Probe, failures map[string][]resource.ID) readings {
+	grid := resource.EmptySeries(c.from.Add(-period), c.until, period)
+	r := readings{
+		length: len(grid.Values) - 1, series: map[key]samples{}, before: map[key]float64{},
+		failed: map[key]bool{}, heirs: map[resource.ID]bool{},
+	}
+	for i, fetched := range c.metrics.Fetch(ctx, probes, grid.Start, c.until, period) {
+		k := key{probes[i].Resource, probes[i].Metric.Name}
+		if !fetched.Whole {
+			cause := "CloudWatch gave only a part"
+			if fetched.Err != nil {
+				cause = c.cause(fetched.Err)
+			}
+			r.failed[k], failures[cause] = true, slices.Compact(append(failures[cause], k.id))
+			continue
+		}
+		values := grid.Beside(fetched.Series)
+		r.before[k], r.series[k] = values[0], values[1:]
+	}
+	return r
+}
