@@ -145,6 +145,9 @@ func (c comparison) printCases(p *report.Printer, most int) {
 	if states[casefile.AwaitingApproval] > 0 {
 		p.Say("Nobody answers a request for approval here, so those fixes were not made.")
 	}
+	if states[casefile.Waiting] > 0 {
+		p.Say("A fix that is waiting had not had its turn, such as a window for its stop, by the end of the run.")
+	}
 	throttled := func(run *sim.Result, id resource.ID) int { return run.Usage[id].ThrottledMinutes }
 	cases = slices.SortedStableFunc(slices.Values(cases), func(a, b *casefile.Case) int {
 		return throttled(c.Without, b.Resource) - throttled(c.Without, a.Resource)
@@ -174,11 +177,15 @@ func (c comparison) printBalances(p *report.Printer) {
 	}
 	off := c.unreproduced()
 	var mean, worst float64
-	for _, b := range c.Balances {
-		mean, worst = mean+b.MeanError/float64(len(c.Balances)), max(worst, b.WorstError)
+	telling := filter(c.Balances, func(b compare.Balance) bool { return b.DrawnOn || !b.Reproduced })
+	for _, b := range telling {
+		mean, worst = mean+b.MeanError/float64(len(telling)), max(worst, b.WorstError)
 	}
-	p.Say("The model reproduces %d of %s. It is off by %.1f points of a full bucket on average, and %.1f at worst.",
-		len(c.Balances)-len(off), report.Count(len(c.Balances), "recorded balance"), mean, worst)
+	p.Say("The model reproduces %d of %s.", len(c.Balances)-len(off), report.Count(len(c.Balances), "recorded balance"))
+	if len(telling) > 0 {
+		p.Say("On the %d that did not stay full, it is off by %.1f points of a full bucket on average, and %.1f at worst.",
+			len(telling), mean, worst)
+	}
 	if len(off) == 0 {
 		return
 	}

@@ -52,12 +52,13 @@ func drawPages(t *testing.T) map[string]drawn {
 	}
 	o, pages := newOperator(t, drainingFleet, 0), map[string]drawn{}
 	draw := func(line string, says ...string) {
-		name, _, _ := strings.Cut(line, " ")
+		name, _, _ := strings.Cut(strings.TrimPrefix(line, "simulate --"), " ")
 		pages[name] = drawn{filepath.Join(dir, name+".html"), says}
 		o.run(exitOK, line+" --html "+pages[name].path, "Wrote ")
 	}
 	draw("demo", "Throttling fell from", "left alone", "forecast", "Instance EBS throughput MB/s", "Changed to t3.large unlimited", "chosen")
 	draw("simulate "+write("fleet.yaml", simtest.Expand(drainingFleet)), markup, "burstguard made 2 changes", "Network out Gbps", "Volume I/O IOPS", "Changed to gp3")
+	draw("simulate --compare "+filepath.Join(dir, "fleet.yaml"), markup, "burstguard would have cut throttling", "By team")
 	draw("backtest --type t3.large --credit-mode standard --cpu "+write("cpu.csv", cpu.String()),
 		"t3.large standard is throttled for", "On the recommended setup", "CPU % of t3.large", "baseline", "A MONTH")
 	draw("explain $I1", markup, "cpu-credits on", "CPU credit balance % of a full bucket", "forecast", "t3.large unlimited")

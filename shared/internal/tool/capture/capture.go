@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/aws/smithy-go"
@@ -16,6 +17,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/connect"
 	"github.com/burstguard/burstguard/shared/internal/aws/metrics"
 	"github.com/burstguard/burstguard/shared/internal/aws/pace"
+	"github.com/burstguard/burstguard/shared/internal/input/yamlfile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 	"github.com/burstguard/burstguard/shared/settings"
@@ -139,7 +141,21 @@ func Begin(ctx context.Context, account Account, options Options) (*Capture, err
 	}
 	c.describe(ctx, fleet)
 	c.out.Enroll = c.enrolment()
-	return c, ctx.Err()
+	return c, cmp.Or(ctx.Err(), c.checkFileSize())
+}
+
+// checkFileSize refuses, before any read is paid for, a scenario that would be too large to load with its loads in it.
+func (c *Capture) checkFileSize() error {
+	const perMetric = "- {about: what one metric adds to the file, as: the name of a series or a recorded balance}\n"
+	text, err := c.out.Marshal()
+	if err != nil {
+		return err
+	}
+	text = append(text, "to_come:\n"+strings.Repeat(perMetric, c.Bill().Metrics)...)
+	if _, err := yamlfile.Parse(FileName, text); err != nil {
+		return refuse("the resources and their tags are more than one scenario holds; name the ones to capture (%v)", err)
+	}
+	return nil
 }
 
 func (c *Capture) checkSize(resources int) error {

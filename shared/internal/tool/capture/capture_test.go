@@ -230,3 +230,30 @@ func TestThinningKeepsTheWorkAndSparesWhatMetALimit(t *testing.T) {
 		t.Errorf("%d and %d rows, from %g; notes: %v", len(limited), len(free), free[0].value, c.out.Capture.Unread)
 	}
 }
+
+func TestCommitmentsOfOtherAccountsComeFromTheSettings(t *testing.T) {
+	given, err := settings.Parse("settings.yaml", []byte(`
+commitments:
+  discount_pct: 5
+  reservations: [{type: m5.large, count: 3}, {type: db.r6g.large, count: 1, engine: postgresql, multi_az: true}]
+  savings_plans: [{kind: compute, hourly_usd: 1, discount_pct: 20}]`))
+	must(t, err)
+	s, _ := newSource(t, "duration: 1d\ninstances: [{id: $I1, type: m5.large}]").capture(t, Options{Settings: given})
+	ec2, rds := s.Reservations[0], s.Reservations[1]
+	got := fmt.Sprintln(s.DiscountPct, *ec2.Count, ec2.OtherAccount, *rds.Count, rds.Engine, s.SavingsPlans[0].Discount())
+	if got != "5 3 true 2 postgres 0.2\n" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestTooMuchIsRefusedBeforeAnyMetricIsRead(t *testing.T) {
+	c, err := newSource(t, "duration: 1d").begin(t, Options{Days: 63})
+	must(t, err)
+	if err := c.checkSize(2000); err == nil || !strings.Contains(err.Error(), "--days 50") {
+		t.Errorf("2,000 resources for 63 days give %v", err)
+	}
+	c.subjects = []subject{{probes: make([]resource.Probe, 80_000)}}
+	if _, refused := errors.AsType[InputError](c.checkFileSize()); !refused {
+		t.Error("80,000 metrics are not refused")
+	}
+}

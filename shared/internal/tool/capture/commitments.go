@@ -19,6 +19,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/sim/physics"
 	"github.com/burstguard/burstguard/shared/internal/sim/rdssim"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // describeCommitments states discounts against the simulator's list prices, so that its fees and rates are the real ones.
@@ -44,6 +45,34 @@ func (c *Capture) describeCommitments(ctx context.Context, hosts []*host) {
 	eachOf(ctx, c, "the rates of Savings Plans", plans, func(p commitment.SavingsPlan) error {
 		return c.addPlan(ctx, p, hosts)
 	})
+	c.addDeclared(c.out.Settings.Commitments)
+}
+
+// addDeclared bills by the commitments that the settings say other accounts have bought for this one.
+func (c *Capture) addDeclared(declared settings.Commitments) {
+	for _, r := range declared.Reservations {
+		use := commitment.DatabaseUse(resource.DatabaseClass(r.Type), r.Engine, r.MultiAZ)
+		use.Count *= float64(r.Count)
+		out := databaseReservation(commitment.Reservation{Use: use, End: r.Until})
+		if r.Engine == "" {
+			use.Zone, use.Platform = r.Zone, resource.Platform(r.Platform).BilledAs()
+			if r.Dedicated {
+				use.Tenancy = string(scenario.TenancyDedicated)
+			}
+			out = instanceReservation(commitment.Reservation{Use: use, End: r.Until})
+		}
+		out.OtherAccount = true
+		c.addReservation(out)
+	}
+	for _, p := range declared.SavingsPlans {
+		out := scenario.SavingsPlan{
+			Kind: scenario.PlanKind(p.Kind), Family: p.Family, Hourly: resource.USD(p.HourlyUSD),
+			Terms: scenario.Terms{DiscountPct: new(p.DiscountPct), Until: until(p.Until), OtherAccount: true},
+		}
+		if c.fits("a Savings Plan of the settings", scenario.Scenario{SavingsPlans: []scenario.SavingsPlan{out}}) {
+			c.out.SavingsPlans = append(c.out.SavingsPlans, out)
+		}
+	}
 }
 
 func (c *Capture) addReservation(r scenario.Reservation) {

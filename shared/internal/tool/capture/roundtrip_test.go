@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim"
+	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 	"github.com/burstguard/burstguard/shared/internal/tool/compare"
 )
 
@@ -67,6 +69,27 @@ func throttled(result *sim.Result, kind resource.Kind) (minutes float64) {
 	return minutes
 }
 
+// withLoadsOf is the capture with the true demand. The source itself would not do for a run with burstguard, which
+// would find a day of history there and act on it at once.
+func withLoadsOf(truth, captured *scenario.Scenario) *scenario.Scenario {
+	s := *captured
+	s.Instances, s.Volumes = slices.Clone(s.Instances), slices.Clone(s.Volumes)
+	s.Databases, s.FileSystems = slices.Clone(s.Databases), slices.Clone(s.FileSystems)
+	for i := range s.Instances {
+		s.Instances[i].Load = truth.Instances[i].Load
+	}
+	for i := range s.Volumes {
+		s.Volumes[i].Load = truth.Volumes[i].Load
+	}
+	for i := range s.Databases {
+		s.Databases[i].Load = truth.Databases[i].Load
+	}
+	for i := range s.FileSystems {
+		s.FileSystems[i].Load = truth.FileSystems[i].Load
+	}
+	return &s
+}
+
 func errorPct[T ~float64](got, want T) float64 { return 100 * float64((got-want)/want) }
 
 func TestRoundTrip(t *testing.T) {
@@ -101,9 +124,7 @@ func TestRoundTrip(t *testing.T) {
 			}
 
 			// What a fix costs depends on the demand that was hidden, so this is the test of the estimate.
-			original := *from.scenario
-			original.Settings, original.Enroll = captured.Settings, captured.Enroll
-			fixed := run(t, &original, false)
+			fixed := run(t, withLoadsOf(from.scenario, captured), false)
 			within("cost with burstguard", float64(runs.With.Cost), float64(fixed.Cost))
 			left, all := throttled(runs.With, resource.KindUnknown), throttled(runs.Without, resource.KindUnknown)
 			t.Logf("throttled with burstguard %.0f against %.0f", left, throttled(fixed, resource.KindUnknown))

@@ -29,6 +29,8 @@ type Balance struct {
 	WorstError float64   `json:"worst_error_pct"`
 	WorstAt    time.Time `json:"worst_at,omitzero"`
 	Reproduced bool      `json:"reproduced"`
+	// DrawnOn is false for a bucket that stayed full, which tests the model very little.
+	DrawnOn bool `json:"drawn_on"`
 	// Recorded and Modelled are the two levels, of a balance that is not reproduced.
 	Recorded, Modelled []resource.Point `json:"-"`
 }
@@ -79,11 +81,10 @@ func check(recorded scenario.Recorded, model []float64, start time.Time) Balance
 	b := Balance{Resource: recorded.Resource, Bucket: recorded.Bucket}
 	var points []resource.Point
 	var sum float64
-	drawnOn := false
 	for _, sample := range recorded.Level.Steps {
 		at := time.Duration(recorded.From + sample.At)
 		points = append(points, resource.Point{At: start.Add(at), Value: sample.Value})
-		drawnOn = drawnOn || sample.Value < 100
+		b.DrawnOn = b.DrawnOn || sample.Value < 100
 		step := int(at / account.TraceStep)
 		if step < 0 || step >= len(model) || math.IsNaN(model[step]) {
 			continue
@@ -103,7 +104,7 @@ func check(recorded scenario.Recorded, model []float64, start time.Time) Balance
 	}
 	b.MeanError, b.WorstError = hundredths(sum/float64(max(b.Samples, 1))), hundredths(b.WorstError)
 	// AWS reports a full bucket for some resources that have none.
-	b.Reproduced = b.MeanError <= MeanTolerance && b.WorstError <= WorstTolerance && (b.Samples > 0 || !drawnOn)
+	b.Reproduced = b.MeanError <= MeanTolerance && b.WorstError <= WorstTolerance && (b.Samples > 0 || !b.DrawnOn)
 	if !b.Reproduced {
 		b.Recorded = points
 		for step, level := range model {

@@ -94,7 +94,8 @@ func play(ctx context.Context, s *scenario.Scenario, options sim.Options) (*sim.
 		teams[team] = teams[team].plus(Figures{ThrottledMinutes: used.ThrottledMinutes, Cost: used.Cost, Stops: used.Stops})
 	}
 	for _, notice := range result.Notices {
-		if team := teamOf(notice.Resource); notice.Urgent && !notify.IsAllClear(notice.Text) {
+		if notice.Urgent && !notify.IsAllClear(notice.Text) {
+			team := teamOf(notice.Resource)
 			teams[team] = teams[team].plus(Figures{Pages: 1})
 		}
 	}
