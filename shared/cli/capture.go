@@ -126,7 +126,9 @@ func captureIDs(args []string) ([]resource.ID, error) {
 }
 
 // runCapture is a dry run if dir is empty.
-func (a *app) runCapture(ctx context.Context, conn *connection, options capture.Options, dir string, asJSON bool) error {
+func (a *app) runCapture(
+	ctx context.Context, conn *connection, options capture.Options, dir string, asJSON bool,
+) error {
 	var draft *capture.Draft
 	if dir != "" {
 		var err error
@@ -196,7 +198,8 @@ func printCaptured(p *report.Printer, result captured, s *scenario.Scenario, tri
 	p.Field("Enrolled", "%s", enrolledText(s))
 	printUnread(p, result.Unread)
 	if result.Scenario != "" {
-		p.Heading("Next")
+		p.Gap()
+		p.Field("Next", "see what burstguard would have done:")
 		p.Code("burstguard simulate " + shellWord(result.Scenario) + " --compare")
 	}
 }
@@ -205,7 +208,7 @@ func enrolledText(s *scenario.Scenario) string {
 	if s.Enroll == "" {
 		return "only what has a burstguard:mode tag; --enroll auto adds the rest"
 	}
-	return "everything, in " + string(s.Enroll) + " mode unless its own tag says otherwise"
+	return "everything, as if tagged " + string(s.Enroll) + " unless it has a mode tag of its own"
 }
 
 func printUnread(p *report.Printer, unread []scenario.Unread) {

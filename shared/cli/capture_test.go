@@ -24,14 +24,16 @@ volumes: [{id: $V1, type: gp2, size_gib: 100, attached_to: $I2, load: {iops: [{a
 reservations: [{type: m5.large}]
 `
 
-// capturedFleet returns the scenario's file.
+// capturedFleet returns the scenario's file. In its day the instance is throttled from 5h, when 300 credits have gone
+// at one a minute, and the volume from 7h15m, when 5.4 million I/Os have gone at 1,200 a second.
 func capturedFleet(t *testing.T) (*operator, string) {
 	t.Helper()
 	o := newOperator(t, unenrolledFleet, 24*time.Hour+10*time.Minute)
 	o.aws.own = []settings.Statement{{Actions: capture.Rights(), Resources: []string{"*"}}}
-	dir := filepath.Join(t.TempDir(), "fleet")
+	t.Chdir(t.TempDir())
+	const dir = "fleet"
 	o.run(0, "capture --days 1 --out "+dir, "Reading metrics 1 to", "will cost at most $0.01",
-		"2 instances, 1 volume, 1 reservation", "a limit hid a part of 2 loads", "everything, in auto mode")
+		"2 instances, 1 volume, 1 reservation", "a limit hid a part of 2 loads", "everything, as if tagged auto")
 	return o, filepath.Join(dir, capture.FileName)
 }
 
@@ -57,7 +59,7 @@ func TestCompareAnswersForACapturedFleet(t *testing.T) {
 	o, file := capturedFleet(t)
 	page := filepath.Join(t.TempDir(), "page.html")
 	o.run(0, "simulate --compare --html "+page+" "+file,
-		"would have cut throttling from 36.", "search 17.", "(shared)", "The model reproduces 6 of 6")
+		"would have cut throttling from 35.8 to 0 hours", "search 16.8 → 0", "(shared)", "The model reproduces 6 of 6")
 	written, err := os.ReadFile(page)
 	if text := string(written); err != nil || !strings.Contains(text, "<h1>burstguard would have cut") ||
 		!strings.Contains(text, "&lt;b&gt;pay") {

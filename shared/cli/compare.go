@@ -73,8 +73,10 @@ func (c comparison) headline() string {
 		did = fmt.Sprintf("raised throttling from %s to %s hours", from, to)
 	}
 	money := fmt.Sprintf("added %s to the bill", with.Cost-without.Cost)
-	if with.Cost < without.Cost {
-		money = fmt.Sprintf("saved %s", without.Cost-with.Cost)
+	if added := (with.Cost - without.Cost).Cents(); added == 0 {
+		money = "left the bill as it was"
+	} else if added < 0 {
+		money = fmt.Sprintf("saved %s", -added)
 	}
 	return fmt.Sprintf("burstguard would have %s, and %s", did, money)
 }
@@ -83,10 +85,11 @@ func (c comparison) lead() string {
 	text := fmt.Sprintf("A simulation of %s from %s, without and with burstguard. Nothing here ran on AWS.",
 		c.scenario.Duration, html.Clock(c.With.Start))
 	if off := len(c.unreproduced()); off > 0 {
-		text += fmt.Sprintf(" The model does not reproduce %s that AWS recorded; see below.", report.Count(off, "balance"))
+		text += fmt.Sprintf(" The model does not reproduce %s that AWS recorded; see below.",
+			report.Count(off, "balance"))
 	}
 	if len(c.Unread) > 0 {
-		text += " The capture is partial."
+		text += " What the capture left out is listed below."
 	}
 	return text
 }
@@ -111,7 +114,8 @@ func (c comparison) printTeams(p *report.Printer) {
 	table := report.NewTable("TEAM", ">THROTTLED HOURS", ">COST", ">STOPS", ">PAGES")
 	add := func(style report.Style, name string, f compare.Pair) {
 		table.Add(style, name, fromTo(inHours(f.Without.ThrottledMinutes), inHours(f.With.ThrottledMinutes)),
-			fromTo(f.Without.Cost, f.With.Cost), fromTo(f.Without.Stops, f.With.Stops), fromTo(f.Without.Pages, f.With.Pages))
+			fromTo(f.Without.Cost, f.With.Cost),
+			fromTo(f.Without.Stops, f.With.Stops), fromTo(f.Without.Pages, f.With.Pages))
 	}
 	restWithout, restWith := c.Without.Cost, c.With.Cost
 	for _, team := range c.Teams {
@@ -183,8 +187,8 @@ func (c comparison) printBalances(p *report.Printer) {
 	}
 	p.Say("The model reproduces %d of %s.", len(c.Balances)-len(off), report.Count(len(c.Balances), "recorded balance"))
 	if len(telling) > 0 {
-		p.Say("On the %d that did not stay full, it is off by %.1f points of a full bucket on average, and %.1f at worst.",
-			len(telling), mean, worst)
+		p.Say("On the %d that did not stay full, it is off by %.1f points of a full bucket on average, "+
+			"and %.1f at worst.", len(telling), mean, worst)
 	}
 	if len(off) == 0 {
 		return
@@ -214,7 +218,8 @@ func (c comparison) printAssumptions(p *report.Printer) {
 		for _, e := range c.Estimates {
 			minutes += e.Minutes
 		}
-		p.Field("Estimated", "a limit hid the demand of %s for %s hours in all, so what a fix costs there is an estimate",
+		p.Field("Estimated", "a limit hid the demand of %s for %s hours in all, "+
+			"so what a fix costs there is an estimate",
 			report.Count(len(c.Estimates), "load"), inHours(minutes))
 	}
 	if capture := c.scenario.Capture; capture != nil && capture.Region != "" && capture.Region != account.Region {
@@ -226,10 +231,11 @@ func (c comparison) printAssumptions(p *report.Printer) {
 func (c comparison) page() html.Page {
 	const mostListed = 200
 	without, with := c.Total.Without, c.Total.With
+	hours := fromTo(inHours(without.ThrottledMinutes), inHours(with.ThrottledMinutes))
 	page := html.Page{
 		Subject: "simulate " + c.name + " --compare", Headline: c.headline(), Lead: c.lead(),
 		Figures: []html.Figure{
-			{Value: fromTo(inHours(without.ThrottledMinutes), inHours(with.ThrottledMinutes)), Label: "throttled hours"},
+			{Value: hours, Label: "throttled hours"},
 			{Value: fromTo(without.Cost, with.Cost), Label: "the bill, with burstguard's own cost"},
 			{Value: fromTo(without.Stops, with.Stops), Label: "stops"},
 			{Value: strconv.Itoa(with.Pages), Label: "pages from burstguard"},
@@ -244,7 +250,8 @@ func (c comparison) page() html.Page {
 		off := c.unreproduced()
 		for _, b := range off[:min(len(off), mostCharted)] {
 			fit.Buckets = append(fit.Buckets, html.Bucket{
-				Own: resource.Meter{Level: fmt.Sprintf("%s of %s", b.Bucket, b.Resource)}, From: c.With.Start, Until: c.With.End,
+				Own:  resource.Meter{Level: fmt.Sprintf("%s of %s", b.Bucket, b.Resource)},
+				From: c.With.Start, Until: c.With.End,
 				Level: []html.Line{
 					{Name: "the model", Role: html.Alone, Points: b.Modelled},
 					{Name: "recorded by AWS", Role: html.Actual, Points: b.Recorded},

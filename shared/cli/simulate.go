@@ -35,10 +35,12 @@ func (a *app) simulate() *cobra.Command {
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "seed of noise, metric gaps and ids")
 	cmd.Flags().BoolVar(&options.Without, "without", false, "leave burstguard undeployed, for comparison")
 	compared := cmd.Flags().Bool("compare", false, "run with and without burstguard, and report the difference")
-	cmd.MarkFlagsMutuallyExclusive("compare", "without")
 	loaded := settingsFlag(cmd, "settings `file` to run under, in place of the scenario's")
 	enroll := enrollFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *compared && options.Without {
+			return badInput("--compare runs both with and without burstguard; leave out --without")
+		}
 		s, err := scenario.Load(args[0])
 		if err != nil {
 			return err

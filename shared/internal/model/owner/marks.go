@@ -30,7 +30,8 @@ func Marks(tags resource.Tags, now time.Time) resource.Tags {
 	}
 	if claim, found := credited(tags); found {
 		words := slices.Sorted(maps.Keys(provisioners))
-		marks["provisioner"] = words[slices.IndexFunc(words, func(w string) bool { return provisioners[w] == claim.Name })]
+		credits := func(word string) bool { return provisioners[word] == claim.Name }
+		marks["provisioner"] = words[slices.IndexFunc(words, credits)]
 	}
 	if _, kept := Keep(tags, now); kept {
 		marks["keep"] = "true"

@@ -11,7 +11,9 @@ import (
 
 func TestMarksKeepEveryOwnerAndNoName(t *testing.T) {
 	now := time.Date(2026, time.March, 2, 0, 0, 0, 0, time.UTC)
-	all := []resource.Tags{{"CreatedBy": "acme ansible"}, {"note": "acme: do not delete"}, {"acme:never-stop": "yes"}, {}}
+	all := []resource.Tags{
+		{"CreatedBy": "acme ansible"}, {"note": "acme: do not delete"}, {"acme:never-stop": "yes"}, {},
+	}
 	for _, o := range table() {
 		for _, sign := range o.patterns {
 			tags := resource.Tags{}

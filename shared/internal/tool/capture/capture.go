@@ -153,7 +153,8 @@ func (c *Capture) checkFileSize() error {
 	}
 	text = append(text, "to_come:\n"+strings.Repeat(perMetric, c.Bill().Metrics)...)
 	if _, err := yamlfile.Parse(FileName, text); err != nil {
-		return refuse("the resources and their tags are more than one scenario holds; name the ones to capture (%v)", err)
+		return refuse("the resources and their tags are more than one scenario holds; "+
+			"name the ones to capture (%w)", err)
 	}
 	return nil
 }

@@ -42,7 +42,8 @@ func TestConfigurationIsCaptured(t *testing.T) {
 	s, dir := from.capture(t, Options{})
 	web, front, first := s.Groups[0], s.TargetGroups[0], s.Instances[0]
 	got := fmt.Sprintln(first.CreditMode, first.StopProtection, first.Load.Memory.Steps, s.Instances[2].PlacementGroup,
-		s.Volumes[0].Root, s.Volumes[1].KMSKey, web.Name, *web.Max, web.Follows, front.Port, *front.Drain, front.Targets,
+		s.Volumes[0].Root, s.Volumes[1].KMSKey, web.Name, *web.Max, web.Follows,
+		front.Port, *front.Drain, front.Targets,
 		*s.Reservations[0].DiscountPct, *s.Reservations[1].DiscountPct, *s.SavingsPlans[0].DiscountPct, s.Enroll)
 	want := simtest.Expand("standard true [{0s 55}] near true aws/ebs web 4 pinned 8080 30s [$I2] 41 22 27 auto\n")
 	if got != want {
@@ -56,7 +57,8 @@ func TestConfigurationIsCaptured(t *testing.T) {
 	if hidden := time.Duration(first.Load.CPU.Estimated); late != 80 || hidden < 22*time.Hour || hidden > 23*time.Hour {
 		t.Errorf("the hidden demand is %g%% for %s", late, hidden)
 	}
-	if all := everything(t, dir); !strings.Contains(all, ",80,measured\n") || !strings.Contains(all, ",80,estimated\n") {
+	all := everything(t, dir)
+	if !strings.Contains(all, ",80,measured\n") || !strings.Contains(all, ",80,estimated\n") {
 		t.Errorf("the series does not tell estimates from measurements:\n%s", all)
 	}
 	if changes := from.Changes(); len(changes) > 0 {
@@ -110,7 +112,9 @@ func TestEveryKnownTypeFits(t *testing.T) {
 	c, err := newSource(t, "duration: 1d").begin(t, Options{})
 	must(t, err)
 	for _, kind := range typetable.Every() {
-		in := resource.Instance{ID: simtest.I1, Type: kind.Name, TPM: true, ENAExpress: true, BootMode: "uefi", Interfaces: 2}
+		in := resource.Instance{
+			ID: simtest.I1, Type: kind.Name, TPM: true, ENAExpress: true, BootMode: "uefi", Interfaces: 2,
+		}
 		c.fits(string(kind.Name), scenario.Scenario{Instances: []scenario.Instance{c.instance(in, kind)}})
 	}
 	if len(c.out.Capture.Unread) > 0 {
@@ -169,7 +173,9 @@ func TestSixtyThreeDays(t *testing.T) {
 
 func TestTagsStayText(t *testing.T) {
 	tags := resource.Tags{"<<": "*a", "a: b": "- x", "null": "~", "1": "010", "on": "no", "date": "2026-01-02"}
-	for i, value := range []string{"", " x ", "a #b", "{a: [b]}", `"'\`, "l1\nl2", "&a !!int", "é\u2028😀", "1e3", "\x1b[1m"} {
+	for i, value := range []string{
+		"", " x ", "a #b", "{a: [b]}", `"'\`, "l1\nl2", "&a !!int", "é\u2028😀", "1e3", "\x1b[1m",
+	} {
 		tags[fmt.Sprint("k", i)] = value
 	}
 	from := newSource(t, "duration: 1d\ninstances: [{id: $I1, type: m5.large}]")
@@ -240,7 +246,8 @@ commitments:
 	must(t, err)
 	s, _ := newSource(t, "duration: 1d\ninstances: [{id: $I1, type: m5.large}]").capture(t, Options{Settings: given})
 	ec2, rds := s.Reservations[0], s.Reservations[1]
-	got := fmt.Sprintln(s.DiscountPct, *ec2.Count, ec2.OtherAccount, *rds.Count, rds.Engine, s.SavingsPlans[0].Discount())
+	got := fmt.Sprintln(s.DiscountPct, *ec2.Count, ec2.OtherAccount,
+		*rds.Count, rds.Engine, s.SavingsPlans[0].Discount())
 	if got != "5 3 true 2 postgres 0.2\n" {
 		t.Errorf("got %s", got)
 	}

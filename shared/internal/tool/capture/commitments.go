@@ -22,7 +22,7 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// describeCommitments states discounts against the simulator's list prices, so that its fees and rates are the real ones.
+// describeCommitments states discounts against the simulator's list prices, so that it bills the real fees.
 func (c *Capture) describeCommitments(ctx context.Context, hosts []*host) {
 	c.out.DiscountPct = c.out.Settings.Commitments.DiscountPct
 	if len(c.options.Only) > 0 {
@@ -130,7 +130,8 @@ func databaseReservation(r commitment.Reservation) scenario.Reservation {
 
 func (c *Capture) addPlan(ctx context.Context, p commitment.SavingsPlan, hosts []*host) (err error) {
 	what := fmt.Sprintf("the %s Savings Plan of %s an hour", p.Kind, p.Hourly)
-	out := scenario.SavingsPlan{Kind: scenario.ComputePlan, Hourly: p.Hourly, Terms: scenario.Terms{Until: until(p.End)}}
+	out := scenario.SavingsPlan{Kind: scenario.ComputePlan, Hourly: p.Hourly}
+	out.Until = until(p.End)
 	switch p.Kind {
 	case commitment.InstancePlan:
 		out.Kind, out.Family = scenario.InstancePlan, p.Family

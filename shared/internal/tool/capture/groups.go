@@ -163,8 +163,8 @@ func (c *Capture) describeTargets(ctx context.Context, hosts []*host) {
 				out.Drain, out.Targets = new(scenario.Duration(target.Drain())), append(out.Targets, c.names.id(h.ID))
 			}
 		}
-		settingsAlone := []scenario.TargetGroup{{Name: out.Name, Port: out.Port, Drain: out.Drain}}
-		if len(out.Targets) > 0 && c.fits("the target group "+out.Name, scenario.Scenario{TargetGroups: settingsAlone}) {
+		empty := []scenario.TargetGroup{{Name: out.Name, Port: out.Port, Drain: out.Drain}}
+		if len(out.Targets) > 0 && c.fits("the target group "+out.Name, scenario.Scenario{TargetGroups: empty}) {
 			c.out.TargetGroups = append(c.out.TargetGroups, out)
 		}
 		return err

@@ -95,7 +95,8 @@ func (c *Capture) instance(in resource.Instance, kind resource.InstanceType) sce
 		Spot: in.Spot(), PublicIP: in.AutoPublicIP, DetailedMonitoring: in.DetailedMonitoring,
 		InstanceStoreRoot: in.InstanceStoreRoot && kind.InstanceStore, ENAExpress: in.ENAExpress && kind.ENAExpress,
 		TPM: in.TPM && kind.TPM, Hibernation: in.Hibernation && kind.Hibernation, Weighting: in.Weighting,
-		CapacityReservation: in.CapacityReservation != "", Operator: c.names.name(in.Operator), Age: c.age(in.StartedAt),
+		CapacityReservation: in.CapacityReservation != "", Operator: c.names.name(in.Operator),
+		Age: c.age(in.StartedAt),
 	}
 	delete(out.Tags, resource.GroupTag) // the simulator writes it
 	if in.State == resource.Stopped || in.State == resource.Stopping {
@@ -152,7 +153,8 @@ func (c *Capture) describeVolumes(ctx context.Context, volumes []resource.Volume
 	keys, rooted := c.describeKeys(ctx, volumes), map[resource.ID]bool{}
 	for _, v := range volumes {
 		out := scenario.Volume{
-			ID: c.names.id(v.ID), Type: v.Spec.Type, Size: v.Spec.Size, IOPS: v.Spec.IOPS, Throughput: v.Spec.Throughput,
+			ID: c.names.id(v.ID), Type: v.Spec.Type, Size: v.Spec.Size,
+			IOPS: v.Spec.IOPS, Throughput: v.Spec.Throughput,
 			Age: c.age(v.CreatedAt), Tags: c.names.tags(v.Tags), KMSKey: keys[v.KMSKey], MultiAttach: v.MultiAttach,
 			Operator: c.names.name(v.Operator),
 		}

@@ -82,7 +82,8 @@ func (n *names) tags(own resource.Tags) resource.Tags {
 	// Over the limit, those of AWS's tags go that nothing reads.
 	spare := func(key string) bool { return strings.HasPrefix(key, "aws:ec2launchtemplate:") }
 	keys := slices.Sorted(maps.Keys(own))
-	ours := slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return !strings.HasPrefix(key, "burstguard:") })
+	foreign := func(key string) bool { return !strings.HasPrefix(key, "burstguard:") }
+	ours := slices.DeleteFunc(slices.Clone(keys), foreign)
 	for _, key := range slices.Concat(ours, keys) {
 		if len(out) == mostTags || key == settings.TagRecovering || (len(own) > mostTags && spare(key)) {
 			continue
@@ -107,11 +108,12 @@ func (n *names) value(key, own string) string {
 		_, err := time.Parse(layout, own)
 		return err == nil
 	}
+	isDeadline := key == settings.TagExpires || key == settings.TagDeleteAfter
 	id, err := resource.ParseID(own)
 	switch {
 	case key == settings.TagMode:
 		return modeOf(own)
-	case (key == settings.TagExpires || key == settings.TagDeleteAfter) && (isTime(time.RFC3339) || isTime(time.DateOnly)):
+	case isDeadline && (isTime(time.RFC3339) || isTime(time.DateOnly)):
 		return own
 	case err == nil && slices.Contains([]resource.Kind{resource.KindInstance, resource.KindVolume}, id.Kind()):
 		return string(n.id(id))
@@ -171,7 +173,8 @@ func (n *names) settings() *settings.Settings {
 		out.Policies = append(out.Policies, settings.Policy{
 			Tags: policyMark(i), Actions: p.Actions, Windows: p.Windows, Workload: p.Workload, RunTime: p.RunTime,
 			Floor: p.Floor, Priority: p.Priority, MonthlyUSD: p.MonthlyUSD, Page: p.Page,
-			PlacementGroup: n.name(p.PlacementGroup), VetoDocument: n.name(p.VetoDocument), ClusterTag: n.key(p.ClusterTag),
+			PlacementGroup: n.name(p.PlacementGroup), VetoDocument: n.name(p.VetoDocument),
+			ClusterTag: n.key(p.ClusterTag),
 		})
 	}
 	return out

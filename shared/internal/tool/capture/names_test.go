@@ -20,7 +20,8 @@ instances:
   type: t3.micro
   credit_mode: standard
   credit_balance: 20
-  tags: {"burstguard:mode": auto, Name: acme-api, Team: acme-pay, acme-tier: acme-gold, "burstguard:health-alarm": acme-up}
+  tags: {"burstguard:mode": auto, Name: acme-api, Team: acme-pay, acme-tier: acme-gold,
+    "burstguard:health-alarm": acme-up}
   load: {cpu_pct: 90}
 - {id: $I2, type: t3.micro, credit_mode: standard, credit_balance: 20, group: acme-web, load: {cpu_pct: 90},
    tags: {"burstguard:mode": auto, team: acme-pay, kubernetes.io/cluster/acme-prod: owned, peer: $I1}}
@@ -32,7 +33,7 @@ volumes:
 groups: [{name: acme-web, template: acme-template, template_tags: {acme: acme}}]
 target_groups: [{name: acme-front, targets: [$I2]}]
 databases:
-- {id: acme-orders, engine: postgres, class: db.m6i.large, size_gib: 100, load: {cpu_pct: {steps: [{at: 1h, value: 9}]}}}
+- {id: acme-orders, engine: postgres, class: db.m6i.large, size_gib: 100, load: {cpu_pct: [{at: 1h, value: 9}]}}
 - {id: acme-copy, engine: postgres, class: db.m6i.large, size_gib: 100, replica_of: acme-orders}
 - {id: acme-aurora, engine: aurora-mysql, class: db.r6g.large, cluster: acme-cluster}
 - {id: acme-odd, engine: postgres, class: db.z99.huge, unlisted: true, size_gib: 100}
@@ -55,7 +56,9 @@ func TestNoIdentifierSurvives(t *testing.T) {
 	given, err := settings.Parse("settings.yaml", []byte(namedSettings))
 	must(t, err)
 	secrets := []string{"acme", "a1b2c3", account.Number, "999988887777", "assumed-role"}
-	for _, denied := range []string{"", "cloudwatch:GetMetricData", "elasticloadbalancing:DescribeTargetHealth", "kms:DescribeKey"} {
+	for _, denied := range []string{
+		"", "cloudwatch:GetMetricData", "elasticloadbalancing:DescribeTargetHealth", "kms:DescribeKey",
+	} {
 		from.grant(slices.DeleteFunc(Rights(), func(r string) bool { return r == denied }))
 		_, dir := from.capture(t, Options{Anonymise: true, Settings: given})
 		for line := range strings.Lines(strings.ToLower(everything(t, dir))) {

@@ -20,7 +20,8 @@ func seededFleet(seed uint64) string {
 	between := func(least, most float64) float64 { return math.Round(least + r.Float64()*(most-least)) }
 	surge := func(quiet, least, most float64) string {
 		from := between(30, 600)
-		return fmt.Sprintf("{every: 24h, noise: 0.1, steps: [{at: 0h, value: %g}, {at: %gm, value: %g}, {at: %gm, value: %g}]}",
+		return fmt.Sprintf("{every: 24h, noise: 0.1, "+
+			"steps: [{at: 0h, value: %g}, {at: %gm, value: %g}, {at: %gm, value: %g}]}",
 			quiet, from, between(least, most), from+between(300, 700), quiet)
 	}
 	one := func(of ...string) string { return of[r.IntN(len(of))] }
@@ -32,10 +33,12 @@ func seededFleet(seed uint64) string {
 			i, one("t3.micro", "t3.large", "t2.medium", "t4g.small"), surge(6, 70, 90))
 	}
 	for i := 4; i <= 5; i++ {
-		say("- {id: i-0000000%d, type: t3.medium, credit_mode: standard, group: web, load: {cpu_pct: %s}}", i, surge(8, 60, 80))
+		say("- {id: i-0000000%d, type: t3.medium, credit_mode: standard, group: web, load: {cpu_pct: %s}}",
+			i, surge(8, 60, 80))
 	}
 	say("- {id: i-00000006, type: t3.small, credit_mode: unlimited, load: {cpu_pct: %s}}", surge(15, 60, 80))
-	say("- {id: i-00000007, type: m5.large, load: {cpu_pct: %s, network_out_gbps: %s}}", surge(10, 40, 70), surge(0.1, 2, 4))
+	say("- {id: i-00000007, type: m5.large, load: {cpu_pct: %s, network_out_gbps: %s}}",
+		surge(10, 40, 70), surge(0.1, 2, 4))
 	say("- {id: i-00000008, type: m5.2xlarge, load: {cpu_pct: 30}}")
 	say("- {id: i-00000009, type: c5.xlarge, public_ip: true, load: {cpu_pct: 30}}")
 	say("volumes:")
@@ -43,20 +46,26 @@ func seededFleet(seed uint64) string {
 		say("- {id: vol-0000000%d, type: gp2, size_gib: %g, attached_to: i-00000008, load: {iops: %s}}",
 			i, between(50, 200), surge(40, 1200, 2200))
 	}
-	say("- {id: vol-00000003, type: gp3, size_gib: 80, attached_to: i-00000008, load: {iops: %s}}", surge(100, 4500, 5500))
+	say("- {id: vol-00000003, type: gp3, size_gib: 80, attached_to: i-00000008, load: {iops: %s}}",
+		surge(100, 4500, 5500))
 	say("- {id: vol-00000004, type: gp2, size_gib: 20, attached_to: i-00000004, root: true, load: {iops: 20}}")
 	say("- {id: vol-00000005, type: gp2, size_gib: 500, age: 100d}")
 	say("target_groups: [{name: front, targets: [i-00000004, i-00000005]}]\ndatabases:")
-	say("- {id: orders, engine: postgres, class: db.m6i.xlarge, size_gib: %g, multi_az: true, load: {cpu_pct: 20, iops: %s}}",
+	say("- {id: orders, engine: postgres, class: db.m6i.xlarge, size_gib: %g, multi_az: true, "+
+		"load: {cpu_pct: 20, iops: %s}}",
 		between(60, 200), surge(50, 1500, 2200))
-	say("- {id: users, engine: mysql, class: db.t3.medium, storage_type: gp3, size_gib: 50, load: {cpu_pct: %s}}", surge(12, 50, 80))
+	say("- {id: users, engine: mysql, class: db.t3.medium, storage_type: gp3, size_gib: 50, load: {cpu_pct: %s}}",
+		surge(12, 50, 80))
 	say("file_systems:")
-	say("- {id: fs-00000001, size_gib: %g, burst_balance: 30, load: {write_mibps: %s, read_mibps: 3}}", between(50, 200), surge(1, 30, 60))
-	say("- {id: fs-00000002, size_gib: 40, throughput_mode: elastic, load: {read_mibps: %s, io_kib: 16}}", surge(0.1, 1, 3))
+	say("- {id: fs-00000001, size_gib: %g, burst_balance: 30, load: {write_mibps: %s, read_mibps: 3}}",
+		between(50, 200), surge(1, 30, 60))
+	say("- {id: fs-00000002, size_gib: 40, throughput_mode: elastic, load: {read_mibps: %s, io_kib: 16}}",
+		surge(0.1, 1, 3))
 	say("reservations:\n- {type: m5.large, count: 2, discount_pct: %g}", between(20, 60))
 	say("- {type: db.m6i.xlarge, multi_az: true, discount_pct: %g}", between(20, 60))
 	say("savings_plans: [{hourly_usd: 0.15, discount_pct: %g}]", between(15, 50))
-	say("timeline:\n- {at: %gm, stop: i-00000009}\n- {at: %gm, start: i-00000009}", between(600, 1200), between(2000, 3000))
+	say("timeline:\n- {at: %gm, stop: i-00000009}\n- {at: %gm, start: i-00000009}",
+		between(600, 1200), between(2000, 3000))
 	return text.String()
 }
 
@@ -109,7 +118,8 @@ func TestRoundTrip(t *testing.T) {
 				}
 			}
 			for _, kind := range []resource.Kind{
-				resource.KindUnknown, resource.KindInstance, resource.KindVolume, resource.KindDatabase, resource.KindFileSystem,
+				resource.KindUnknown, resource.KindInstance, resource.KindVolume,
+				resource.KindDatabase, resource.KindFileSystem,
 			} {
 				within("throttled "+string(kind), throttled(runs.Without, kind), throttled(from.truth, kind))
 			}
@@ -119,7 +129,8 @@ func TestRoundTrip(t *testing.T) {
 			}
 			for _, b := range runs.Balances {
 				if !b.Reproduced {
-					t.Errorf("%s of %s is off by %g, and by %g at %s", b.Bucket, b.Resource, b.MeanError, b.WorstError, b.WorstAt)
+					t.Errorf("%s of %s is off by %g, and by %g at %s",
+						b.Bucket, b.Resource, b.MeanError, b.WorstError, b.WorstAt)
 				}
 			}
 

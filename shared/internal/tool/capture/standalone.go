@@ -74,7 +74,8 @@ func (c *Capture) describeDatabases(databases []rds.Database) {
 	}
 	for i := range c.out.Databases {
 		replica := &c.out.Databases[i]
-		if !slices.ContainsFunc(c.out.Databases, func(d scenario.Database) bool { return d.Name == replica.ReplicaOf }) {
+		isSource := func(d scenario.Database) bool { return d.Name == replica.ReplicaOf }
+		if !slices.ContainsFunc(c.out.Databases, isSource) {
 			replica.ReplicaOf = ""
 		}
 	}
@@ -155,7 +156,7 @@ func (c *Capture) describeFileSystems(all []efs.FileSystem) {
 	}
 }
 
-// fillFileSystem counts metadata as reads, and takes the size of an operation from how much more than moved was metered.
+// fillFileSystem counts metadata as reads, and infers the size of an operation from how far EFS rounded it up.
 func (c *Capture) fillFileSystem(f efs.FileSystem, out *scenario.FileSystem, r readings) {
 	const readsPerWrite, leastKiB = 3, 32
 	limit, level := f.Limit(), gaps(r.length)

@@ -68,7 +68,9 @@ func Run(ctx context.Context, s *scenario.Scenario, options sim.Options, begin f
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		c.Teams = append(c.Teams, Team{name, Pair{without[name], with[name]}})
 	}
-	slices.SortStableFunc(c.Teams, func(a, b Team) int { return b.Without.ThrottledMinutes - a.Without.ThrottledMinutes })
+	slices.SortStableFunc(c.Teams, func(a, b Team) int {
+		return b.Without.ThrottledMinutes - a.Without.ThrottledMinutes
+	})
 	c.Balances = balances(s, c.Without)
 	if s.Capture != nil {
 		c.Unread = append(c.Unread, s.Capture.Unread...)
@@ -91,7 +93,9 @@ func play(ctx context.Context, s *scenario.Scenario, options sim.Options) (*sim.
 	teamOf, teams := teamFinder(s, w), map[string]Figures{}
 	for _, id := range slices.Sorted(maps.Keys(result.Usage)) { // in order, so that sums do not vary
 		used, team := result.Usage[id], teamOf(id)
-		teams[team] = teams[team].plus(Figures{ThrottledMinutes: used.ThrottledMinutes, Cost: used.Cost, Stops: used.Stops})
+		teams[team] = teams[team].plus(Figures{
+			ThrottledMinutes: used.ThrottledMinutes, Cost: used.Cost, Stops: used.Stops,
+		})
 	}
 	for _, notice := range result.Notices {
 		if notice.Urgent && !notify.IsAllClear(notice.Text) {
@@ -154,7 +158,9 @@ func estimates(s *scenario.Scenario) []Estimate {
 	type loads = map[string]scenario.Curve
 	for i := range s.Instances {
 		l := &s.Instances[i].Load
-		add(s.Instances[i].ID, loads{"cpu_pct": l.CPU, "network_in_gbps": l.NetworkIn, "network_out_gbps": l.NetworkOut})
+		add(s.Instances[i].ID, loads{
+			"cpu_pct": l.CPU, "network_in_gbps": l.NetworkIn, "network_out_gbps": l.NetworkOut,
+		})
 	}
 	for i := range s.Volumes {
 		l := &s.Volumes[i].Load
