@@ -111,9 +111,9 @@ func (c comparison) print(p *report.Printer) {
 }
 
 func (c comparison) printTeams(p *report.Printer) {
-	table := report.NewTable("TEAM", ">THROTTLED HOURS", ">COST", ">STOPS", ">PAGES")
+	table := report.NewTable("TEAM", ">THROTTLED", ">COST", ">STOPS", ">PAGES")
 	add := func(style report.Style, name string, f compare.Pair) {
-		table.Add(style, name, fromTo(inHours(f.Without.ThrottledMinutes), inHours(f.With.ThrottledMinutes)),
+		table.Add(style, name, fromTo(inHours(f.Without.ThrottledMinutes), inHours(f.With.ThrottledMinutes))+" h",
 			fromTo(f.Without.Cost, f.With.Cost),
 			fromTo(f.Without.Stops, f.With.Stops), fromTo(f.Without.Pages, f.With.Pages))
 	}
@@ -156,11 +156,11 @@ func (c comparison) printCases(p *report.Printer, most int) {
 	cases = slices.SortedStableFunc(slices.Values(cases), func(a, b *casefile.Case) int {
 		return throttled(c.Without, b.Resource) - throttled(c.Without, a.Resource)
 	})
-	table := report.NewTable("RESOURCE", "ACTION", "STATE", ">THROTTLED HOURS")
+	table := report.NewTable("RESOURCE", "ACTION", "STATE", ">THROTTLED")
 	for _, one := range cases[:min(len(cases), most)] {
 		var hours string
 		if _, measured := c.Without.Usage[one.Resource]; measured {
-			hours = fromTo(inHours(throttled(c.Without, one.Resource)), inHours(throttled(c.With, one.Resource)))
+			hours = fromTo(inHours(throttled(c.Without, one.Resource)), inHours(throttled(c.With, one.Resource))) + " h"
 		}
 		table.Add(report.StateStyle(one.State), string(one.Resource), string(one.Action), string(one.State), hours)
 	}
@@ -233,7 +233,7 @@ func (c comparison) page() html.Page {
 	without, with := c.Total.Without, c.Total.With
 	hours := fromTo(inHours(without.ThrottledMinutes), inHours(with.ThrottledMinutes))
 	page := html.Page{
-		Subject: "simulate " + c.name + " --compare", Headline: c.headline(), Lead: c.lead(),
+		Subject: "compares " + c.name, Headline: c.headline(), Lead: c.lead(),
 		Figures: []html.Figure{
 			{Value: hours, Label: "throttled hours"},
 			{Value: fromTo(without.Cost, with.Cost), Label: "the bill, with burstguard's own cost"},

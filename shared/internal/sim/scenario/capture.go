@@ -1,7 +1,6 @@
 package scenario
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -61,13 +60,17 @@ func (s *Scenario) Enrolled() *Scenario {
 	if s.Enroll == "" {
 		return s
 	}
-	withMode := func(tags resource.Tags, mode string) resource.Tags {
-		all := resource.Tags{settings.TagMode: cmp.Or(mode, string(s.Enroll))}
+	withMode := func(tags resource.Tags, ofWhole string) resource.Tags {
+		mode, ceiling := s.Enroll, settings.Settings{Mode: s.Enroll}
+		if ofWhole != "" {
+			mode = ceiling.TermsFor(resource.Tags{settings.TagMode: ofWhole}).Mode
+		}
+		all := resource.Tags{settings.TagMode: string(mode)}
 		maps.Copy(all, tags)
 		return all
 	}
 	out := *s
-	// A member goes by its group and a volume by its instance, so that "off" keeps all of a thing out.
+	// A member gets no more than its group and a volume than its instance, so that "off" keeps all of a thing out.
 	groups, hosts := map[string]string{}, map[resource.ID]string{}
 	out.Groups = edited(s.Groups, func(g *Group) {
 		if g.Tags != nil {
@@ -87,6 +90,13 @@ func (s *Scenario) Enrolled() *Scenario {
 	out.FileSystems = edited(s.FileSystems, func(f *FileSystem) { f.Tags = withMode(f.Tags, "") })
 	out.Caches = edited(s.Caches, func(k *Cache) { k.Tags = withMode(k.Tags, "") })
 	out.SearchDomains = edited(s.SearchDomains, func(d *SearchDomain) { d.Tags = withMode(d.Tags, "") })
+	out.Timeline = edited(s.Timeline, func(e *Entry) {
+		if e.Launch != nil {
+			in := *e.Launch
+			in.Tags = withMode(in.Tags, groups[in.Group])
+			e.Launch = &in
+		}
+	})
 	return &out
 }
 

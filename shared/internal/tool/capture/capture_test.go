@@ -14,8 +14,10 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/sim"
 	"github.com/burstguard/burstguard/shared/internal/sim/scenario"
 	"github.com/burstguard/burstguard/shared/internal/test/simtest"
+	"github.com/burstguard/burstguard/shared/internal/tool/compare"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
@@ -145,10 +147,16 @@ instances:
 timeline:
 - {at: 2h, stop: $I1}
 - {at: 8h, start: $I1}
+- {at: 10h, launch: {id: i-0000000a, type: t2.micro, load: {cpu_pct: 15}}}
 - {at: 12h, terminate: $I2}
 - {at: 20h, launch: {id: $I3, type: m5.large, load: {cpu_pct: 5}}}
 `).capture(t, Options{})
-	used := run(t, s, true).Usage
+	runs, err := compare.Run(t.Context(), s, sim.Options{Seed: 1}, func(bool) {})
+	must(t, err)
+	if worst := runs.Balances[0]; !worst.Reproduced {
+		t.Errorf("%s of %s is off by %g", worst.Bucket, worst.Resource, worst.WorstError)
+	}
+	used := runs.Without.Usage
 	for id, want := range map[resource.ID]int{simtest.I1: 6 * 60, simtest.I3: 20 * 60} {
 		if got := used[id].StoppedMinutes; got < want-10 || got > want+10 {
 			t.Errorf("%s is stopped for %d minutes, want %d", id, got, want)

@@ -99,6 +99,10 @@ func (c *Capture) groupSubject(id resource.ID, members []*host, former []resourc
 	}
 	return subject{probes, func(r readings) {
 		name := "the group " + c.names.name(id.GroupName())
+		for _, h := range members {
+			silent := r.get(h.ID, resource.CPUUtilization).silences(longestGap)
+			r.young[h.ID] = len(silent) > 0 && silent[0].from == 0
+		}
 		if unplaced := unread + r.inherit(members, former); unplaced > 0 {
 			c.lacks(name, fmt.Sprintf("the load of %d former members is left out, "+
 				"since a simulated group keeps its present size", unplaced))
@@ -138,7 +142,6 @@ func (r readings) inherit(members []*host, former []resource.ID) (unplaced int) 
 			continue
 		}
 		heir := members[place].ID
-		r.heirs[heir] = true
 		for _, metric := range inherited {
 			r.series[key{heir, metric.Name}] = r.get(heir, metric).or(r.get(gone, metric))
 		}

@@ -222,6 +222,9 @@ func (c *Capture) fillStops(h *host, r readings) {
 		switch {
 		case gap.from == 0:
 			out.State = resource.Stopped
+			if credits, _ := bucket.CPUFor(string(h.Type)); credits.LaunchCredits > 0 {
+				out.CreditBalance = new(0.0) // its first balance is the launch credits, which the start grants again
+			}
 		case out.Spot || out.InstanceStoreRoot: // the simulator cannot stop these
 			continue
 		default:

@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
@@ -37,7 +37,7 @@ type source struct {
 	truth *sim.Result
 }
 
-func newSource(t *testing.T, text string) source {
+func newSource(t testing.TB, text string) source {
 	t.Helper()
 	s, err := scenario.Parse("source.yaml", []byte(simtest.Expand(text)))
 	must(t, err)
@@ -56,7 +56,7 @@ func (s source) grant(rights []string) {
 	s.SetPolicy("reader", []settings.Statement{{Actions: rights, Resources: []string{"*"}}})
 }
 
-func (s source) begin(t *testing.T, options Options) (*Capture, error) {
+func (s source) begin(t testing.TB, options Options) (*Capture, error) {
 	t.Helper()
 	if options.Days == 0 {
 		options.Days = int(time.Duration(s.scenario.Duration).Hours() / 24)
@@ -66,7 +66,7 @@ func (s source) begin(t *testing.T, options Options) (*Capture, error) {
 }
 
 // capture returns the scenario as it loads from its folder, and the folder.
-func (s source) capture(t *testing.T, options Options) (*scenario.Scenario, string) {
+func (s source) capture(t testing.TB, options Options) (*scenario.Scenario, string) {
 	t.Helper()
 	c, err := s.begin(t, options)
 	must(t, err)
@@ -85,7 +85,7 @@ func (s source) capture(t *testing.T, options Options) (*scenario.Scenario, stri
 }
 
 // everything is the names and the contents of all that a folder holds.
-func everything(t *testing.T, dir string) string {
+func everything(t testing.TB, dir string) string {
 	t.Helper()
 	var all strings.Builder
 	must(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
@@ -100,7 +100,7 @@ func everything(t *testing.T, dir string) string {
 	return all.String()
 }
 
-func run(t *testing.T, s *scenario.Scenario, without bool) *sim.Result {
+func run(t testing.TB, s *scenario.Scenario, without bool) *sim.Result {
 	t.Helper()
 	result, err := sim.Run(t.Context(), s, sim.Options{Seed: 1, Without: without})
 	must(t, err)

@@ -27,8 +27,8 @@ type readings struct {
 	before map[key]float64
 	// failed are the series that CloudWatch did not give, whose silence therefore means nothing.
 	failed map[key]bool
-	// heirs are the members of groups whose series are in part those of former members.
-	heirs map[resource.ID]bool
+	// young are the members of groups that the scenario runs from before their launch.
+	young map[resource.ID]bool
 }
 
 // get is all gaps for a series that was not read.
@@ -82,7 +82,7 @@ func (c *Capture) fetch(ctx context.Context, probes []resource.Probe, failures m
 	grid := resource.EmptySeries(c.from.Add(-period), c.until, period)
 	r := readings{
 		length: len(grid.Values) - 1, series: map[key]samples{}, before: map[key]float64{},
-		failed: map[key]bool{}, heirs: map[resource.ID]bool{},
+		failed: map[key]bool{}, young: map[resource.ID]bool{},
 	}
 	for i, fetched := range c.metrics.Fetch(ctx, probes, grid.Start, c.until, period) {
 		k := key{probes[i].Resource, probes[i].Metric.Name}

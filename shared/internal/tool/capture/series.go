@@ -69,8 +69,8 @@ func (c *Capture) curve(id resource.ID, column string, d demand) scenario.Curve 
 // record keeps a bucket's level for the comparison with the model, if the simulator traces that bucket.
 func (c *Capture) record(r readings, id resource.ID, name settings.Limit, level samples) {
 	ofClass := name == settings.InstanceEBSIOPS || name == settings.InstanceEBSThroughput
-	// The members that an heir stands for each had a bucket of their own.
-	if r.heirs[id] || (ofClass && id.Kind() == resource.KindDatabase) {
+	// A young member's bucket began at its launch, and the simulated one does not.
+	if r.young[id] || (ofClass && id.Kind() == resource.KindDatabase) {
 		return
 	}
 	level = level.each(func(_ int, percent float64) float64 { return rounded(max(percent, 0)) })

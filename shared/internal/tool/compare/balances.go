@@ -80,8 +80,8 @@ func modelled(used account.Usage, bucket settings.Limit) []float64 {
 func check(recorded scenario.Recorded, model []float64, start time.Time) Balance {
 	b := Balance{Resource: recorded.Resource, Bucket: recorded.Bucket}
 	var points []resource.Point
-	var sum float64
-	for _, sample := range recorded.Level.Steps {
+	var sum, hours float64
+	for i, sample := range recorded.Level.Steps {
 		at := time.Duration(recorded.From + sample.At)
 		points = append(points, resource.Point{At: start.Add(at), Value: sample.Value})
 		b.DrawnOn = b.DrawnOn || sample.Value < 100
@@ -97,12 +97,17 @@ func check(recorded scenario.Recorded, model []float64, start time.Time) Balance
 			opened = closed
 		}
 		off := max(min(opened, closed)-sample.Value, sample.Value-max(opened, closed), 0)
-		b.Samples, sum = b.Samples+1, sum+off
+		// A level that stands still is written once an hour, so a sample counts for the time until the next.
+		lasts := account.TraceStep
+		if rest := recorded.Level.Steps[i+1:]; len(rest) > 0 {
+			lasts = min(time.Duration(rest[0].At-sample.At), time.Hour)
+		}
+		b.Samples, sum, hours = b.Samples+1, sum+off*lasts.Hours(), hours+lasts.Hours()
 		if off > b.WorstError {
 			b.WorstError, b.WorstAt = off, start.Add(at)
 		}
 	}
-	b.MeanError, b.WorstError = hundredths(sum/float64(max(b.Samples, 1))), hundredths(b.WorstError)
+	b.MeanError, b.WorstError = hundredths(sum/cmp.Or(hours, 1)), hundredths(b.WorstError)
 	// AWS reports a full bucket for some resources that have none.
 	b.Reproduced = b.MeanError <= MeanTolerance && b.WorstError <= WorstTolerance && (b.Samples > 0 || !b.DrawnOn)
 	if !b.Reproduced {
