@@ -222,8 +222,11 @@ func (c *Capture) fillStops(h *host, r readings) {
 		switch {
 		case gap.from == 0:
 			out.State = resource.Stopped
-			if credits, _ := bucket.CPUFor(string(h.Type)); credits.LaunchCredits > 0 {
-				out.CreditBalance = new(0.0) // its first balance is the launch credits, which the start grants again
+			// A T2's first balance includes its launch credits, which the simulated start grants again.
+			credits, _ := bucket.CPUFor(string(h.Type))
+			balance := slices.DeleteFunc(slices.Clone(r.get(h.ID, resource.CreditBalance)), missing)
+			if credits.LaunchCredits > 0 && h.CreditMode != resource.Unlimited && len(balance) > 0 {
+				out.CreditBalance = new(min(max(math.Round(balance[0]-credits.LaunchCredits), 0), credits.Cap()))
 			}
 		case out.Spot || out.InstanceStoreRoot: // the simulator cannot stop these
 			continue
