@@ -55,7 +55,7 @@ type captured struct {
 func (a *app) capture() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "capture --out DIR [RESOURCE…]",
-		Short: "Turn an account and its metrics into a scenario, to see what burstguard would have done",
+		Short: "Turn an account into a scenario, to see what burstguard would have done",
 		Long: "Write DIR/scenario.yaml and its series from one region, or from the named resources. It only reads,\n" +
 			"and needs no deployed stack and no tags. AWS charges $0.01 for each 1,000 metrics that it reads.",
 		Example: `  burstguard capture --out fleet
