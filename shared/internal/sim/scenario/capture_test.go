@@ -63,7 +63,8 @@ func TestTheKeysOfACaptureAreChecked(t *testing.T) {
 		"instances: [{id: i-00000001, type: t3.micro, credit_surplus: 9999}]": "allowed: 0 to 288",
 		"capture: {recorded: [{resource: i-00000001, bucket: quota}]}":        "bucket: unknown value",
 	} {
-		if _, err := Parse("a.yaml", []byte("duration: 1d\n"+text)); err == nil || !strings.Contains(err.Error(), want) {
+		_, err := Parse("a.yaml", []byte("duration: 1d\n"+text))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
 		}
 	}
