@@ -10,7 +10,7 @@ import (
 const (
 	// stopMemory is how long a stop counts against further stops for money.
 	stopMemory = 30 * resource.Day
-	// roundTrip stops, there and back, come at the usual stake. After mostStops, none is made for money.
+	// roundTrip moves, there and back, come at the usual stake. After mostStops, no stop is made for money.
 	roundTrip = 2
 	mostStops = 3
 )
@@ -19,12 +19,22 @@ func (in Input) recentStops() []time.Time {
 	return casefile.Within(in.Record(in.Instance.ID).Stops, in.Now, stopMemory)
 }
 
+// recentMoves counts the changes of type that landed. A stop that was rolled back says nothing about the load.
+func (in Input) recentMoves() (moves int) {
+	for _, change := range in.Record(in.Instance.ID).Changes {
+		if change.Resized() && in.Now.Sub(change.At) < stopMemory {
+			moves++
+		}
+	}
+	return moves
+}
+
 // stopStake is the regret that a stop for money has to answer: a day of the least saving. A load that has had a round
-// trip has misled the rule, so then it also has to make up a month of the least saving for each of those stops.
+// trip has misled the rule, so then it also has to make up a month of the least saving for each of those moves.
 func (in Input) stopStake() resource.USD {
 	months := resource.Day.Hours() / resource.HoursPerMonth
-	if stops := len(in.recentStops()); stops >= roundTrip {
-		months += float64(stops)
+	if moves := in.recentMoves(); moves >= roundTrip {
+		months += float64(moves)
 	}
 	return resource.USD(in.Settings.Limits.MinSavingUSD * months)
 }

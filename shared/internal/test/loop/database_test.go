@@ -105,15 +105,17 @@ func TestEveryKindOfAlarmOnADatabaseBringsTheFix(t *testing.T) {
 	const own = "alarms: [{name: own, resource: db/orders, metric: BurstBalance, below: 40}]"
 	for name, c := range map[string]struct {
 		alarms string
+		origin casefile.Origin
 		by     time.Duration
 	}{
-		"managed":     {databaseSettings(), 35 * time.Minute},
-		"own":         {databaseSettings("alarms: existing") + own, 45 * time.Minute},
-		"RDS's event": {databaseSettings("alarms: existing"), 55 * time.Minute},
+		// The managed alarm comes before the load has lasted, so patrol's next look opens the case.
+		"managed":     {databaseSettings(), casefile.FromPatrol, 16 * time.Minute},
+		"own":         {databaseSettings("alarms: existing") + own, casefile.FromAlarm, 45 * time.Minute},
+		"RDS's event": {databaseSettings("alarms: existing"), casefile.FromAlarm, 55 * time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
 			o := simtest.Run(t, "duration: 8h"+withDatabase(surge)+c.alarms)
-			want(t, "origin", o.WantCases(ordersDB, storageFixed)[0].Origin, casefile.FromAlarm)
+			want(t, "origin", o.WantCases(ordersDB, storageFixed)[0].Origin, c.origin)
 			wantWithin(t, o, o.Made(modifyDB)[0].At, 2*time.Hour, 2*time.Hour+c.by)
 		})
 	}
