@@ -11,11 +11,11 @@ import (
 
 // The tags that a sweep writes beside its mark.
 const (
-	// TagBackupOf names the volume or instance that a snapshot or image is our backup of.
+	// TagBackupOf names the volume or instance that a backup was made of.
 	TagBackupOf = "burstguard:backup-of"
 	// TagBlueprint starts the keys of the tags that tell restore how the original was set up.
 	TagBlueprint = "burstguard:blueprint"
-	// TagRecycle, with the value Recycled, is what the stack's own Recycle Bin rules match.
+	// TagRecycle, with the value true, is what the stack's own Recycle Bin rules match.
 	TagRecycle = "burstguard:recycle"
 	Recycled   = "true"
 )

@@ -1,5 +1,3 @@
-// Package sim runs burstguard's shipped handlers against a simulated account, on a virtual clock. The same scenario
-// and seed give the same result. It shows agreement with our reading of AWS, not with AWS.
 package sim
 
 import (
@@ -79,6 +77,7 @@ func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
 			return nil, err
 		}
 	}
+	s = s.Enrolled()
 	if options.NewHandler == nil {
 		options.NewHandler = NewHandler
 	}

@@ -17,7 +17,7 @@ type Usage struct {
 	Type     resource.TypeName `json:"type"`
 	Zone     string            `json:"zone,omitempty"`
 	Platform resource.Platform `json:"platform,omitempty"`
-	// Tenancy is empty for shared hardware.
+	// Tenancy is empty for shared hardware. It selects commitments, but the list price is always shared tenancy's.
 	Tenancy string `json:"tenancy,omitempty"`
 }
 
@@ -32,6 +32,9 @@ type Reservation struct {
 	Use
 	// End is zero if it is not known.
 	End time.Time `json:"end,omitzero"`
+	// Hourly is what the whole purchase costs an hour, with any upfront payment spread over its term. No change
+	// alters it, so it is not stored.
+	Hourly resource.USD `json:"-"`
 }
 
 // PlanKind is a kind of Savings Plan, as AWS spells it.

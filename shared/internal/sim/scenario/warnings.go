@@ -29,7 +29,7 @@ func (c *checker) doubtSettings(at string, s *settings.Settings) {
 }
 
 var ownTags = []string{
-	settings.TagMode, settings.TagKeep, settings.TagExpires, settings.TagHealthAlarm,
+	settings.TagMode, settings.TagKeep, settings.TagExpires, settings.TagHealthAlarm, settings.TagMetric,
 	settings.TagDeleteAfter, settings.TagRecovering, settings.TagBackupOf, settings.TagRecycle,
 }
 
@@ -39,6 +39,12 @@ func (c *checker) doubtTag(at, key string) {
 	}
 	if hint := typo.Hint(key, ownTags...); hint != "" || strings.HasPrefix(key, "burstguard:") {
 		c.warn(at, "%q is not one of burstguard's tags%s", key, hint)
+	}
+}
+
+func (c *checker) doubtMetric(at, value string) {
+	if _, err := new(settings.Settings).MetricFor(map[string]string{settings.TagMetric: value}); err != nil {
+		c.warn(at, "%v", err)
 	}
 }
 
