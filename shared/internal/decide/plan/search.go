@@ -135,7 +135,7 @@ func (s *search) suitable(t *resource.InstanceType) bool {
 		return false
 	case s.burstableOnly && !t.Burstable:
 		return false
-	case s.newerOnly && !s.keepsPace(t):
+	case s.newerOnly && generation(t.Name) <= generation(s.current.Name):
 		return false
 	case family == s.current.Name.Family():
 		return true
@@ -143,13 +143,6 @@ func (s *search) suitable(t *resource.InstanceType) bool {
 		return false
 	}
 	return t.Burstable || generation(t.Name) >= oldestGeneration
-}
-
-// keepsPace reports whether a type is of a newer generation. Among burstable types the same generation will do, as it
-// does for the regret rule.
-func (s *search) keepsPace(t *resource.InstanceType) bool {
-	ahead := generation(t.Name) - generation(s.current.Name)
-	return ahead > 0 || (ahead == 0 && t.Burstable && s.current.Burstable)
 }
 
 // generation is the first number in a type's family, or zero.

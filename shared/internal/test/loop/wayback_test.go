@@ -173,19 +173,19 @@ instances:
 	wantWithin(t, o, o.Made("ec2:StopInstances")[0].At, 3*day-time.Hour, 4*day)
 }
 
-func TestDailySpikesDoNotKeepABurstableTypeFromItsCheaperSibling(t *testing.T) {
+func TestACPUThatIsFullEveryDayIsNotRightSizedToASlowerSibling(t *testing.T) {
 	t.Parallel()
-	for anyMaker, end := range map[bool]resource.TypeName{true: "t3a.xlarge", false: "t3.xlarge"} {
+	for peak, end := range map[int]resource.TypeName{60: "t3a.xlarge", 100: "t3.xlarge"} {
 		o := simtest.Run(t, fmt.Sprintf(`
 duration: 2d
 history: 8d
 settings: {mode: auto, windows: [always], actions: {right-size: auto}, step_down_after: 7d,
-           instance_types: {any_cpu_maker: %t}}
+           instance_types: {any_cpu_maker: true}}
 region_types: [t3.xlarge, t3a.xlarge]
 instances:
   - {id: $I1, type: t3.xlarge, credit_mode: standard, tags: $AUTO,
-     load: {cpu_pct: {every: 1d, steps: [{at: 0h, value: 5}, {at: 6h, value: 100}, {at: 7h, value: 5}]}}}
-`, anyMaker))
+     load: {cpu_pct: {every: 1d, steps: [{at: 0h, value: 5}, {at: 6h, value: %d}, {at: 7h, value: 5}]}}}
+`, peak))
 		want(t, "the type", o.Instance(i1).Type, end)
 	}
 }
