@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -115,6 +116,7 @@ func printSimulatedSummary(p *report.Printer, result *sim.Result, deployed bool)
 	pages := filter(result.Notices, isPage)
 	p.Field("Throttled", "%s over all resources", report.Count(throttled, "minute"))
 	p.Field("Stops", "%d", stops)
+	printOutages(p, result)
 	p.Field("Cases", "%s", tally(states))
 	p.Field("Sent", "%s and %s",
 		report.Count(len(pages), "page"), report.Count(len(result.Notices)-len(pages), "other notice"))
@@ -159,21 +161,38 @@ func printCalls(p *report.Printer, calls []account.Call) {
 	p.Table(table)
 }
 
+// printPages gives each page and all-clear as it was sent, and only the time of a page that is repeated.
+func printPages(p *report.Printer, notices []account.Notice) {
+	urgent := filter(notices, func(notice account.Notice) bool { return notice.Urgent })
+	pages := len(filter(urgent, isPage))
+	p.Heading("%s, %s, and %s that --json has", report.Count(pages, "page"),
+		report.Count(len(urgent)-pages, "all-clear"), report.Count(len(notices)-len(urgent), "other notice"))
+	open := map[string]string{} // the subject of each page key
+	for _, notice := range urgent {
+		_, key, _ := strings.Cut(notice.Text, "\n"+notify.KeyLabel)
+		if open[key] == notice.Subject && isPage(notice) {
+			p.Field("Repeated", "%s  %s", p.Clock(notice.At), notice.Subject)
+			continue
+		}
+		open[key] = notice.Subject
+		label := "All-clear"
+		if isPage(notice) {
+			label = "Page"
+		}
+		p.Gap()
+		p.Field(label, "%s  %s", p.Clock(notice.At), notice.Subject)
+		p.Fields("", strings.Split(notice.Text, "\n"))
+	}
+}
+
 func printPagesAndFailures(p *report.Printer, result *sim.Result) {
 	const mostFailures = 10
-	table := report.NewTable("WHEN", "KIND", "WHAT")
-	for _, notice := range result.Notices {
-		switch {
-		case isPage(notice):
-			table.Add(report.Bad, p.Clock(notice.At), "page", notice.Text)
-		case notice.Urgent:
-			table.Add(report.Plain, p.Clock(notice.At), "all-clear", notice.Text)
-		}
-	}
+	printPages(p, result.Notices)
+	table := report.NewTable("WHEN", "FAILURE")
 	for _, failure := range result.Failures[:min(len(result.Failures), mostFailures)] {
-		table.Add(report.Wary, p.Clock(failure.At), "failure", fmt.Sprintf("%s: %s", failure.Function, failure.Error))
+		table.Add(report.Wary, p.Clock(failure.At), fmt.Sprintf("%s: %s", failure.Function, failure.Error))
 	}
-	p.Heading("%s, %s, %s", report.Count(len(result.Notices), "notice"),
+	p.Heading("%s, %s",
 		report.Count(len(result.Failures), "failed invocation"), report.Count(len(result.DeadLetters), "dead letter"))
 	p.Table(table)
 	if len(result.UnfiredFaults) > 0 {

@@ -76,9 +76,14 @@ func simulationHeadline(result *sim.Result, deployed bool) string {
 	throttled, longest := countThrottled(result)
 	changes := len(filter(result.Casefiles, func(c *casefile.Case) bool { return !c.Progress.LandedAt.IsZero() }))
 	did, outcome := "burstguard made "+report.Count(changes, "change"), "nothing was throttled"
-	if !deployed {
+	switch news := outageNews(result); {
+	case !deployed:
 		did = "burstguard was not deployed"
-	} else if changes == 0 {
+	case news != "" && changes == 0:
+		did = "burstguard " + news + ". It completed no change"
+	case news != "":
+		did = "burstguard " + news + ". It made " + report.Count(changes, "change")
+	case changes == 0:
 		did = "burstguard changed nothing"
 	}
 	if throttled == 1 {

@@ -26,6 +26,7 @@ type Result struct {
 	OwnCost resource.USD   `json:"own_cost_usd"`
 	OwnUse  account.OwnUse `json:"own_use"`
 	Cases   []Case         `json:"cases"`
+	Outages []Outage       `json:"outages"`
 	// Calls is the account's own log of every attempt to change it.
 	Calls       []account.Call    `json:"calls"`
 	Notices     []account.Notice  `json:"notices"`
@@ -152,6 +153,7 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 			Subject: c.Subject, Device: c.Device, Follows: c.Follows, DryRun: c.DryRun, Tags: c.Tags,
 		})
 	}
+	result.Outages = result.outages()
 	return result, nil
 }
 

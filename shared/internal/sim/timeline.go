@@ -94,8 +94,12 @@ func (w *World) answer(verb command.Verb, id resource.ID) error {
 		return err
 	}
 	cases = slices.DeleteFunc(cases, func(c *casefile.Case) bool {
-		return c.Resource != id || c.State != casefile.AwaitingApproval
+		takesOver := verb == command.Reject && c.Stuck(w.Now())
+		return c.Resource != id || (c.State != casefile.AwaitingApproval && !takesOver)
 	})
+	if len(cases) == 0 && verb == command.Reject {
+		return fmt.Errorf("nothing on %s awaits approval, or is stuck and can be taken over", id)
+	}
 	if len(cases) == 0 {
 		return fmt.Errorf("nothing on %s awaits approval", id)
 	}
