@@ -96,7 +96,8 @@ func (r *Run) PageOutage(trouble casefile.Trouble) {
 	})
 	if first {
 		r.CountPage(trouble.Text)
-		c.Outbox = append(c.Outbox, OutagePage(c.Resource, c.ID, trouble, r.Now.Sub(c.OutSince())))
+		byHand := WayBack{r.Stack.Region, trouble.Subject == SubjectWillNotStart, c.Progress.Drained}
+		c.Outbox = append(c.Outbox, OutagePage(c.Resource, c.ID, trouble, r.Now.Sub(c.OutSince()), byHand))
 	}
 }
 
@@ -137,13 +138,16 @@ func (r *Run) BackInService() {
 }
 
 // OutagePage words the first page about an outage, and each repeat.
-func OutagePage(id resource.ID, c casefile.ID, trouble casefile.Trouble, lasted time.Duration) casefile.Notice {
+func OutagePage(
+	id resource.ID, c casefile.ID, trouble casefile.Trouble, lasted time.Duration, byHand WayBack,
+) casefile.Notice {
 	lines := []string{trouble.Text}
 	if lasted >= time.Minute {
 		ago := resource.Span(lasted.Truncate(time.Minute))
 		lines = append(lines, outageAge(id, trouble, ago))
 	}
 	lines = append(lines, "burstguard keeps trying, and repeats this page every hour until the all-clear.")
+	lines = append(lines, byHand.lines(id, trouble)...)
 	if c != "" {
 		lines = append(lines, DetailsLine(c), TakeOverLine(c))
 	}
@@ -191,6 +195,8 @@ const (
 	// UncheckedPatience is how long the checks may be unreadable before somebody is asked to look instead.
 	UncheckedPatience = 15 * time.Minute
 
+	// SubjectWillNotStart is the subject of a page about an instance that starts on no type.
+	SubjectWillNotStart = "is stopped and will not start"
 	// SubjectUnconfirmed is the subject of a page about checks that cannot be read.
 	SubjectUnconfirmed = "could not be checked"
 )

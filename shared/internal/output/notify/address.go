@@ -41,9 +41,9 @@ func Address(notice casefile.Notice, stack settings.Stack) casefile.Notice {
 	facts := []string{whereLine(labels, stack)}
 	switch {
 	case labels.ManagedBy != "":
-		facts = append(facts, "Code: managed by "+Verbatim(labels.ManagedBy))
+		facts = append(facts, "Infrastructure code: managed by "+Verbatim(labels.ManagedBy))
 	case id.Kind() != resource.KindQuota:
-		facts = append(facts, "Code: none is known to manage it")
+		facts = append(facts, "Infrastructure code: none found")
 	}
 	notice.Text = named(afterFirstLine(text, facts...), id, Label(labels.Name))
 	room := maxSubject - len(stack.Name+": "+notice.Subject+" ()")

@@ -55,7 +55,7 @@ func wantedWithoutFix(c *casefile.Case) casefile.Wanted {
 	binds := c.Finding.Binds() && c.Finding.Confidence != casefile.Low
 	switch {
 	case nextBestFollows(c):
-		return "expect a cheaper fix, if one fits"
+		return "wait for a cheaper fix, if one fits"
 	case c.State == casefile.Refused && (binds || c.Ordered || c.Limit == settings.Quota):
 		return "unblock the fix"
 	case binds || c.Limit == settings.Quota || c.Action == settings.PreWarm:
@@ -71,10 +71,11 @@ func driftsFromCode(c *casefile.Case) bool {
 
 // changesPlatform reports whether the plan warns of a change of processor or hypervisor, which software may not
 // survive. A stored case knows of that only through its notes.
-func changesPlatform(c *casefile.Case) bool {
-	return slices.ContainsFunc(c.Plan.Notes, func(note string) bool {
-		return strings.Contains(note, "maker changes from") || strings.Contains(note, "hypervisor changes from")
-	})
+func changesPlatform(c *casefile.Case) bool { return slices.ContainsFunc(c.Plan.Notes, IsPlatformNote) }
+
+// IsPlatformNote reports whether a plan's note is such a warning.
+func IsPlatformNote(note string) bool {
+	return strings.Contains(note, "maker changes from") || strings.Contains(note, "hypervisor changes from")
 }
 
 // isMinor reports whether another notice of the same fix says all that matters about this state.

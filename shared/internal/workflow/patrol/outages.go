@@ -151,7 +151,8 @@ func (o outageRound) unlistedInstance(id resource.ID) bool {
 // follow sends the page or the all-clear that is due, and returns the outage as it then stands.
 func (o outageRound) follow(ctx context.Context, id resource.ID, outage casefile.Outage) (casefile.Outage, error) {
 	now := o.Now()
-	_, marked := o.mark(id)
+	mark, marked := o.mark(id)
+	byHand := runner.WayBack{Region: o.Stack.Region, Stopped: o.listed[id].State == resource.Stopped}
 	outage.Tagged = outage.Tagged || marked
 	c, err := runner.CaseOf(ctx, o.Account.Account, outage.Case)
 	trouble, due := o.troubleWithoutCase(id, err), !now.Before(casefile.PageDueAt(outage.Since))
@@ -166,6 +167,10 @@ func (o outageRound) follow(ctx context.Context, id resource.ID, outage casefile
 		return o.end(ctx, id, outage, o.howItStands(id))
 	case err == nil:
 		trouble, due = o.troubleOf(c), c.Overdue(now)
+		byHand.Drained = c.Progress.Drained
+		byHand.Stopped = byHand.Stopped || (o.listed == nil && trouble.Subject == runner.SubjectWillNotStart)
+	case byHand.Stopped: // the tag does not say whether one that runs has been registered again
+		byHand.Drained = mark.Targets
 	}
 	if !outage.PagedAt.IsZero() {
 		due = now.Sub(outage.PagedAt) >= casefile.RepeatPage
@@ -180,7 +185,7 @@ func (o outageRound) follow(ctx context.Context, id resource.ID, outage casefile
 			o.Log.WarnContext(ctx, "paging before the outage is on record", "resource", id, "error", err)
 		}
 	}
-	if err := o.Notify(ctx, runner.OutagePage(id, outage.Case, trouble, now.Sub(outage.Since))); err != nil {
+	if err := o.Notify(ctx, runner.OutagePage(id, outage.Case, trouble, now.Sub(outage.Since), byHand)); err != nil {
 		return outage, err
 	}
 	outage.PagedAt = now.Truncate(time.Minute)

@@ -10,6 +10,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/family/rds"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/output/notify"
 )
 
 // adviceLines say what a person can do about the throttles of a page, each thing once.
@@ -22,6 +23,25 @@ func (r *throttleRound) adviceLines(list []*throttled) (lines []string) {
 	if slices.ContainsFunc(list, r.meetsPendingChange) {
 		lines = append(lines, "Take care: somebody's change is pending, such as an engine upgrade. "+
 			"A change by hand that is applied immediately applies that too.")
+	}
+	return lines
+}
+
+// noteLines tell whoever approves a fix, or makes it by hand, what its notice warned of. A page that asks to approve
+// one resource's fix has every note. Any other has room only for what software may not survive.
+func noteLines(list []*throttled) (lines []string) {
+	for _, t := range list {
+		if !t.awaitsFix() {
+			continue
+		}
+		all := len(list) == 1 && t.awaitsApproval()
+		for _, note := range t.by.Plan.Notes {
+			line := "Note: " + clip(note, maxNoteRunes)
+			fits := all || (notify.IsPlatformNote(note) && len(lines) < maxDetailed)
+			if fits && !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
 	}
 	return lines
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
+	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/output/notify"
@@ -78,8 +79,12 @@ func (r *throttleRound) wordPage(key casefile.PageKey, list []*throttled) casefi
 	lines = append(lines, r.budgetLines(list)...)
 	lines = append(lines, r.adviceLines(list)...)
 	lines = append(lines, r.resourceLines(list)...)
+	lines = append(lines, noteLines(list)...)
 	if len(list) == 1 {
 		lines = append(lines, r.stepsByHand(first)...)
+		if first.awaitsApproval() {
+			lines = append(lines, runner.DetailsLine(first.by.ID))
+		}
 	}
 	notice := notify.Page(key, id, subject, lines...)
 	notice.Labels = labels

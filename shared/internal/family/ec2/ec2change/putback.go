@@ -75,9 +75,8 @@ func (r *Run) notRegistered(target resource.Target, err error) error {
 		return r.GoTo(StepPutBack, 0)
 	}
 	trouble := casefile.Trouble{Subject: SubjectDrained, Text: fmt.Sprintf(
-		"burstguard took the instance out of %s and cannot put it back: %s. By hand: "+
-			"aws elbv2 register-targets --region %s --target-group-arn %s --targets Id=%s,Port=%d",
-		target.GroupName(), awserr.Cause(err), r.Stack.Region, target.Group, r.Case.Resource, target.Port)}
+		"burstguard took the instance out of %s and cannot put it back: %s. By hand: %s",
+		target.GroupName(), awserr.Cause(err), runner.RegisterCommand(r.Stack.Region, r.Case.Resource, target))}
 	if now, readErr := r.ELB.Target(r.Ctx, r.Case.Resource, target); readErr == nil && now.Registered() {
 		r.Note("somebody else has registered the instance with %s", target.GroupName())
 		p.Drained, p.InService = p.Drained[1:], append(p.InService, target)

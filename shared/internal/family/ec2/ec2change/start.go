@@ -3,6 +3,7 @@ package ec2change
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
@@ -57,8 +58,16 @@ func (r *Run) startFailed(instance resource.Instance, cause string) error {
 }
 
 func (r *Run) pageWillNotStart(as resource.Config, cause string) {
-	r.PageOutage(casefile.Trouble{Subject: "is stopped and will not start", Text: fmt.Sprintf(
-		"burstguard stopped this instance and cannot start it as %s: %s", as, cause)})
+	text := fmt.Sprintf("burstguard stopped this instance and cannot start it as %s: %s", as, cause)
+	var tried []string
+	for _, target := range r.Case.Plan.Targets() {
+		tried = append(tried, target.Config.String())
+	}
+	// The setback begins with the last target only if the change went through them all.
+	if strings.HasPrefix(r.Case.Progress.Setback, tried[len(tried)-1]+" ") {
+		text = strings.TrimSuffix(text, ".") + ". It had already given up on " + strings.Join(tried, ", ")
+	}
+	r.PageOutage(casefile.Trouble{Subject: runner.SubjectWillNotStart, Text: text})
 }
 
 // proveKeys notes that a start of ours has got past the keys' policies.

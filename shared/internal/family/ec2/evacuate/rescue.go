@@ -29,12 +29,14 @@ func (r Runner) putBackWithoutCase(
 		return r.endDrain(ctx, turn, "EC2 has taken the instance", cause)
 	}
 	var failed error
+	byHand := runner.WayBack{Region: r.Stack.Region}
 	for _, target := range drained.Targets {
 		if now, err := r.ELB.Target(ctx, drained.Instance, target); err == nil && now.Registered() {
 			continue
 		}
-		_, err := r.ELB.Register(ctx, drained.Instance, target)
-		failed = errors.Join(failed, err)
+		if _, err := r.ELB.Register(ctx, drained.Instance, target); err != nil {
+			failed, byHand.Drained = errors.Join(failed, err), append(byHand.Drained, target)
+		}
 	}
 	if failed == nil {
 		return r.endDrain(ctx, turn, "it is back in its target groups", cause)
@@ -44,7 +46,7 @@ func (r Runner) putBackWithoutCase(
 			Subject: ec2change.SubjectDrained,
 			Text:    "burstguard drained it on a rebalance notice, and cannot put it back: " + awserr.Cause(failed),
 		}
-		page := runner.OutagePage(drained.Instance, turn.Case, trouble, now.Sub(drained.Since))
+		page := runner.OutagePage(drained.Instance, turn.Case, trouble, now.Sub(drained.Since), byHand)
 		if err := r.Notify(ctx, page); err == nil {
 			drained.PagedAt = now
 		}
