@@ -44,7 +44,7 @@ func (a *app) cases() *cobra.Command {
 		Example: `  burstguard cases --open
   burstguard cases --resource i-0123456789abcdef0 --state resolved --json
   burstguard cases --drift
-  burstguard cases --open --accounts 111122223333,444455556666 --role burstguard-viewer`,
+  burstguard cases --open --accounts 111122223333,444455556666 --role burstguard-scan`,
 		Args: cobra.MatchAll(cobra.NoArgs, func(*cobra.Command, []string) (err error) {
 			if about != "" {
 				_, err = resource.ParseID(about)

@@ -20,11 +20,12 @@ func (a *app) enroll() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "enroll (RESOURCE... | --tag KEY=VALUE)",
 		Aliases: []string{"enrol"},
-		Short:   "Tag instances, volumes or groups for burstguard to watch",
+		Short:   "Tag instances, volumes, groups, databases or file systems to be watched",
 		Long: "Set the tag " + settings.TagMode + ", with your own rights. " +
 			"An instance brings its volumes, and a group its launch\n" +
 			"template and members. It shows every tag first, and needs no deployed stack.\n" +
-			"Without --mode, a resource that is in approve or auto stays so." + enrollHelp,
+			"Without --mode, a resource that is in approve or auto stays so.\n" +
+			"A RESOURCE is written like asg/NAME, or one of these:\n  " + idExamples() + enrollHelp,
 		Example: `  burstguard enroll i-0123456789abcdef0
   burstguard enroll --tag team=web --tag env=prod --mode approve
   burstguard enroll asg/web vol-0123456789abcdef0 --mode auto --yes

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,6 +45,15 @@ type proposal struct {
 // diagnosable lists, for messages, the kinds of resource that have limits.
 func diagnosable() string { return resource.OrStandalone("an instance", "a volume") }
 
+// idExamples shows an id of each kind that has limits.
+func idExamples() string {
+	examples := []string{"i-0123456789abcdef0", "vol-0123456789abcdef0"}
+	for _, kind := range resource.StandaloneKinds() {
+		examples = append(examples, string(kind.Example()))
+	}
+	return strings.Join(examples, ", ")
+}
+
 func (a *app) explain() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain RESOURCE",
@@ -55,6 +65,9 @@ func (a *app) explain() *cobra.Command {
   burstguard explain vol-0123456789abcdef0 --profile prod --region eu-west-1 --json`,
 		Args: cobra.MatchAll(oneArg("a resource id"), func(_ *cobra.Command, args []string) error {
 			id, err := resource.ParseID(args[0])
+			if err != nil {
+				return fmt.Errorf("%q is not a resource id: expected one like %s", args[0], idExamples())
+			}
 			switch id.Kind() {
 			case resource.KindGroup:
 				return fmt.Errorf("%s is a group; name one of its members", id)
@@ -63,7 +76,7 @@ func (a *app) explain() *cobra.Command {
 			case resource.KindSnapshot, resource.KindImage, resource.KindAddress, resource.KindInterface:
 				return fmt.Errorf("%s has no limits to diagnose; name %s", id, diagnosable())
 			}
-			return err
+			return nil
 		}),
 	}
 	asJSON, page := jsonFlag(cmd), htmlFlag(cmd)

@@ -29,6 +29,7 @@ func (a *app) pause() *cobra.Command {
 		return command.Command{Verb: command.Pause}, nil
 	}
 	sender := a.sending(cmd, draft)
+	cmd.Flags().Lookup("yes").Usage = "has no effect, since a pause never asks"
 	return a.fanOut(cmd, func(ctx context.Context, f *scope) error {
 		a.tell(pausing)
 		return a.printAnswers(visit(ctx, f, stacksAtOnce, func(ctx context.Context, conn *connection) (string, error) {

@@ -9,7 +9,7 @@ import (
 func (a *app) root() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "burstguard",
-		Short: "Find the EC2, EBS or network limit that binds, and fix it for the least money",
+		Short: "Find the limit that binds an instance, volume, database or file system, and fix it cheaply",
 		Example: `  burstguard demo
   burstguard backtest --type t3.large --credit-mode standard --cpu cpu.csv
   burstguard explain i-0123456789abcdef0`,
@@ -28,7 +28,7 @@ func (a *app) root() *cobra.Command {
 	group("With no credentials:", a.demo(), a.simulate(), a.backtest(), a.checkCommand(),
 		a.event(), a.validate(), a.schema())
 	group("With read-only credentials:", a.scan(), a.explain(), a.capture(), a.quota())
-	group("With your own EC2 rights:", a.enroll(), a.restore())
+	group("With your own AWS rights:", a.enroll(), a.restore())
 	group("With a deployed stack:", a.status(), a.cases(), a.show(), a.audit(),
 		a.patch(), a.approve(), a.reject(), a.undo(), a.pause(), a.resume(), a.report(), a.doctor(), a.uninstall())
 	group("With a stack in an empty sandbox account:", a.selftest())

@@ -79,7 +79,7 @@ func (c *scanCharts) page(found *scan.Report) html.Page {
 		Figures: []html.Figure{
 			{Value: strconv.Itoa(len(runOut)), Label: "limits and quotas running out"},
 			{Value: found.TrueSavingUSD.BesideList(found.SavingUSD), Label: "a month to save, at most"},
-			{Value: strconv.Itoa(len(found.Findings)), Label: "findings in all"},
+			{Value: report.Count(len(found.Findings), "finding"), Label: "in all"},
 		},
 	}
 	if cost := found.Watching; cost.Stacks > 0 {

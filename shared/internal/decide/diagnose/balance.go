@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"time"
@@ -69,6 +70,9 @@ func (g gauge) balance() Reading {
 		r.conclude(casefile.WillThrottle, casefile.Medium,
 			"the load averages %s against a baseline of %s, so %s empties in %s",
 			g.unit.Format(cycle.Mean()), baseline, g.name, resource.Span(cycleLeft))
+		if draining && left < cycleLeft/2 {
+			r.Summary += fmt.Sprintf(", or in %s if the present %s lasts", resource.Span(left), inUse)
+		}
 		r.note("the last %s spent more than they earned", resource.Span(cycle.Length()))
 	case draining:
 		r.conclude(casefile.Draining, casefile.High,

@@ -18,7 +18,7 @@ type ApplicationMetric struct {
 	Name      string `yaml:"name"`
 	// Dimensions take @id in a value, as the settings' do.
 	Dimensions map[string]string `yaml:"dimensions"`
-	// Follows is served work for a throughput, and unmet work for a latency.
+	// A throughput follows served work, and a latency unmet work.
 	Follows Work `yaml:"follows"`
 	// Base is its value while there is none of that work.
 	Base float64 `yaml:"base"`

@@ -10,7 +10,7 @@ const mostNodeCPU = 10_000
 
 // Cache is an ElastiCache cluster. The fields with JSON names also describe it at the end of a run.
 type Cache struct {
-	// Name is written cache/NAME everywhere else.
+	// Name and NodeType are required. Name is written cache/NAME everywhere else.
 	Name string `yaml:"id" json:"id"`
 	// Engine is empty for redis, and Nodes is zero for one.
 	Engine    string            `yaml:"engine" json:"engine"`

@@ -17,7 +17,7 @@ import (
 
 // Database is an RDS DB instance. The fields with JSON names also describe it at the end of a run.
 type Database struct {
-	// Name is written db/NAME everywhere else.
+	// Name, Engine, Class and Size are required. Name is written db/NAME everywhere else.
 	Name   string                 `yaml:"id" json:"id"`
 	Engine physics.Engine         `yaml:"engine" json:"engine"`
 	Class  resource.DatabaseClass `yaml:"class" json:"class"`

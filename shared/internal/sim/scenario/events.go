@@ -55,7 +55,7 @@ func (a *Alarm) Composite() bool { return len(a.AnyOf)+len(a.AllOf) > 0 }
 
 // Fault makes calls fail.
 type Fault struct {
-	// Action is an IAM action, with * as a wildcard, and Error an error code.
+	// Action is an IAM action, with * as a wildcard, and Error an error code. Both are required.
 	Action string `yaml:"action"`
 	Error  string `yaml:"error"`
 	// Times is how many calls fail. Zero is all.
@@ -88,11 +88,13 @@ type Entry struct {
 	Tag       resource.ID `yaml:"tag"`
 	Untag     resource.ID `yaml:"untag"`
 	Delete    resource.ID `yaml:"delete"`
-	Launch    *Instance   `yaml:"launch"`
 	Stop      resource.ID `yaml:"stop"`
 	Start     resource.ID `yaml:"start"`
 	Terminate resource.ID `yaml:"terminate"`
 	SetType   resource.ID `yaml:"set_type"`
+
+	// Launch takes a whole instance. The other verbs on a resource take its id.
+	Launch *Instance `yaml:"launch"`
 
 	// SetCreditMode and SetVolume go with To, and act as a deployment would.
 	SetCreditMode resource.ID `yaml:"set_credit_mode"`
@@ -105,7 +107,7 @@ type Entry struct {
 	Rebalance   resource.ID `yaml:"rebalance"`
 	BudgetAlert AlertType   `yaml:"budget_alert"`
 
-	// Approve, Reject and Undo name a resource.
+	// Approve, Reject and Undo name a resource. Reject also takes over a stuck case.
 	Approve resource.ID `yaml:"approve"`
 	Reject  resource.ID `yaml:"reject"`
 	Undo    resource.ID `yaml:"undo"`

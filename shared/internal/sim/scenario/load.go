@@ -31,6 +31,7 @@ type InstanceLoad struct {
 
 // VolumeLoad is the demand on a volume, as either IOPS or Throughput.
 type VolumeLoad struct {
+	// IOPS or Throughput is the demand, but not both.
 	IOPS       Curve `yaml:"iops"`
 	Throughput Curve `yaml:"throughput_mibps"`
 	// IOKiB is the size of a request. Zero is 16, or with Throughput the largest that counts as one I/O.

@@ -100,9 +100,11 @@ func (s *Scenario) EndTime() time.Time { return s.StartTime().Add(time.Duration(
 
 // Instance is an EC2 instance. The fields with JSON names also describe it at the end of a run.
 type Instance struct {
-	ID         resource.ID         `yaml:"id" json:"id"`
-	Type       resource.TypeName   `yaml:"type" json:"type"`
-	State      resource.RunState   `yaml:"state" json:"state"`
+	// ID and Type are required.
+	ID    resource.ID       `yaml:"id" json:"id"`
+	Type  resource.TypeName `yaml:"type" json:"type"`
+	State resource.RunState `yaml:"state" json:"state"`
+	// CreditMode is empty for standard on T2, and unlimited on other T types.
 	CreditMode resource.CreditMode `yaml:"credit_mode" json:"credit_mode,omitempty"`
 	// CreditBalance is in credits, and nil for full.
 	CreditBalance *float64 `yaml:"credit_balance" json:"credit_balance,omitempty"`
@@ -166,6 +168,7 @@ type Instance struct {
 
 // Volume is an EBS volume. The fields with JSON names also describe it at the end of a run.
 type Volume struct {
+	// ID, Type and Size are required.
 	ID         resource.ID         `yaml:"id" json:"id"`
 	Type       resource.VolumeType `yaml:"type" json:"type"`
 	Size       resource.GiB        `yaml:"size_gib" json:"size_gib"`

@@ -9,7 +9,7 @@ import (
 
 // SearchDomain is an OpenSearch Service domain. The fields with JSON names also describe it at the end of a run.
 type SearchDomain struct {
-	// Name is written search/NAME everywhere else.
+	// Name, NodeType and Size are required. Name is written search/NAME everywhere else.
 	Name string `yaml:"id" json:"id"`
 	// Nodes is zero for one, and StorageType is empty for gp2.
 	Engine      string              `yaml:"engine" json:"engine,omitempty"`

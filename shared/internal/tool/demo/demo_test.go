@@ -45,6 +45,9 @@ func TestEachStoryGoesAsDescribed(t *testing.T) {
 		if healthy := s.Name == "builds"; healthy != (s.Without.ThrottledMinutes == 0) || s.With.ThrottledMinutes*10 > s.Without.ThrottledMinutes {
 			t.Errorf("%s is throttled for %d minutes without and %d with", s.Name, s.Without.ThrottledMinutes, s.With.ThrottledMinutes)
 		}
+		if s.Name == "web" && !strings.HasSuffix(s.Cases[0].Finding.Summary, " h if the present 90% CPU lasts") {
+			t.Errorf("the forecast leaves out the present load: %s", s.Cases[0].Finding.Summary)
+		}
 		if s.Name == "batch" && (s.With.RunMinutes == 0 || s.Without.RunMinutes-s.With.RunMinutes < 120) {
 			t.Errorf("the job takes %g minutes without and %g with", s.Without.RunMinutes, s.With.RunMinutes)
 		}

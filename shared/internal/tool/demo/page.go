@@ -20,6 +20,7 @@ func (d *Demo) Page() html.Page {
 	if d.Without.ThrottledMinutes == 0 {
 		page.Headline = "Nothing was throttled"
 	}
+	var downtime time.Duration
 	for _, s := range d.Stories {
 		section := html.Section{
 			Title:   s.Name + ": " + s.About,
@@ -35,11 +36,14 @@ func (d *Demo) Page() html.Page {
 		}
 		page.Sections = append(page.Sections, section)
 		changes += len(s.steps())
+		for _, c := range s.Cases {
+			downtime += time.Duration(c.Progress.DowntimeSeconds) * time.Second
+		}
 	}
 	page.Figures = []html.Figure{
 		{Value: report.Count(changes, "change"), Label: "made by burstguard"},
 		{Value: fmt.Sprintf("%s → %s", d.Without.CostUSD, d.With.CostUSD), Label: "cost without it and with it"},
-		{Value: fmt.Sprint(d.With.StoppedMinutes, " min"), Label: "stopped, for all changes together"},
+		{Value: fmt.Sprintf("%.0f min", downtime.Minutes()), Label: "of downtime, for all changes together"},
 	}
 	if len(d.Stories) > 1 {
 		page.Sections = append([]html.Section{{Body: d.tellSum}}, page.Sections...)

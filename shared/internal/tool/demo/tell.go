@@ -198,9 +198,6 @@ func (t Tally) words(p *report.Printer) string {
 		minutes := report.Count(t.ThrottledMinutes, "minute")
 		text = fmt.Sprintf("throttled for %s, first on %s", minutes, p.Clock(t.FirstThrottle))
 	}
-	if t.StoppedMinutes > 0 {
-		text += "; stopped for " + report.Count(t.StoppedMinutes, "minute")
-	}
 	if t.RunMinutes > 0 {
 		text += "; the last run took " + report.Minutes(t.RunMinutes)
 	}

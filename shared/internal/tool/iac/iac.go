@@ -105,3 +105,8 @@ type Database struct {
 	// InCluster means that the storage is the cluster's.
 	InCluster bool
 }
+
+// BadCreditMode reports whether a deployment names a credit mode that EC2 would refuse.
+func BadCreditMode(mode resource.CreditMode) bool {
+	return mode != "" && mode != resource.Standard && mode != resource.Unlimited
+}

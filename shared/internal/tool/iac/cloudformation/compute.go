@@ -90,6 +90,10 @@ func (r *described) readLaunch(own, data value) {
 	case usual == "" && r.After.Type != "" && !mixed:
 	case !credits.absent():
 		r.After.CreditMode = resource.CreditMode(r.name(credits, "CreditSpecification"))
+		if iac.BadCreditMode(r.After.CreditMode) {
+			r.After.CreditMode = ""
+			r.unknown("CPUCredits is neither standard nor unlimited: correct the template or its parameters")
+		}
 	case usual != "" && !mixed:
 		r.After.CreditMode = usual
 		r.assume("the credit mode is not set: %s, unless the account has another default", usual)

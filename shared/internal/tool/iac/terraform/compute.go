@@ -34,6 +34,9 @@ func (r *reader) settleCreditMode(address string, p *iac.Properties) {
 	switch model, burstable := bucket.CPUFor(string(p.Type)); {
 	case !burstable && p.Type != "":
 		p.CreditMode = "" // state keeps the mode of an earlier type
+	case iac.BadCreditMode(p.CreditMode):
+		p.CreditMode = ""
+		r.unknown(address, "cpu_credits is neither standard nor unlimited: correct the source")
 	case burstable && p.CreditMode == "":
 		p.CreditMode = resource.CreditMode(model.DefaultMode)
 		r.assume(address, "cpu_credits is taken to be "+string(p.CreditMode)+", the family's default")

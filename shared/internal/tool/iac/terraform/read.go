@@ -21,6 +21,8 @@ const MaxMiB = 512
 // HowToMake ends each error about a file that is not the right one.
 const HowToMake = "make the file with: terraform plan -out=tfplan && terraform show -json tfplan > plan.json"
 
+const howToMakeState = "make the file with: terraform show -json > state.json"
+
 // document is a plan, a shown state or a raw state. Unlike tfjson.Plan it leaves the values of resources undecoded,
 // since most are of no interest and decoding them all takes many times the file's size.
 type document struct {
@@ -49,13 +51,13 @@ type document struct {
 	LogLevel  string        `json:"@level"`
 }
 
-// Read reads a file as Parse does. Its errors are textfile.Errors.
+// Read reads a file as Parse does, where a state is what is wanted. Its errors are textfile.Errors.
 func Read(path string) (iac.Deployment, error) {
 	data, err := iac.ReadFile(path, MaxMiB)
 	if err != nil {
-		return iac.Deployment{}, &textfile.Error{File: path, Err: fmt.Errorf("%w; %s", err, HowToMake)}
+		return iac.Deployment{}, &textfile.Error{File: path, Err: fmt.Errorf("%w; %s", err, howToMakeState)}
 	}
-	deployment, err := Parse(data)
+	deployment, err := parse(data, howToMakeState)
 	if err != nil {
 		return iac.Deployment{}, &textfile.Error{File: path, Err: err}
 	}
@@ -63,14 +65,16 @@ func Read(path string) (iac.Deployment, error) {
 }
 
 // Parse reads the output of `terraform show -json`, or a state file. No error quotes the data, which holds secrets.
-func Parse(data []byte) (iac.Deployment, error) {
+func Parse(data []byte) (iac.Deployment, error) { return parse(data, HowToMake) }
+
+func parse(data []byte, howToMake string) (iac.Deployment, error) {
 	doc, err := decode(data)
 	if err != nil {
-		return iac.Deployment{}, fmt.Errorf("%w; %s", err, HowToMake)
+		return iac.Deployment{}, fmt.Errorf("%w; %s", err, howToMake)
 	}
 	r := newReader(doc)
 	if err := r.collect(); err != nil {
-		return iac.Deployment{}, fmt.Errorf("%w; %s", err, HowToMake)
+		return iac.Deployment{}, fmt.Errorf("%w; %s", err, howToMake)
 	}
 	return r.deployment(), nil
 }
