@@ -1,8 +1,10 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -185,6 +187,9 @@ func printCaptured(p *report.Printer, result captured, s *scenario.Scenario, tri
 	if result.Scenario == "" {
 		did = "Would capture"
 	}
+	if slices.ContainsFunc(result.Unread, scenario.Unread.HidesLoad) {
+		did += " a part of"
+	}
 	p.Heading("%s %s from %s", did, s.Duration, p.Clock(result.Start))
 	p.Field("Resources", "%s", strings.Join(found, ", "))
 	p.Field("Reads", "%s, for at most %s", report.Count(result.Metrics, "metric"), result.Cost)
@@ -211,16 +216,55 @@ func enrolledText(s *scenario.Scenario) string {
 	return "everything, as if tagged " + string(s.Enroll) + " unless it has a mode tag of its own"
 }
 
+// printUnread gives each cause once, however many things it kept out.
 func printUnread(p *report.Printer, unread []scenario.Unread) {
 	const most = 20
 	if len(unread) == 0 {
 		return
 	}
 	p.Heading("Not captured")
-	for _, u := range unread[:min(len(unread), most)] {
-		p.Say("%s: %s", u.What, u.Cause)
+	causes := byCause(unread)
+	for _, same := range causes[:min(len(causes), most)] {
+		label := map[scenario.Lack]string{scenario.LacksSetup: "Setup", scenario.LacksApplication: "Application"}
+		p.Field(cmp.Or(label[same[0].Lack], "Load"), "%s: %s", unreadText(same), same[0].Cause)
 	}
-	if len(unread) > most {
-		p.Say("The scenario lists %d more, under capture.unread.", len(unread)-most)
+	if len(causes) > most {
+		p.Say("The scenario lists %d more causes, under capture.unread.", len(causes)-most)
 	}
+}
+
+func byCause(unread []scenario.Unread) [][]scenario.Unread {
+	var groups [][]scenario.Unread
+	places := map[string]int{}
+	for _, u := range unread {
+		if _, seen := places[u.Cause]; !seen {
+			places[u.Cause], groups = len(groups), append(groups, nil)
+		}
+		groups[places[u.Cause]] = append(groups[places[u.Cause]], u)
+	}
+	return groups
+}
+
+// unreadText names a few things, and counts those that are the same thing of many resources.
+func unreadText(unread []scenario.Unread) string {
+	const few = 3
+	var things, stems []string
+	ids := map[string][]string{}
+	for _, u := range unread {
+		if stem, cut := strings.CutSuffix(u.What, string(u.Resource)); cut && u.Resource != "" && stem != "" {
+			stem = strings.TrimSpace(stem)
+			stems, ids[stem] = append(stems, stem), append(ids[stem], string(u.Resource))
+		} else {
+			things = append(things, u.What)
+		}
+	}
+	for _, stem := range distinct(stems) {
+		of := distinct(ids[stem])
+		if len(of) == 1 {
+			things = append(things, stem+" "+of[0])
+		} else {
+			things = append(things, fmt.Sprintf("%s %d resources (%s)", stem, len(of), report.JoinFirst(of, few)))
+		}
+	}
+	return report.JoinFirst(distinct(things), few)
 }

@@ -44,7 +44,7 @@ func TestCaptureRefusesBadInput(t *testing.T) {
 	o.run(2, "capture --out "+filepath.Dir(file), "replaces nothing")
 	o.run(2, "capture --out "+file, "is a file")
 	o.run(2, "capture --days 64 --out "+fresh, "1 to 63")
-	o.run(2, "capture --out "+fresh+" web", "not a resource id")
+	o.run(2, "capture --out "+fresh+" web", "not a resource id", "db/NAME", "fs-0123")
 	o.run(2, "capture --out "+fresh+" snap-0a1b2c3d4e5f60001", "cannot be captured")
 	o.run(2, "capture --out "+fresh+" $I3", "there is no $I3")
 	o.run(0, "capture --dry-run --out "+fresh, "Would capture", "for at most $0.01")

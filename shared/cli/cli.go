@@ -53,6 +53,8 @@ type app struct {
 	connect             func(context.Context, awsFlags) (*connection, error)
 
 	out *report.Printer
+	// interrupted is closed by Ctrl-C.
+	interrupted <-chan struct{}
 }
 
 // inputError is a fault in what the user gave, as opposed to a failure to act on it.
@@ -65,6 +67,7 @@ func badInput(format string, args ...any) error { return inputError{fmt.Errorf(f
 func (a *app) run(ctx context.Context, args []string) int {
 	a.out = report.New(a.stdout, a.colour)
 	a.out.FitTerminal()
+	a.interrupted = ctx.Done()
 	root := a.root()
 	parsed := false // whether cobra accepted the flags and arguments
 	root.PersistentPreRun = func(*cobra.Command, []string) { parsed = true }
@@ -77,6 +80,10 @@ func (a *app) run(ctx context.Context, args []string) int {
 		return exitOK
 	}
 	message := "burstguard: " + strings.TrimSpace(err.Error())
+	if ctx.Err() != nil && cancellation.MatchString(err.Error()) {
+		a.tellInterrupt(cmd.Name(), err)
+		return exitFailure
+	}
 	_, inFile := errors.AsType[*textfile.Error](err)
 	if inFile {
 		message = report.Line(message) // it quotes the file

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"time"
@@ -28,7 +29,7 @@ type comparison struct {
 }
 
 func (a *app) compare(
-	ctx context.Context, name string, s *scenario.Scenario, options sim.Options, asJSON bool, page *pageFile,
+	ctx context.Context, file string, s *scenario.Scenario, options sim.Options, asJSON bool, page *pageFile,
 ) error {
 	runs, err := compare.Run(ctx, s, options, func(with bool) {
 		if with {
@@ -40,12 +41,18 @@ func (a *app) compare(
 	if err != nil {
 		return err
 	}
+	if len(runs.Estimates) > 0 && len(runs.With.Casefiles) > 0 {
+		a.tell("Simulating with burstguard and a high guess at the hidden demand…")
+		if err := runs.RunHigh(ctx, s, filepath.Dir(file), options); err != nil {
+			return err
+		}
+	}
 	for _, warning := range runs.With.Warnings {
 		a.warn("%s", warning.Text)
 	}
 	runs.Without.AddWarnings(s.Warnings)
 	runs.With.AddWarnings(s.Warnings)
-	c := comparison{runs, name, s}
+	c := comparison{runs, cmp.Or(s.Name, file), s}
 	return emitWithPage(a, asJSON, runs, c.print, page, c.page)
 }
 
@@ -59,45 +66,15 @@ func inHours(minutes int) string {
 
 func fromTo[T comparable](without, with T) string { return fmt.Sprintf("%v → %v", without, with) }
 
-func (c comparison) headline() string {
-	without, with := c.Total.Without, c.Total.With
-	from, to := inHours(without.ThrottledMinutes), inHours(with.ThrottledMinutes)
-	did := fmt.Sprintf("left throttling at %s hours", from)
-	switch {
-	case without.ThrottledMinutes+with.ThrottledMinutes == 0:
-		did = "found nothing throttled"
-	case from == to:
-	case with.ThrottledMinutes < without.ThrottledMinutes:
-		did = fmt.Sprintf("cut throttling from %s to %s hours", from, to)
-	default:
-		did = fmt.Sprintf("raised throttling from %s to %s hours", from, to)
-	}
-	money := fmt.Sprintf("added %s to the bill", with.Cost-without.Cost)
-	if added := (with.Cost - without.Cost).Cents(); added == 0 {
-		money = "left the bill as it was"
-	} else if added < 0 {
-		money = fmt.Sprintf("saved %s", -added)
-	}
-	return fmt.Sprintf("burstguard would have %s, and %s", did, money)
-}
-
-func (c comparison) lead() string {
-	text := fmt.Sprintf("A simulation of %s from %s, without and with burstguard. Nothing here ran on AWS.",
-		c.scenario.Duration, html.Clock(c.With.Start))
-	if off := len(c.unreproduced()); off > 0 {
-		text += fmt.Sprintf(" The model does not reproduce %s that AWS recorded; see below.",
-			report.Count(off, "balance"))
-	}
-	if len(c.Unread) > 0 {
-		text += " What the capture left out is listed below."
-	}
-	return text
-}
-
 func (c comparison) print(p *report.Printer) {
 	p.Heading("Compared %s", c.name)
 	p.Say("%s.", c.headline())
 	p.Say("%s", c.lead())
+	c.printCaveats(p)
+	if c.unanswered() {
+		printUnread(p, c.Unread)
+		return
+	}
 	p.Heading("By team, without → with")
 	c.printTeams(p)
 	p.Heading("What it did")
@@ -112,24 +89,56 @@ func (c comparison) print(p *report.Printer) {
 
 func (c comparison) printTeams(p *report.Printer) {
 	table := report.NewTable("TEAM", ">THROTTLED", ">COST", ">STOPS", ">PAGES")
-	add := func(style report.Style, name string, f compare.Pair) {
+	add := func(style report.Style, name string, f compare.Pair, estimated bool) {
 		table.Add(style, name, fromTo(inHours(f.Without.ThrottledMinutes), inHours(f.With.ThrottledMinutes))+" h",
-			fromTo(f.Without.Cost, f.With.Cost),
+			markedCost(f.Without.Cost, f.With.Cost, estimated),
 			fromTo(f.Without.Stops, f.With.Stops), fromTo(f.Without.Pages, f.With.Pages))
 	}
 	restWithout, restWith := c.Without.Cost, c.With.Cost
 	for _, team := range c.Teams {
-		add(report.Plain, cmp.Or(team.Name, "(no team)"), team.Pair)
+		estimated := func(e compare.Estimate) bool { return c.TeamOf(e.Resource) == team.Name }
+		add(report.Plain, cmp.Or(team.Name, "(no team)"), team.Pair, slices.ContainsFunc(c.Estimates, estimated))
 		restWithout, restWith = restWithout-team.Without.Cost, restWith-team.With.Cost
 	}
 	if restWithout.Cents() != 0 || restWith.Cents() != 0 {
 		table.Add(report.Faint, "(shared)", "", fromTo(restWithout, restWith), "", "")
 	}
 	table.Add(report.Faint, "(burstguard)", "", fromTo(c.Without.OwnCost, c.With.OwnCost), "", "")
-	add(report.Bold, "Total", c.Total)
+	add(report.Bold, "Total", c.Total, len(c.Estimates) > 0)
 	p.Table(table)
-	p.Say("Hours are summed over resources. Teams are at list prices; commitments, discounts and anything else " +
-		"are shared. Pages are burstguard's own.")
+	prices := "list prices"
+	if len(estimatedPrices(c.scenario)) > 0 {
+		prices = "list prices, apart from the estimated ones named below"
+	}
+	p.Say("Hours are summed over resources. Teams are at %s; commitments, discounts and anything else "+
+		"are shared. Pages are burstguard's own.", prices)
+	if len(c.Estimates) > 0 {
+		p.Say("A cost marked ~ rests on estimated demand.")
+	}
+}
+
+func markedCost(without, with resource.USD, estimated bool) string {
+	if estimated {
+		return fromTo(without.String(), "~"+with.String())
+	}
+	return fromTo(without, with)
+}
+
+func (c comparison) estimated(id resource.ID) bool {
+	return slices.ContainsFunc(c.Estimates, func(e compare.Estimate) bool { return e.Resource == id })
+}
+
+// deed is what a case did or advised, and for whom.
+func (c comparison) deed(one *casefile.Case) string {
+	what := cmp.Or(one.Plan.Summary, string(one.Action))
+	target := cmp.Or(one.Progress.Set, one.Plan.After.Config)
+	if one.Action != casefile.Advise && target != (resource.Config{}) {
+		what = fmt.Sprintf("%s: %s", one.Action, fromTo(one.Plan.Before.Config, target))
+	}
+	if team := cmp.Or(one.Labels.Team, c.TeamOf(one.Resource)); team != "" {
+		what += " (team " + team + ")"
+	}
+	return what
 }
 
 func (c comparison) printCases(p *report.Printer, most int) {
@@ -143,9 +152,6 @@ func (c comparison) printCases(p *report.Printer, most int) {
 	} else {
 		p.Field("Cases", "%s", tally(states))
 	}
-	if s := cmp.Or(c.scenario.Settings, settings.Default()); !s.Mode.Changes() {
-		p.Say("The settings' mode is %s, so it changes nothing. Try --settings with mode: auto.", s.Mode)
-	}
 	if states[casefile.AwaitingApproval] > 0 {
 		p.Say("Nobody answers a request for approval here, so those fixes were not made.")
 	}
@@ -156,13 +162,18 @@ func (c comparison) printCases(p *report.Printer, most int) {
 	cases = slices.SortedStableFunc(slices.Values(cases), func(a, b *casefile.Case) int {
 		return throttled(c.Without, b.Resource) - throttled(c.Without, a.Resource)
 	})
-	table := report.NewTable("RESOURCE", "ACTION", "STATE", ">THROTTLED")
+	table := report.NewTable("RESOURCE", "OPENED", "STATE", ">THROTTLED", ">COST", "WHAT")
+	listed := map[resource.ID]bool{}
 	for _, one := range cases[:min(len(cases), most)] {
-		var hours string
-		if _, measured := c.Without.Usage[one.Resource]; measured {
-			hours = fromTo(inHours(throttled(c.Without, one.Resource)), inHours(throttled(c.With, one.Resource))) + " h"
+		id := one.Resource
+		var hours, cost string
+		if alone, measured := c.Without.Usage[id]; measured && !listed[id] {
+			hours = fromTo(inHours(alone.ThrottledMinutes), inHours(throttled(c.With, id))) + " h"
+			cost = markedCost(alone.Cost, c.With.Usage[id].Cost, c.estimated(id))
 		}
-		table.Add(report.StateStyle(one.State), string(one.Resource), string(one.Action), string(one.State), hours)
+		listed[id] = true
+		table.Add(report.StateStyle(one.State), report.Named(id, one.Labels.Name), html.Clock(one.OpenedAt),
+			string(one.State), hours, cost, c.deed(one))
 	}
 	p.Table(table)
 	if len(cases) > most {
@@ -193,19 +204,30 @@ func (c comparison) printBalances(p *report.Printer) {
 	if len(off) == 0 {
 		return
 	}
-	table := report.NewTable("NOT REPRODUCED", "BUCKET", ">MEAN", ">WORST", "WORST AT")
+	table := report.NewTable("NOT REPRODUCED", "BUCKET", ">MEAN", ">WORST", "WORST AT", "KNOWN CAUSE")
 	for _, b := range off {
+		var cause string
+		if b.LoadMissing {
+			cause = "gaps in its metrics"
+		}
 		if b.Samples == 0 {
-			table.Add(report.Bad, string(b.Resource), string(b.Bucket), "", "", "not modelled")
+			table.Add(report.Bad, string(b.Resource), string(b.Bucket), "", "", "not modelled", cause)
 			continue
 		}
 		table.Add(report.Bad, string(b.Resource), string(b.Bucket),
-			fmt.Sprintf("%.1f", b.MeanError), fmt.Sprintf("%.1f", b.WorstError), p.Clock(b.WorstAt))
+			fmt.Sprintf("%.1f", b.MeanError), fmt.Sprintf("%.1f", b.WorstError), p.Clock(b.WorstAt), cause)
 	}
 	p.Table(table)
-	p.Say("These are off by more than %g points on average or %g at worst, so doubt their figures. A resource that "+
-		"was changed during the capture does that. For any other, please report it with capture --anonymise.",
+	p.Say("These are off by more than %g points on average or %g at worst, so doubt their figures.",
 		compare.MeanTolerance, compare.WorstTolerance)
+	gapped := len(filter(off, func(b compare.Balance) bool { return b.LoadMissing }))
+	if gapped > 0 {
+		p.Say("A gap in the metrics counts as idle, so the model cannot follow a balance through it.")
+	}
+	if gapped < len(off) {
+		p.Say("With no known cause, the resource may have been changed during the capture. " +
+			"If it was not, please report it with capture --anonymise.")
+	}
 }
 
 func (c comparison) printAssumptions(p *report.Printer) {
@@ -214,16 +236,17 @@ func (c comparison) printAssumptions(p *report.Printer) {
 		report.Count(len(s.Windows), "window"), resource.USD(s.Limits.MonthlyUSD))
 	p.Field("Enrolled", "%s", enrolledText(c.scenario))
 	if len(c.Estimates) > 0 {
-		minutes := 0
+		var loads []string
 		for _, e := range c.Estimates {
-			minutes += e.Minutes
+			loads = append(loads, fmt.Sprintf("%s of %s for %s hours", e.Load, e.Resource, inHours(e.Minutes)))
 		}
-		p.Field("Estimated", "a limit hid the demand of %s for %s hours in all, "+
-			"so what a fix costs there is an estimate",
-			report.Count(len(c.Estimates), "load"), inHours(minutes))
+		p.Field("Estimated", "%s", report.JoinFirst(loads, mostNamed))
+		p.Field("", "Behind an empty bucket, demand is taken as the burst that emptied it. With no such burst, "+
+			"or behind a ceiling, it is taken as 1.5 times the limit.")
 	}
-	if capture := c.scenario.Capture; capture != nil && capture.Region != "" && capture.Region != account.Region {
-		p.Field("Prices", "those of %s, not of %s", account.Region, capture.Region)
+	printEstimatedPrices(p, c.scenario)
+	if c.pricedElsewhere() {
+		p.Field("Prices", "those of %s, not of %s", account.Region, c.scenario.Capture.Region)
 	}
 	printUnread(p, c.Unread)
 }
@@ -232,19 +255,24 @@ func (c comparison) page() html.Page {
 	const mostListed = 200
 	without, with := c.Total.Without, c.Total.With
 	hours := fromTo(inHours(without.ThrottledMinutes), inHours(with.ThrottledMinutes))
-	page := html.Page{
-		Subject: "compares " + c.name, Headline: c.headline(), Lead: c.lead(),
-		Figures: []html.Figure{
-			{Value: hours, Label: "throttled hours"},
-			{Value: fromTo(without.Cost, with.Cost), Label: "the bill, with burstguard's own cost"},
-			{Value: fromTo(without.Stops, with.Stops), Label: "stops"},
-			{Value: strconv.Itoa(with.Pages), Label: "pages from burstguard"},
-		},
-		Sections: []html.Section{
-			{Title: "By team", Lead: "Each figure is without → with burstguard.", Body: c.printTeams},
-			{Title: "What it did", Body: func(p *report.Printer) { c.printCases(p, mostListed) }},
-		},
+	page := html.Page{Subject: "compares " + c.name, Headline: c.headline(), Lead: c.lead()}
+	if c.unanswered() {
+		page.Sections = []html.Section{{Body: func(p *report.Printer) { printUnread(p, c.Unread) }}}
+		return page
 	}
+	bill := markedCost(without.Cost, with.Cost, len(c.Estimates) > 0)
+	page.Figures = []html.Figure{
+		{Value: hours, Label: "throttled hours"},
+		{Value: bill, Label: "the bill, with burstguard's own cost"},
+		{Value: fromTo(without.Stops, with.Stops), Label: "stops"},
+		{Value: strconv.Itoa(with.Pages), Label: "pages from burstguard"},
+	}
+	if len(report.Record(c.printCaveats)) > 0 {
+		page.Sections = []html.Section{{Title: "Before you rely on it", Body: c.printCaveats}}
+	}
+	page.Sections = append(page.Sections,
+		html.Section{Title: "By team", Lead: "Each figure is without → with burstguard.", Body: c.printTeams},
+		html.Section{Title: "What it did", Body: func(p *report.Printer) { c.printCases(p, mostListed) }})
 	if c.scenario.Capture != nil {
 		fit := html.Section{Title: "The model against AWS's record", Body: c.printBalances}
 		off := c.unreproduced()

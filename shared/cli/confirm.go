@@ -21,8 +21,19 @@ func (a *app) confirm(action string) error {
 		return badInput("there is no terminal to ask on, so nothing was sent; pass --yes to %s", action)
 	}
 	fmt.Fprintf(a.stderr, "Go ahead and %s? [y/N] ", report.Clean(action))
-	reply, _ := bufio.NewReader(a.stdin).ReadString('\n') // a reply that cannot be read is a no
-	reply = strings.ToLower(strings.TrimSpace(reply))
+	typed := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(a.stdin).ReadString('\n') // a reply that cannot be read is a no
+		typed <- line
+	}()
+	var reply string
+	select {
+	case line := <-typed:
+		reply = strings.ToLower(strings.TrimSpace(line))
+	case <-a.interrupted:
+		fmt.Fprintln(a.stderr)
+		return errors.New("interrupted; nothing was sent")
+	}
 	if reply != "y" && reply != "yes" {
 		return errors.New("nothing was sent")
 	}

@@ -59,6 +59,11 @@ func drawPages(t *testing.T) map[string]drawn {
 	draw("demo", "Throttling fell from", "left alone", "forecast", "Instance EBS throughput MB/s", "Changed to t3.large unlimited", "chosen")
 	draw("simulate "+write("fleet.yaml", simtest.Expand(drainingFleet)), markup, "burstguard made 2 changes", "Network out Gbps", "Volume I/O IOPS", "Changed to gp3")
 	draw("simulate --compare "+filepath.Join(dir, "fleet.yaml"), markup, "burstguard would have cut throttling", "By team")
+	long := strings.Replace(simtest.Expand(drainingFleet), "Name: '", "team: payments_and_settlements_platform_emea, Name: '", 1)
+	long = strings.Replace(long, "noise: 0.03}", "noise: 0.03}, platform: Windows", 1) +
+		"capture: {unread: [{what: databases, cause: AccessDenied}]}\n"
+	draw("simulate --enroll=tagged --compare "+write("partial.yaml", long), markup, "In what could be read",
+		"Before you rely on it", "payments_and_settlements_platform_emea", "not list prices, for the licence for Windows")
 	draw("backtest --type t3.large --credit-mode standard --cpu "+write("cpu.csv", cpu.String()),
 		"t3.large standard is throttled for", "On the recommended setup", "CPU % of t3.large", "baseline", "A MONTH")
 	draw("explain $I1", markup, "cpu-credits on", "CPU credit balance % of a full bucket", "forecast", "t3.large unlimited")

@@ -57,7 +57,7 @@ func (a *app) simulate() *cobra.Command {
 		defer sim.CollectLessOften(s)()
 		name := cmp.Or(s.Name, args[0])
 		if *compared {
-			return a.compare(cmd.Context(), name, s, options, *asJSON, page)
+			return a.compare(cmd.Context(), args[0], s, options, *asJSON, page)
 		}
 		result, err := sim.Run(cmd.Context(), s, options)
 		if err != nil {
@@ -70,6 +70,7 @@ func (a *app) simulate() *cobra.Command {
 		text := func(p *report.Printer) {
 			p.Heading("Simulated %s from %s for %s", name, p.Clock(result.Start), s.Duration)
 			printSimulatedSummary(p, result, !options.Without)
+			printEstimatedPrices(p, s)
 			printSimulatedCases(p, result.Casefiles)
 			if len(result.Casefiles) == 0 {
 				p.Heading("No cases")

@@ -39,6 +39,9 @@ function* faultsOfPage(page) {
   if (!page.querySelector("figure")) yield "there is no chart";
   if (page.querySelector("img, script")) yield "a name became markup";
   if (root.scrollWidth > root.clientWidth) yield `it is ${root.scrollWidth} wide in a window of ${root.clientWidth}`;
+  for (const table of page.querySelectorAll(".table")) {
+    if (table.scrollWidth > table.clientWidth + 1) yield `the table of ${table.querySelector("th")?.textContent} hides columns at ${root.clientWidth}`;
+  }
   for (const figure of page.querySelectorAll("figure")) yield* faultsOfChart(figure);
 }
 

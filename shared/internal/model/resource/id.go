@@ -52,8 +52,8 @@ func ParseID(text string) (ID, error) {
 	if wellFormed {
 		return id, nil
 	}
-	return "", fmt.Errorf(
-		"%q is not a resource id: expected one like i-0123456789abcdef0, vol-0123456789abcdef0 or asg/NAME", text)
+	return "", fmt.Errorf("%q is not a resource id: expected one like i-0123456789abcdef0, vol-0123456789abcdef0, "+
+		"fs-0123456789abcdef0, asg/NAME or db/NAME", text)
 }
 
 // GroupID is the ID of the Auto Scaling group with that name.

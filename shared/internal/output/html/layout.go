@@ -32,7 +32,8 @@ const shortCell = 27
 // HTML renders the page. The same page always gives the same bytes.
 func (p Page) HTML() ([]byte, error) {
 	keyFigure := func(f Figure) g.Node { return h.Li(named(f.Value, f.Label)) }
-	footer := "Times are UTC, and money is US dollars at list prices. Made by burstguard " + version.String() + "."
+	footer := "Times are UTC, and money is US dollars at list prices unless the page says otherwise. " +
+		"Made by burstguard " + version.String() + "."
 	page := h.Doctype(h.HTML(h.Lang("en"),
 		h.Head(
 			h.Meta(h.Charset("utf-8")),
@@ -118,14 +119,21 @@ func block(b report.Block) g.Node {
 	heading := func(c report.Cell) g.Node {
 		return h.Th(g.If(c.Right, h.Class("right")), g.Text(c.Text), g.If(c.Barred, h.Span(h.Class("bar"))))
 	}
-	row := func(r report.GridRow) g.Node { return h.Tr(h.Class(styleClasses[r.Style]), g.Map(r.Cells, cell)) }
+	row := func(r report.GridRow) g.Node {
+		cells := make(g.Group, len(r.Cells))
+		for i, c := range r.Cells {
+			cells[i] = cell(c, b.Grid.Header[i].Text)
+		}
+		return h.Tr(h.Class(styleClasses[r.Style]), cells)
+	}
 	head := h.THead(h.Tr(g.Map(b.Grid.Header, heading)))
 	return h.Div(h.Class("table"), h.Table(head, h.TBody(g.Map(b.Grid.Rows, row))))
 }
 
-func cell(c report.Cell) g.Node {
+// cell carries its column's title, which a narrow screen shows in place of the header.
+func cell(c report.Cell, title string) g.Node {
 	return h.Td(
 		g.If(c.Right, h.Class("right")), g.If(!c.Right && len(c.Text) <= shortCell, h.Class("short")),
-		g.Text(c.Text),
+		h.Data("title", title), g.Text(c.Text),
 		g.If(c.Barred, h.Span(h.Class("bar"), h.I(h.Style(fmt.Sprintf("width:%.0f%%", c.BarPct))))))
 }

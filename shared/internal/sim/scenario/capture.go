@@ -9,7 +9,7 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
-// Capture is what was seen of a real account beside its resources and their loads. It changes no run.
+// Capture is what was seen of a real account beside its resources and their loads.
 type Capture struct {
 	// Region is where the account was read. The simulator has the prices of us-east-1 all the same.
 	Region string `yaml:"region"`
@@ -23,7 +23,24 @@ type Capture struct {
 type Unread struct {
 	What  string `yaml:"what" json:"what"`
 	Cause string `yaml:"cause" json:"cause"`
+	// Resource is set if it is about one.
+	Resource resource.ID `yaml:"resource" json:"resource,omitempty"`
+	// Lack is load, the default, which may hide throttling; setup, which may change a fix or a price; or application.
+	Lack Lack `yaml:"lack" json:"lack,omitempty"`
 }
+
+// Lack is the sort of thing that a capture is without.
+type Lack string
+
+// The lacks.
+const (
+	LacksLoad        Lack = "load"
+	LacksSetup       Lack = "setup"
+	LacksApplication Lack = "application"
+)
+
+// HidesLoad is also true of a note that does not say what it lacks, so that an answer errs towards doubt.
+func (u Unread) HidesLoad() bool { return u.Lack == "" || u.Lack == LacksLoad }
 
 // Recorded is the level of one bucket over time.
 type Recorded struct {
@@ -39,6 +56,9 @@ func (c *checker) capture(s *Scenario) {
 	oneOf(c, "enroll", s.Enroll, settings.Observe, settings.Approve, settings.Auto)
 	if s.Capture == nil {
 		return
+	}
+	for i, u := range s.Capture.Unread {
+		oneOf(c, item("capture.unread", i)+".lack", u.Lack, LacksLoad, LacksSetup, LacksApplication)
 	}
 	for i := range s.Capture.Recorded {
 		at, r := item("capture.recorded", i), &s.Capture.Recorded[i]
@@ -122,5 +142,13 @@ func (s *Scenario) Adopt(written *settings.Settings) {
 	widen(&adopted.OptIns.LaunchTemplates, "arn:aws:ec2:*:*:launch-template/*")
 	widen(&adopted.OptIns.PassRoles, "arn:aws:iam::*:role/*")
 	adopted.Channels = settings.Channels{}
+	if s.Capture != nil && !s.hasApplicationMetrics() { // or the run would call each one missing
+		adopted.Policies = edited(adopted.Policies, func(p *settings.Policy) { p.Metric = nil })
+	}
 	s.Settings = &adopted
+}
+
+func (s *Scenario) hasApplicationMetrics() bool {
+	return slices.ContainsFunc(s.Instances, func(in Instance) bool { return len(in.Metrics) > 0 }) ||
+		slices.ContainsFunc(s.Databases, func(d Database) bool { return len(d.Metrics) > 0 })
 }

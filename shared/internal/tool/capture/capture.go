@@ -112,7 +112,8 @@ type subject struct {
 	fill func(readings)
 }
 
-// Begin lists the account, which AWS does not charge for. It fails only if there is nothing to capture.
+// Begin lists the account, which AWS does not charge for. It fails if the instances cannot be listed, or if
+// nothing that was named can.
 func Begin(ctx context.Context, account Account, options Options) (*Capture, error) {
 	if err := CheckDays(options.Days); err != nil {
 		return nil, err
@@ -190,12 +191,26 @@ func (c *Capture) Bill() Bill {
 // Scenario has no loads until Read has returned.
 func (c *Capture) Scenario() *scenario.Scenario { return c.out }
 
-// lacks notes what the scenario is without. Both texts must already be in the scenario's own names.
-func (c *Capture) lacks(what, cause string) {
-	note := scenario.Unread{What: what, Cause: cause}
-	if !slices.Contains(c.out.Capture.Unread, note) {
-		c.out.Capture.Unread = append(c.out.Capture.Unread, note)
+// note says what the scenario is without. It must already be in the scenario's own names.
+func (c *Capture) note(u scenario.Unread) {
+	if !slices.Contains(c.out.Capture.Unread, u) {
+		c.out.Capture.Unread = append(c.out.Capture.Unread, u)
 	}
+}
+
+// lacks notes a part of the setup, which may change a fix or a price.
+func (c *Capture) lacks(what, cause string) {
+	c.note(scenario.Unread{What: what, Cause: cause, Lack: scenario.LacksSetup})
+}
+
+// misses notes something in which there may have been throttling that the scenario does not show.
+func (c *Capture) misses(what, cause string) {
+	c.note(scenario.Unread{What: what, Cause: cause, Lack: scenario.LacksLoad})
+}
+
+// missesLoadOf notes a resource that is in the scenario without all of its load.
+func (c *Capture) missesLoadOf(id resource.ID, cause string) {
+	c.note(scenario.Unread{What: "the load of " + string(id), Cause: cause, Resource: id, Lack: scenario.LacksLoad})
 }
 
 // failed notes a call that failed, and reports whether it did.
@@ -224,7 +239,12 @@ func (c *Capture) cause(err error) string {
 func (c *Capture) fits(what string, alone scenario.Scenario) bool {
 	alone.Start, alone.Duration = c.out.Start, c.out.Duration
 	err := alone.Validate()
-	if err != nil {
+	resources := len(alone.Instances) + len(alone.Volumes) + len(alone.Databases) + len(alone.FileSystems)
+	switch {
+	case err == nil:
+	case resources > 0 && len(alone.Groups) == 0:
+		c.misses(what, "left out: "+reason(err))
+	default:
 		c.lacks(what, "left out: "+reason(err))
 	}
 	return err == nil

@@ -73,6 +73,12 @@ func TestEachRightIsNeededAndItsLackIsListed(t *testing.T) {
 	for _, right := range Rights() {
 		t.Run(right, func(t *testing.T) {
 			from.grant(slices.DeleteFunc(Rights(), func(r string) bool { return r == right }))
+			if right == "ec2:DescribeInstances" || right == "cloudwatch:GetMetricData" {
+				if err := from.failure(t, Options{}); !strings.Contains(err.Error(), right) {
+					t.Errorf("the error does not name the right: %v", err)
+				}
+				return
+			}
 			s, _ := from.capture(t, Options{})
 			if !strings.Contains(fmt.Sprint(s.Capture.Unread), right) {
 				t.Errorf("the scenario does not say that it was denied: %v", s.Capture.Unread)
@@ -86,6 +92,55 @@ func TestEachRightIsNeededAndItsLackIsListed(t *testing.T) {
 	from.grant(nil)
 	if _, err := from.begin(t, Options{}); err == nil || !strings.Contains(err.Error(), "--policy") {
 		t.Errorf("with no rights at all the error is %v", err)
+	}
+}
+
+func TestDeniedCreditModesAreInferred(t *testing.T) {
+	from := newSource(t, `
+duration: 1d
+instances:
+- {id: $I1, type: t3.medium, credit_mode: standard, credit_balance: 0, load: {cpu_pct: 70}}
+- {id: $I2, type: t2.medium, credit_mode: unlimited, credit_balance: 0, load: {cpu_pct: 70}}
+- {id: $I3, type: t3.medium, credit_mode: unlimited, credit_balance: 0, load: {cpu_pct: 5}}
+`)
+	from.grant(slices.DeleteFunc(Rights(), func(r string) bool { return strings.Contains(r, "CreditSpecifications") }))
+	s, _ := from.capture(t, Options{})
+	got := []resource.CreditMode{s.Instances[0].CreditMode, s.Instances[1].CreditMode, s.Instances[2].CreditMode}
+	if !slices.Equal(got, []resource.CreditMode{resource.Standard, resource.Unlimited, ""}) {
+		t.Errorf("the modes are %q", got)
+	}
+	if minutes := throttled(run(t, s, true), resource.KindInstance); minutes < 1430 || minutes > 1440 {
+		t.Errorf("%g minutes are throttled, want one instance's whole day", minutes)
+	}
+}
+
+func TestApplicationMetricsAreListedAndNotCalledMissing(t *testing.T) {
+	given, err := settings.Parse("settings.yaml", []byte(`
+mode: auto
+policies: [{tags: {app: shop}, metric: {namespace: Shop, name: Orders, statistic: Sum, better: higher}}]`))
+	must(t, err)
+	s, _ := newSource(t, `
+duration: 1d
+instances:
+- {id: $I1, type: t3.large, credit_mode: standard, credit_balance: 300, load: {cpu_pct: 80},
+   tags: {"burstguard:metric": Shop Latency p99 lower InstanceId=@id}}
+- {id: $I2, type: t3.large, credit_mode: standard, credit_balance: 300, load: {cpu_pct: 80}, tags: {app: shop}}
+`).capture(t, Options{Settings: given})
+	var listed []resource.ID
+	for _, u := range s.Capture.Unread {
+		if u.Lack == scenario.LacksApplication {
+			listed = append(listed, u.Resource)
+		}
+	}
+	if !slices.Equal(listed, []resource.ID{simtest.I1, simtest.I2}) {
+		t.Errorf("the notes are %v", s.Capture.Unread)
+	}
+	result := run(t, s, false)
+	if notices := fmt.Sprint(result.Notices); len(result.Cases) < 2 || strings.Contains(notices, "is missing") {
+		t.Errorf("%d cases gave these notices: %s", len(result.Cases), notices)
+	}
+	if given.Policies[0].Metric == nil {
+		t.Error("the caller's settings lost their metric")
 	}
 }
 

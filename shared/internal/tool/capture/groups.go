@@ -37,7 +37,9 @@ func (c *Capture) describeGroups(ctx context.Context, groups []resource.Group, h
 		return err
 	})
 	eachOf(ctx, c, "groups' former members", groups, func(g resource.Group) (err error) {
-		former[g.ID], err = api.FormerMembers(ctx, g.ID, c.from)
+		if former[g.ID], err = api.FormerMembers(ctx, g.ID, c.from); err != nil {
+			c.misses("the load of groups' former members", c.cause(err))
+		}
 		return err
 	})
 	for _, g := range groups {
@@ -104,7 +106,7 @@ func (c *Capture) groupSubject(id resource.ID, members []*host, former []resourc
 			r.young[h.ID] = len(silent) > 0 && silent[0].from == 0
 		}
 		if unplaced := unread + r.inherit(members, former); unplaced > 0 {
-			c.lacks(name, fmt.Sprintf("the load of %d former members is left out, "+
+			c.misses(name, fmt.Sprintf("the load of %d former members is left out, "+
 				"since a simulated group keeps its present size", unplaced))
 		}
 		for _, h := range members {

@@ -36,7 +36,7 @@ func (c *Capture) describe(ctx context.Context, f *fleet) {
 	hosts := c.describeInstances(ctx, f.instances)
 	c.describeVolumes(ctx, f.volumes, hosts)
 	c.findAgents(ctx, hosts)
-	c.describeGroups(ctx, f.groups, hosts)
+	c.describeGroups(ctx, slices.Clone(f.groups), hosts)
 	c.describeTargets(ctx, hosts)
 	for _, h := range hosts {
 		if c.out.Instances[h.at].Group == "" {
@@ -47,6 +47,36 @@ func (c *Capture) describe(ctx context.Context, f *fleet) {
 	c.describeFileSystems(f.fileSystems)
 	c.describeCommitments(ctx, hosts)
 	c.declareChecks()
+	c.noteApplications(f)
+}
+
+// noteApplications lists the applications' own metrics. A recording cannot say how one would have answered a fix.
+func (c *Capture) noteApplications(f *fleet) {
+	given := cmp.Or(c.options.Settings, TrialSettings())
+	note := func(own resource.ID, tags resource.Tags) {
+		if metric, _ := given.MetricFor(tags); metric != nil { // a tag that is not understood stays, and is reported
+			id := c.names.id(own)
+			c.note(scenario.Unread{
+				What: "the application metric of " + string(id), Resource: id, Lack: scenario.LacksApplication,
+				Cause: "a recording cannot say how it would have answered a fix, so the simulation goes without",
+			})
+		}
+	}
+	for _, in := range f.instances {
+		note(in.ID, in.Tags)
+	}
+	for _, v := range f.volumes {
+		note(v.ID, v.Tags)
+	}
+	for _, group := range f.groups {
+		note(group.ID, group.Tags)
+	}
+	for _, d := range f.databases {
+		note(d.ID, d.TagSet)
+	}
+	for _, s := range f.fileSystems {
+		note(s.ID, s.TagSet)
+	}
 }
 
 func (c *Capture) describeInstances(ctx context.Context, instances []resource.Instance) []*host {
@@ -62,7 +92,7 @@ func (c *Capture) describeInstances(ctx context.Context, instances []resource.In
 		}
 	}
 	modes, err := ec2.CreditModes(ctx, burstable...)
-	c.failed("credit modes, so each family's default is assumed", err)
+	c.failed("credit modes, which are inferred from the balances instead", err)
 	eachOf(ctx, c, "placement groups", slices.Sorted(maps.Keys(strategies)), func(name string) (err error) {
 		strategies[name], err = ec2.PlacementStrategy(ctx, name)
 		return err
@@ -160,7 +190,7 @@ func (c *Capture) describeVolumes(ctx context.Context, volumes []resource.Volume
 		}
 		h := byID[v.AttachedTo]
 		if v.AttachedTo != "" && h == nil { // by itself it would pass for a zombie
-			c.lacks(string(out.ID), "left out with its instance")
+			c.misses(string(out.ID), "left out with its instance")
 			continue
 		}
 		if !c.fits(string(out.ID), scenario.Scenario{Volumes: []scenario.Volume{out}}) {

@@ -48,12 +48,20 @@ func (c *Capture) list(ctx context.Context) (*fleet, error) {
 		}
 		c.options.Progress(what)
 		err := list()
-		unlisted[kind], firstErr = c.failed(what, err), cmp.Or(firstErr, err)
+		if err != nil && kind != resource.KindGroup {
+			c.misses(what, c.cause(err))
+		} else {
+			c.failed(what, err)
+		}
+		unlisted[kind], firstErr = err != nil, cmp.Or(firstErr, err)
 	}
 	read("instances", resource.KindInstance, compute, func() (err error) {
 		f.instances, err = ec2.InstancesTagged(ctx)
 		return err
 	})
+	if firstErr != nil { // volumes and groups go with them, and the rest would pass for the fleet
+		return nil, nothingRead("the instances could not be listed", c.cause(firstErr))
+	}
 	read("volumes", resource.KindVolume, compute, func() (err error) {
 		f.volumes, err = ec2.VolumesTagged(ctx)
 		return err
@@ -80,18 +88,14 @@ func (c *Capture) list(ctx context.Context) (*fleet, error) {
 	if len(c.options.Only) > 0 {
 		f.keepOnly(c.options.Only)
 	}
-	if f.count() == 0 && firstErr != nil && (unlisted[resource.KindInstance] || len(c.options.Only) > 0) {
-		return nil, c.nothingRead(firstErr)
+	if f.count() == 0 && firstErr != nil && len(c.options.Only) > 0 {
+		return nil, nothingRead("what was named could not be listed", c.cause(firstErr))
 	}
 	return f, nil
 }
 
-func (c *Capture) nothingRead(err error) error {
-	const text = "nothing could be captured; capture --policy prints the rights that it needs"
-	if c.options.Anonymise {
-		return fmt.Errorf("%s: %s", text, c.cause(err))
-	}
-	return fmt.Errorf("%s: %w", text, err)
+func nothingRead(why, cause string) error {
+	return fmt.Errorf("%s, so nothing was captured (capture --policy prints the rights that it needs): %s", why, cause)
 }
 
 // sort makes the same account give the same files.

@@ -16,6 +16,7 @@ import (
 const (
 	kib, mib, gib = 1 << 10, 1 << 20, 1 << 30
 	gbpsPerByte   = 8 / 1e9
+	noDatapoints  = "CloudWatch has no datapoints, which counts as idle"
 )
 
 func (h *host) limits() catalog.InstanceLimits { return catalog.LimitsOfInstance(h.kind, h.Weighting) }
@@ -52,6 +53,10 @@ func (d disk) bursts() bool {
 
 func (c *Capture) fillHost(h *host, r readings) {
 	out, limits := &c.out.Instances[h.at], h.limits()
+	if h.CreditMode == "" { // it could not be read
+		h.CreditMode = r.creditMode(h)
+		out.CreditMode = h.CreditMode
+	}
 	cpu := c.processor(r, h.ID, h.kind, h.CreditMode, func(m resource.Metric) resource.Metric { return m })
 	out.Load.CPU, out.CreditBalance, out.CreditSurplus = cpu.load, cpu.balance, cpu.surplus
 	out.Load.NetworkIn = c.traffic(r, h.ID, "network_in_gbps", resource.NetworkIn, limits.Network)
@@ -65,6 +70,26 @@ func (c *Capture) fillHost(h *host, r readings) {
 	link.bytesLevel, out.EBSByteBalance = c.level(r, h.ID, settings.InstanceEBSThroughput, resource.EBSByteBalance, 100)
 	c.fillDisks(h, r, link)
 	c.fillStops(h, r)
+}
+
+// creditMode is what an instance's metrics show: only an unlimited one borrows, and only a standard one is held at its
+// baseline by an empty bucket. It is empty if they show neither, and then the mode made no difference.
+func (r readings) creditMode(h *host) resource.CreditMode {
+	credits, burstable := bucket.CPUFor(string(h.Type))
+	if !burstable {
+		return ""
+	}
+	if r.get(h.ID, resource.SurplusBalance).sum() > 0 {
+		return resource.Unlimited
+	}
+	limit := credits.Bucket()
+	level := r.get(h.ID, resource.CreditBalance).times(100 * 60 / limit.Capacity)
+	for i, vcpus := range r.get(h.ID, resource.CPUUtilization).times(float64(h.kind.VCPUs) / 100) {
+		if level[i] < nearlyEmptyPct && math.Abs(vcpus/limit.Refill-1) <= loose {
+			return resource.Standard
+		}
+	}
+	return ""
 }
 
 // processor is a CPU's load and its credits at the start.
@@ -206,7 +231,7 @@ func (c *Capture) fillStops(h *host, r readings) {
 	runs := out.State != resource.Stopped
 	if !cpu.known() {
 		if runs {
-			c.lacks("the load of "+string(out.ID), "CloudWatch has no datapoints for it, so it counts as idle")
+			c.missesLoadOf(out.ID, noDatapoints)
 		}
 		return
 	}
@@ -216,7 +241,7 @@ func (c *Capture) fillStops(h *host, r readings) {
 	out.State = ""
 	for _, gap := range cpu.silences(longestGap) {
 		if begins := c.from.Add(time.Duration(timeOf(gap.from))); runs && h.StartedAt.Before(begins) {
-			c.lacks("the load of "+string(out.ID), "CloudWatch has gaps while it ran, in which it counts as idle")
+			c.missesLoadOf(out.ID, "CloudWatch has gaps that are not stops, and they count as idle")
 			continue
 		}
 		switch {

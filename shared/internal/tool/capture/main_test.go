@@ -65,6 +65,19 @@ func (s source) begin(t testing.TB, options Options) (*Capture, error) {
 	return Begin(t.Context(), Account{s.AWS("reader"), account.Region, pace.Clock{Now: s.Now}}, options)
 }
 
+// failure is the error of a capture that must not succeed.
+func (s source) failure(t testing.TB, options Options) error {
+	t.Helper()
+	c, err := s.begin(t, options)
+	if err == nil {
+		err = c.Read(t.Context())
+	}
+	if err == nil {
+		t.Fatal("the capture succeeded")
+	}
+	return err
+}
+
 // capture returns the scenario as it loads from its folder, and the folder.
 func (s source) capture(t testing.TB, options Options) (*scenario.Scenario, string) {
 	t.Helper()

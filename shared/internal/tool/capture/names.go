@@ -39,6 +39,8 @@ func (n *names) id(own resource.ID) resource.ID {
 		return own
 	case own.Kind() == resource.KindDatabase:
 		return resource.DatabaseID(n.name(own.DatabaseName()))
+	case own.Kind() == resource.KindGroup:
+		return resource.GroupID(n.name(own.GroupName()))
 	case n.ids[own] == "":
 		prefix, _, _ := strings.Cut(string(own), "-")
 		n.ids[own] = resource.ID(fmt.Sprintf("%s-%017x", prefix, len(n.ids)+1))
@@ -70,10 +72,15 @@ func (n *names) key(own string) string {
 	return n.name(strings.ToLower(own))
 }
 
-// tags is never nil. It leaves out the mark of a stop under way, which the simulated stack did not begin.
+// tags is never nil. It leaves out the mark of a stop under way, which the simulated stack did not begin, and
+// the name of an application's metric, which the simulated account does not have.
 func (n *names) tags(own resource.Tags) resource.Tags {
 	if mode, tagged := own[settings.TagMode]; tagged && modeOf(mode) != string(settings.Off) {
 		n.anyEnrolled = true
+	}
+	if metric, _ := new(settings.Settings).MetricFor(own); metric != nil {
+		own = maps.Clone(own)
+		delete(own, settings.TagMetric)
 	}
 	out := resource.Tags{}
 	if n.anonymous {

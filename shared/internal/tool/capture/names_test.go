@@ -24,7 +24,8 @@ instances:
     "burstguard:health-alarm": acme-up}
   load: {cpu_pct: 90}
 - {id: $I2, type: t3.micro, credit_mode: standard, credit_balance: 20, group: acme-web, load: {cpu_pct: 90},
-   tags: {"burstguard:mode": auto, team: acme-pay, kubernetes.io/cluster/acme-prod: owned, peer: $I1}}
+   tags: {"burstguard:mode": auto, team: acme-pay, kubernetes.io/cluster/acme-prod: owned, peer: $I1,
+     "burstguard:metric": acme Latency p99 lower Site=acme}}
 - {id: $I3, type: m5.large, placement_group: acme-near, operator: acme.example, tags: {"burstguard:mode": acme}}
 volumes:
 - {id: $V1, type: gp2, size_gib: 50, attached_to: $I3, kms_key: acme-key, load: {iops: 2000},
@@ -57,11 +58,18 @@ func TestNoIdentifierSurvives(t *testing.T) {
 	must(t, err)
 	secrets := []string{"acme", "a1b2c3", account.Number, "999988887777", "assumed-role"}
 	for _, denied := range []string{
-		"", "cloudwatch:GetMetricData", "elasticloadbalancing:DescribeTargetHealth", "kms:DescribeKey",
+		"", "cloudwatch:GetMetricData", "ec2:DescribeInstances",
+		"elasticloadbalancing:DescribeTargetHealth", "kms:DescribeKey",
 	} {
 		from.grant(slices.DeleteFunc(Rights(), func(r string) bool { return r == denied }))
-		_, dir := from.capture(t, Options{Anonymise: true, Settings: given})
-		for line := range strings.Lines(strings.ToLower(everything(t, dir))) {
+		options, output := Options{Anonymise: true, Settings: given}, ""
+		if denied == "cloudwatch:GetMetricData" || denied == "ec2:DescribeInstances" {
+			output = from.failure(t, options).Error()
+		} else {
+			_, dir := from.capture(t, options)
+			output = everything(t, dir)
+		}
+		for line := range strings.Lines(strings.ToLower(output)) {
 			if slices.ContainsFunc(secrets, func(secret string) bool { return strings.Contains(line, secret) }) {
 				t.Errorf("with %q denied, this survives: %s", denied, line)
 			}

@@ -47,9 +47,10 @@ func probesOf(id resource.ID, metrics ...resource.Metric) []resource.Probe {
 	return probes
 }
 
-// Read reads the metrics, which AWS charges for, and completes the scenario. It fails only if the context ends.
+// Read reads the metrics, which AWS charges for, and completes the scenario. It fails if none can be read, since the
+// whole fleet would then pass for idle.
 func (c *Capture) Read(ctx context.Context) error {
-	total, done := c.Bill().Metrics, 0
+	total, done, whole := c.Bill().Metrics, 0, 0
 	failures := map[string][]resource.ID{}
 	for rest := c.subjects; len(rest) > 0; {
 		var probes []resource.Probe
@@ -62,14 +63,19 @@ func (c *Capture) Read(ctx context.Context) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+		whole += len(r.before)
 		for _, s := range rest[:n] {
 			s.fill(r)
 		}
 		rest, done = rest[n:], done+len(probes)
 	}
-	for _, cause := range slices.Sorted(maps.Keys(failures)) {
+	causes := slices.Sorted(maps.Keys(failures))
+	if whole == 0 && len(causes) > 0 {
+		return nothingRead("no metric could be read", causes[0])
+	}
+	for _, cause := range causes {
 		for _, id := range failures[cause] {
-			c.lacks("metrics of "+string(c.names.id(id))+", which counts as idle where they are missing", cause)
+			c.missesLoadOf(c.names.id(id), "what could not be read counts as idle: "+cause)
 		}
 	}
 	slices.SortStableFunc(c.out.Timeline, func(a, b scenario.Entry) int { return cmp.Compare(a.At, b.At) })

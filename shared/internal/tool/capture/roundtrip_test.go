@@ -104,7 +104,7 @@ func errorPct[T ~float64](got, want T) float64 { return 100 * float64((got-want)
 func TestRoundTrip(t *testing.T) {
 	// A decision near a limit can tip: on seed 2 the five-minute mean softens the start of a surge, so that a file
 	// system's fix comes in under limits.per_change_usd where the true one is refused. The guide reports that.
-	const mostTipped = 1
+	const mostTipped, mostTippedPct = 1, 13
 	tipped := 0
 	for seed := range uint64(5) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -142,6 +142,9 @@ func TestRoundTrip(t *testing.T) {
 			fixed := run(t, withLoadsOf(from.scenario, captured), false)
 			off := errorPct(runs.With.Cost, fixed.Cost)
 			t.Logf("cost with burstguard %s against %s: %+.2f%%", runs.With.Cost, fixed.Cost, off)
+			if !(math.Abs(off) <= mostTippedPct) {
+				t.Errorf("the cost with burstguard is off by more than the %d%% that the guide admits", mostTippedPct)
+			}
 			if math.Abs(off) > 5 {
 				if tipped++; tipped > mostTipped {
 					t.Errorf("the cost with burstguard is off by more than 5%% on %d fleets", tipped)

@@ -144,7 +144,7 @@ func (c *Capture) thin(mostRows int) {
 		}
 	}
 	if total < before {
-		c.lacks("five-minute detail", fmt.Sprintf("some series are averaged over longer periods, to fit the limit "+
+		c.misses("five-minute detail", fmt.Sprintf("some series are averaged over longer periods, to fit the limit "+
 			"of %d samples; use fewer days, or name the resources to capture", mostRows))
 	}
 }

@@ -45,7 +45,7 @@ func (c *Capture) describeDatabases(databases []rds.Database) {
 	for _, d := range databases {
 		out := c.database(d)
 		if d.State == "stopped" {
-			c.lacks(string(out.ID()), "left out: it is stopped, which a simulated database cannot be")
+			c.misses(string(out.ID()), "left out: it is stopped, which a simulated database cannot be")
 			continue
 		}
 		// An unknown class would run as some other, whose figures would pass for this one's.
@@ -111,7 +111,7 @@ func (c *Capture) fillDatabase(id resource.ID, out *scenario.Database, r reading
 	})
 	out.Load.Memory = c.curve(id, "memory_pct", demand{served: used})
 	if k := (key{id, resource.CPUUtilization.Name}); !r.failed[k] && !r.series[k].known() {
-		c.lacks("the load of "+string(out.ID()), "CloudWatch has no datapoints for it, so it counts as idle")
+		c.missesLoadOf(out.ID(), noDatapoints)
 	}
 
 	io := r.io(id, dbReads, dbWrites, dbReadBytes, dbWriteBytes)

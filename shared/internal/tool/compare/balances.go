@@ -31,6 +31,8 @@ type Balance struct {
 	Reproduced bool      `json:"reproduced"`
 	// DrawnOn is false for a bucket that stayed full, which tests the model very little.
 	DrawnOn bool `json:"drawn_on"`
+	// LoadMissing means that the capture lacks some of the resource's load, so that the model could not follow it.
+	LoadMissing bool `json:"load_missing"`
 	// Recorded and Modelled are the two levels, of a balance that is not reproduced.
 	Recorded, Modelled []resource.Point `json:"-"`
 }
@@ -42,7 +44,11 @@ func balances(s *scenario.Scenario, run *sim.Result) []Balance {
 	}
 	for _, recorded := range s.Capture.Recorded {
 		if used, simulated := run.Usage[recorded.Resource]; simulated {
-			all = append(all, check(recorded, modelled(used, recorded.Bucket), run.Start))
+			b := check(recorded, modelled(used, recorded.Bucket), run.Start)
+			b.LoadMissing = slices.ContainsFunc(s.Capture.Unread, func(u scenario.Unread) bool {
+				return u.Resource == b.Resource && u.HidesLoad()
+			})
+			all = append(all, b)
 		}
 	}
 	slices.SortStableFunc(all, func(a, b Balance) int { return cmp.Compare(b.badness(), a.badness()) })

@@ -6,7 +6,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/output/notify"
@@ -26,6 +25,12 @@ type Comparison struct {
 	Balances  []Balance         `json:"balances"`
 	Estimates []Estimate        `json:"estimated"`
 	Unread    []scenario.Unread `json:"unread"`
+	// High is the run with burstguard again, under a high guess at the estimated demand. RunHigh sets it.
+	High *Figures `json:"with_high_demand,omitempty"`
+	// Withheld is the throttling that is left on resources that burstguard may not change by itself.
+	Withheld []Withheld `json:"withheld"`
+	// TeamOf has the team of each resource of the run with burstguard.
+	TeamOf func(resource.ID) string `json:"-"`
 }
 
 // Figures are what a run came to. Minutes are summed over resources.
@@ -51,19 +56,21 @@ type Team struct {
 // Run plays the scenario twice, first without burstguard. Begin is called before each run.
 func Run(ctx context.Context, s *scenario.Scenario, options sim.Options, begin func(with bool)) (*Comparison, error) {
 	c := &Comparison{Teams: []Team{}, Unread: []scenario.Unread{}, Estimates: estimates(s)}
-	var without, with map[string]Figures
-	var err error
 	begin(false)
 	options.Without = true
-	if c.Without, without, err = play(ctx, s, options); err != nil {
+	alone, err := play(ctx, s, options)
+	if err != nil {
 		return nil, err
 	}
 	begin(true)
 	options.Without = false
-	if c.With, with, err = play(ctx, s, options); err != nil {
+	guarded, err := play(ctx, s, options)
+	if err != nil {
 		return nil, err
 	}
-	c.Total = Pair{total(c.Without, without), total(c.With, with)}
+	c.Without, c.With, c.TeamOf, c.Withheld = alone.result, guarded.result, guarded.teamOf, guarded.withheld
+	c.Total = Pair{alone.total(), guarded.total()}
+	without, with := alone.teams, guarded.teams
 	names := slices.Concat(slices.Collect(maps.Keys(without)), slices.Collect(maps.Keys(with)))
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(names))) {
 		c.Teams = append(c.Teams, Team{name, Pair{without[name], with[name]}})
@@ -78,17 +85,25 @@ func Run(ctx context.Context, s *scenario.Scenario, options sim.Options, begin f
 	return c, nil
 }
 
-func play(ctx context.Context, s *scenario.Scenario, options sim.Options) (*sim.Result, map[string]Figures, error) {
+// played is one run.
+type played struct {
+	result   *sim.Result
+	teams    map[string]Figures
+	teamOf   func(resource.ID) string
+	withheld []Withheld
+}
+
+func play(ctx context.Context, s *scenario.Scenario, options sim.Options) (*played, error) {
 	w, err := sim.NewWorld(s, options)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	if err := w.AdvanceTo(ctx, s.EndTime()); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	result, err := w.Result(ctx)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	teamOf, teams := teamFinder(s, w), map[string]Figures{}
 	for _, id := range slices.Sorted(maps.Keys(result.Usage)) { // in order, so that sums do not vary
@@ -103,7 +118,32 @@ func play(ctx context.Context, s *scenario.Scenario, options sim.Options) (*sim.
 			teams[team] = teams[team].plus(Figures{Pages: 1})
 		}
 	}
-	return result, teams, nil
+	return &played{result, teams, teamOf, withheld(s, w, result)}, nil
+}
+
+// Withheld is the throttling on the resources that are in one mode short of auto.
+type Withheld struct {
+	// Mode is empty for those that are not enrolled.
+	Mode    settings.Mode `json:"mode"`
+	Minutes int           `json:"throttled_minutes"`
+}
+
+func withheld(s *scenario.Scenario, w *sim.World, result *sim.Result) []Withheld {
+	given, minutes := cmp.Or(s.Settings, settings.Default()), map[settings.Mode]int{}
+	for id, used := range result.Usage {
+		var mode settings.Mode
+		if tags, _ := w.Origin(id); tags[settings.TagMode] != "" {
+			mode = given.TermsFor(tags).Mode
+		}
+		minutes[mode] += used.ThrottledMinutes
+	}
+	all := []Withheld{}
+	for _, mode := range []settings.Mode{"", settings.Off, settings.Observe, settings.Approve} {
+		if minutes[mode] > 0 {
+			all = append(all, Withheld{mode, minutes[mode]})
+		}
+	}
+	return all
 }
 
 // teamFinder lets a volume go by its instance, an instance by its group, and a group by its first members.
@@ -131,50 +171,10 @@ func (f Figures) plus(other Figures) Figures {
 	}
 }
 
-func total(result *sim.Result, teams map[string]Figures) (sum Figures) {
-	for _, figures := range teams {
+func (p *played) total() (sum Figures) {
+	for _, figures := range p.teams {
 		sum = sum.plus(figures)
 	}
-	sum.Cost = result.Cost + result.OwnCost
+	sum.Cost = p.result.Cost + p.result.OwnCost
 	return sum
-}
-
-// Estimate is a load of which a limit hid a part.
-type Estimate struct {
-	Resource resource.ID `json:"resource"`
-	Load     string      `json:"load"`
-	Minutes  int         `json:"minutes"`
-}
-
-func estimates(s *scenario.Scenario) []Estimate {
-	found := []Estimate{}
-	add := func(id resource.ID, loads map[string]scenario.Curve) {
-		for _, name := range slices.Sorted(maps.Keys(loads)) {
-			if hidden := time.Duration(loads[name].Estimated); hidden > 0 {
-				found = append(found, Estimate{id, name, int(hidden.Minutes())})
-			}
-		}
-	}
-	type loads = map[string]scenario.Curve
-	for i := range s.Instances {
-		l := &s.Instances[i].Load
-		add(s.Instances[i].ID, loads{
-			"cpu_pct": l.CPU, "network_in_gbps": l.NetworkIn, "network_out_gbps": l.NetworkOut,
-		})
-	}
-	for i := range s.Volumes {
-		l := &s.Volumes[i].Load
-		add(s.Volumes[i].ID, loads{"iops": l.IOPS, "throughput_mibps": l.Throughput})
-	}
-	for i := range s.Databases {
-		l := &s.Databases[i].Load
-		add(s.Databases[i].ID(), loads{
-			"cpu_pct": l.CPU, "iops": l.IOPS, "network_in_gbps": l.NetworkIn, "network_out_gbps": l.NetworkOut,
-		})
-	}
-	for i := range s.FileSystems {
-		l := &s.FileSystems[i].Load
-		add(s.FileSystems[i].ID, loads{"read_mibps": l.Read, "write_mibps": l.Write})
-	}
-	return found
 }
