@@ -88,11 +88,15 @@ func (c comparison) print(p *report.Printer) {
 }
 
 func (c comparison) printTeams(p *report.Printer) {
-	table := report.NewTable("TEAM", ">THROTTLED", ">COST", ">STOPS", ">PAGES")
+	table := report.NewTable("TEAM", ">THROTTLED", ">COST", ">STOPS", ">PAGES", ">DOWNTIME")
 	add := func(style report.Style, name string, f compare.Pair, estimated bool) {
+		var down string
+		if f.With.DownMinutes > 0 {
+			down = fmt.Sprint(f.With.DownMinutes, " min")
+		}
 		table.Add(style, name, fromTo(inHours(f.Without.ThrottledMinutes), inHours(f.With.ThrottledMinutes))+" h",
 			markedCost(f.Without.Cost, f.With.Cost, estimated),
-			fromTo(f.Without.Stops, f.With.Stops), fromTo(f.Without.Pages, f.With.Pages))
+			fromTo(f.Without.Stops, f.With.Stops), fromTo(f.Without.Pages, f.With.Pages), down)
 	}
 	restWithout, restWith := c.Without.Cost, c.With.Cost
 	for _, team := range c.Teams {
@@ -101,9 +105,9 @@ func (c comparison) printTeams(p *report.Printer) {
 		restWithout, restWith = restWithout-team.Without.Cost, restWith-team.With.Cost
 	}
 	if restWithout.Cents() != 0 || restWith.Cents() != 0 {
-		table.Add(report.Faint, "(shared)", "", fromTo(restWithout, restWith), "", "")
+		table.Add(report.Faint, "(shared)", "", fromTo(restWithout, restWith), "", "", "")
 	}
-	table.Add(report.Faint, "(burstguard)", "", fromTo(c.Without.OwnCost, c.With.OwnCost), "", "")
+	table.Add(report.Faint, "(burstguard)", "", fromTo(c.Without.OwnCost, c.With.OwnCost), "", "", "")
 	add(report.Bold, "Total", c.Total, len(c.Estimates) > 0)
 	p.Table(table)
 	prices := "list prices"
@@ -111,7 +115,7 @@ func (c comparison) printTeams(p *report.Printer) {
 		prices = "list prices, apart from the estimated ones named below"
 	}
 	p.Say("Hours are summed over resources. Teams are at %s; commitments, discounts and anything else "+
-		"are shared. Pages are burstguard's own.", prices)
+		"are shared. Pages and downtime are burstguard's own.", prices)
 	if len(c.Estimates) > 0 {
 		p.Say("A cost marked ~ rests on estimated demand.")
 	}
@@ -266,6 +270,10 @@ func (c comparison) page() html.Page {
 		{Value: bill, Label: "the bill, with burstguard's own cost"},
 		{Value: fromTo(without.Stops, with.Stops), Label: "stops"},
 		{Value: strconv.Itoa(with.Pages), Label: "pages from burstguard"},
+	}
+	if with.DownMinutes > 0 {
+		down := html.Figure{Value: fmt.Sprint(with.DownMinutes, " min"), Label: "of downtime"}
+		page.Figures = append(page.Figures, down)
 	}
 	if len(report.Record(c.printCaveats)) > 0 {
 		page.Sections = []html.Section{{Title: "Before you rely on it", Body: c.printCaveats}}

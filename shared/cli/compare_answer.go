@@ -35,11 +35,19 @@ func (c comparison) pricedElsewhere() bool {
 	return c.scenario.Capture != nil && cmp.Or(c.scenario.Capture.Region, account.Region) != account.Region
 }
 
-// headline is never surer than the evidence: it says what it could not see, and what a guess may be out by.
+// headline gives an outage first, since being down passes for less throttling and a lower bill.
 func (c comparison) headline() string {
 	if c.unanswered() {
 		return "No answer: no load could be read, so whether anything was throttled is unknown"
 	}
+	if news := outageNews(c.With); news != "" {
+		return "burstguard would have " + news + ". Downtime flatters the other figures. " + c.difference()
+	}
+	return c.difference()
+}
+
+// difference is never surer than the evidence: it says what it could not see, and what a guess may be out by.
+func (c comparison) difference() string {
 	without, with := c.Total.Without, c.Total.With
 	from, to := inHours(without.ThrottledMinutes), inHours(with.ThrottledMinutes)
 	did := fmt.Sprintf("left throttling at %s hours", from)
@@ -95,6 +103,9 @@ func (c comparison) lead() string {
 func (c comparison) printCaveats(p *report.Printer) {
 	if c.unanswered() {
 		return
+	}
+	if outageNews(c.With) != "" {
+		printOutages(p, c.With)
 	}
 	if unseen := c.unseen(); len(unseen) > 0 {
 		p.Field("Unknown", "There may be more throttling, since the capture lacks all or some of: %s.",

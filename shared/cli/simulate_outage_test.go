@@ -46,6 +46,7 @@ func TestAnOutageLeadsTheAnswerOfASimulation(t *testing.T) {
 	} {
 		file := resizeScenario(t, c.instance, c.timeline, c.more)
 		wantText(t, o.run(exitOK, "simulate "+file), "for 3h burstguard "+c.want, "Downtime $I1 for")
+		wantText(t, o.run(exitOK, "simulate --compare "+file), "resize.yaml burstguard would have "+c.want, "DOWNTIME")
 	}
 	wantText(t, o.run(exitOK, "simulate "+resizeScenario(t, "", "", "")), "for 3h burstguard made 1 change,", "Downtime $I1 for")
 }
@@ -69,4 +70,18 @@ func TestSimulatedPagesSayAllThatTheirReaderNeeds(t *testing.T) {
 func TestATimelineCanTakeOverAStuckCase(t *testing.T) {
 	out := newOperator(t, untagged, 0).run(exitOK, "simulate "+resizeScenario(t, "", "{at: 2h, reject: $I1}", neverStarts))
 	wantText(t, out, "taken over by", "2 pages, 1 all-clear,")
+}
+
+func TestAnInstanceStoppedForTheBudgetLeadsToo(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "budget.yaml")
+	const fleet = `
+duration: 3h
+settings: {mode: auto, windows: [always], actions: {budget-stop: auto}, budget: {non_production: {env: [dev]}}}
+instances: [{id: $I1, type: m5.large, load: {cpu_pct: 10}, tags: {"burstguard:mode": auto, env: dev}}]
+timeline: [{at: 1h, budget_alert: actual}]
+`
+	if err := os.WriteFile(path, []byte(simtest.Expand(fleet)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	newOperator(t, untagged, 0).run(exitOK, "simulate "+path, "for 3h burstguard left $I1 stopped, with")
 }

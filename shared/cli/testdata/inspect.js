@@ -15,6 +15,7 @@ function* faultsOfChart(figure) {
   if (labels.length < 5) yield `${title}: the axes have ${labels.length} labels`;
   for (const [i, label] of labels.entries()) {
     const box = label.getBoundingClientRect();
+    if (box.height < 10 && !label.matches(".moment")) yield `${title}: ${label.textContent} is too small to read`;
     if (box.left < frame.left - 1 || box.right > frame.right + 16) yield `${title}: ${label.textContent} sticks out`;
     if (labels.slice(i + 1).some((other) => overlap(box, other.getBoundingClientRect()))) yield `${title}: ${label.textContent} is overlapped`;
   }

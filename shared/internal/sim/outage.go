@@ -113,11 +113,3 @@ func (r *Result) firstCall(action string, id resource.ID, from time.Time) time.T
 	}
 	return time.Time{}
 }
-
-// MinutesOut is the time out of service, summed over resources.
-func (r *Result) MinutesOut() (minutes int) {
-	for _, outage := range r.Outages {
-		minutes += outage.Minutes
-	}
-	return minutes
-}

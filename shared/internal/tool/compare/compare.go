@@ -39,6 +39,8 @@ type Figures struct {
 	Cost             resource.USD `json:"cost_usd"`
 	Stops            int          `json:"stops"`
 	Pages            int          `json:"pages"`
+	// DownMinutes are those for which burstguard had a resource out of service.
+	DownMinutes int `json:"down_minutes"`
 }
 
 // Pair is the figures of both runs.
@@ -112,6 +114,10 @@ func play(ctx context.Context, s *scenario.Scenario, options sim.Options) (*play
 			ThrottledMinutes: used.ThrottledMinutes, Cost: used.Cost, Stops: used.Stops,
 		})
 	}
+	for _, outage := range result.Outages {
+		team := teamOf(outage.Resource)
+		teams[team] = teams[team].plus(Figures{DownMinutes: outage.Minutes})
+	}
 	for _, notice := range result.Notices {
 		if notice.Urgent && !notify.IsAllClear(notice.Text) {
 			team := teamOf(notice.Resource)
@@ -168,6 +174,7 @@ func teamFinder(s *scenario.Scenario, w *sim.World) func(resource.ID) string {
 func (f Figures) plus(other Figures) Figures {
 	return Figures{
 		f.ThrottledMinutes + other.ThrottledMinutes, f.Cost + other.Cost, f.Stops + other.Stops, f.Pages + other.Pages,
+		f.DownMinutes + other.DownMinutes,
 	}
 }
 
