@@ -69,7 +69,9 @@ func TestSimulatedPagesSayAllThatTheirReaderNeeds(t *testing.T) {
 
 func TestATimelineCanTakeOverAStuckCase(t *testing.T) {
 	out := newOperator(t, untagged, 0).run(exitOK, "simulate "+resizeScenario(t, "", "{at: 2h, reject: $I1}", neverStarts))
-	wantText(t, out, "taken over by", "2 pages, 1 all-clear,")
+	wantText(t, out, "taken over by", "2 pages, 2 all-clears,")
+	_, ending, _ := strings.Cut(out, "All-clear")
+	wantText(t, ending, "page closed: it may still be out of service", "aws ec2 start-instances", "aws elbv2 register-targets")
 }
 
 func TestAnInstanceStoppedForTheBudgetLeadsToo(t *testing.T) {

@@ -17,12 +17,13 @@ func TestHelpAndErrorsSuggestWhatWorks(t *testing.T) {
 		return path
 	}
 	o.run(exitOK, "--help", "database or file system")
-	o.run(exitOK, "enroll --help", "asg/NAME", "db/NAME", "fs-")
+	wantText(t, new(app).enroll().Long, "asg/NAME", "db/NAME", "fs-")
 	o.run(exitOK, "pause --help", "a pause never asks")
 	o.run(exitBadInput, "explain web-1", "expected one like "+idExamples())
 	if examples := idExamples(); strings.Contains(examples, "asg/") || !strings.Contains(examples, "cache/NAME") {
 		t.Errorf("explain suggests %s", examples)
 	}
+	write("main.tf", "")
 	o.run(exitBadInput, "patch --dir "+dir+" --cases "+write("cases.json", "[]")+" --state "+write("state.json", ""),
 		"terraform show -json > state.json")
 	o.run(exitOK, "check "+write("stack.yaml", `Resources:

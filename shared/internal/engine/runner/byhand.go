@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -17,8 +16,8 @@ type WayBack struct {
 	Drained []resource.Target
 }
 
-// lines have one command each, apart from any that the trouble's own text gives.
-func (w WayBack) lines(id resource.ID, trouble casefile.Trouble) []string {
+// Lines have one command each, apart from any that the page has already said.
+func (w WayBack) Lines(id resource.ID, said string) []string {
 	var groups, commands []string
 	if w.Stopped {
 		instance := fmt.Sprintf("--region %s --instance-ids %s", w.Region, id)
@@ -29,7 +28,7 @@ func (w WayBack) lines(id resource.ID, trouble casefile.Trouble) []string {
 	}
 	for _, target := range w.Drained {
 		groups = append(groups, target.GroupName())
-		if command := RegisterCommand(w.Region, id, target); !strings.Contains(trouble.Text, command) {
+		if command := RegisterCommand(w.Region, id, target); !strings.Contains(said, command) {
 			commands = append(commands, command)
 		}
 	}

@@ -147,7 +147,7 @@ func OutagePage(
 		lines = append(lines, outageAge(id, trouble, ago))
 	}
 	lines = append(lines, "burstguard keeps trying, and repeats this page every hour until the all-clear.")
-	lines = append(lines, byHand.lines(id, trouble)...)
+	lines = append(lines, byHand.Lines(id, trouble.Text)...)
 	if c != "" {
 		lines = append(lines, DetailsLine(c), TakeOverLine(c))
 	}

@@ -66,14 +66,14 @@ func (c Chart) SVG() (string, error) {
 
 	hidden := chartdraw.Hidden()
 	xAxis := chartdraw.XAxis{GridMajorStyle: hidden, GridMinorStyle: hidden}
-	xAxis.Render(r, plot, x, styled("axis"), c.timeTicks())
+	xAxis.Render(r, plot, x, styled("axis times"), c.timeTicks())
 	yAxis := chartdraw.YAxis{
 		AxisType:       chartdraw.YAxisSecondary,
 		Zero:           chartdraw.GridLine{Style: hidden},
 		GridMajorStyle: hidden,
 		GridMinorStyle: hidden,
 	}
-	yAxis.Render(r, plot, y, styled("axis"), values)
+	yAxis.Render(r, plot, y, styled("axis values"), values)
 	for _, tick := range values[1:] {
 		r.SetClassName("grid")
 		chartdraw.GridLine{Value: tick.Value}.Render(r, plot, y, false, styled("grid"))

@@ -159,6 +159,10 @@ func (o outageRound) follow(ctx context.Context, id resource.ID, outage casefile
 	switch {
 	case err == nil && c.OutSince().IsZero() && c.OwesNotice(casefile.OutageKey(id)):
 		return outage, nil
+	case err == nil && c.OutSince().IsZero() && c.Progress.LeftTo != "" && c.Progress.BackAt.IsZero():
+		byHand.Drained = c.Progress.Drained
+		how := []string{"it may still be out of service. " + howItEnded(c)}
+		return o.endWith(ctx, notify.Closed, id, outage, append(how, byHand.Lines(id, "")...))
 	case err == nil && c.OutSince().IsZero():
 		return o.end(ctx, id, outage, howItEnded(c))
 	case err == nil && o.recoveredByTag(c), err != nil && outage.Tagged && o.untaggedAndUp(id):
@@ -196,14 +200,22 @@ func (o outageRound) follow(ctx context.Context, id resource.ID, outage casefile
 func (o outageRound) end(
 	ctx context.Context, id resource.ID, outage casefile.Outage, how string,
 ) (casefile.Outage, error) {
+	return o.endWith(ctx, notify.AllClear, id, outage, []string{how})
+}
+
+// pageEnder is notify.AllClear or notify.Closed.
+type pageEnder func(key casefile.PageKey, id resource.ID, subject string, lines ...string) casefile.Notice
+
+func (o outageRound) endWith(
+	ctx context.Context, word pageEnder, id resource.ID, outage casefile.Outage, lines []string,
+) (casefile.Outage, error) {
 	if outage.PagedAt.IsZero() && !outage.Paging {
 		return casefile.Outage{}, nil
 	}
-	lines := []string{how}
 	if outage.Case != "" {
 		lines = append(lines, "Details: burstguard show "+string(outage.Case))
 	}
-	if err := o.Notify(ctx, notify.AllClear(casefile.OutageKey(id), id, "", lines...)); err != nil {
+	if err := o.Notify(ctx, word(casefile.OutageKey(id), id, "", lines...)); err != nil {
 		return outage, err
 	}
 	return casefile.Outage{}, nil
