@@ -257,7 +257,9 @@ func (c comparison) page() html.Page {
 	hours := fromTo(inHours(without.ThrottledMinutes), inHours(with.ThrottledMinutes))
 	page := html.Page{Subject: "compares " + c.name, Headline: c.headline(), Lead: c.lead()}
 	if c.unanswered() {
-		page.Sections = []html.Section{{Body: func(p *report.Printer) { printUnread(p, c.Unread) }}}
+		if len(c.Unread) > 0 {
+			page.Sections = []html.Section{{Body: func(p *report.Printer) { printUnread(p, c.Unread) }}}
+		}
 		return page
 	}
 	bill := markedCost(without.Cost, with.Cost, len(c.Estimates) > 0)

@@ -22,8 +22,11 @@ func (c comparison) unreadSetup() []scenario.Unread {
 	return filter(c.Unread, func(u scenario.Unread) bool { return u.Lack == scenario.LacksSetup })
 }
 
-// unanswered means that the fleet is idle only because its load is unknown.
-func (c comparison) unanswered() bool { return len(c.unseen()) > 0 && compare.Idle(c.scenario) }
+// unanswered means that the fleet is idle only because its load is unknown, or because a capture found no fleet.
+func (c comparison) unanswered() bool {
+	foundNothing := c.scenario.Capture != nil && len(c.Without.Usage) == 0
+	return foundNothing || (len(c.unseen()) > 0 && compare.Idle(c.scenario))
+}
 
 // approximate means that the money rests on a guess, on a stand-in for a price, or on a model that is in doubt.
 func (c comparison) approximate() bool {
@@ -37,6 +40,9 @@ func (c comparison) pricedElsewhere() bool {
 
 // headline is never surer than the evidence: it says what it could not see, and what a guess may be out by.
 func (c comparison) headline() string {
+	if c.unanswered() && len(c.unseen()) == 0 {
+		return "No answer: the capture holds no resource; check its --region and --profile"
+	}
 	if c.unanswered() {
 		return "No answer: no load could be read, so whether anything was throttled is unknown"
 	}

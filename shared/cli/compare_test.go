@@ -72,6 +72,7 @@ capture:
 	}
 	compared(t, notes+"instances: [{id: $I3, type: m5.large, load: {cpu_pct: 5}}]", "",
 		"In what could be read, burstguard would have found nothing throttled", "There may be more throttling")
+	compared(t, "duration: 2h\ncapture: {region: us-east-1}", "", "No answer: the capture holds no resource")
 }
 
 func TestHiddenDemandGivesARange(t *testing.T) {
