@@ -25,7 +25,7 @@ type Unread struct {
 	Cause string `yaml:"cause" json:"cause"`
 	// Resource is set if it is about one.
 	Resource resource.ID `yaml:"resource" json:"resource,omitempty"`
-	// Lack is load, the default, which may hide throttling; setup, which may change a fix or a price; or application.
+	// Lack defaults to load, which makes a comparison warn that it may have missed throttling.
 	Lack Lack `yaml:"lack" json:"lack,omitempty"`
 }
 
