@@ -7,8 +7,8 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/sim"
 )
 
-// outageNews completes "burstguard …" or "burstguard would have …" with what must lead a run's answer. It is empty if
-// every stop went as planned.
+// outageNews completes "burstguard …" or "burstguard would have …" with what must lead a run's answer. It is empty
+// if every stop went as planned.
 func outageNews(result *sim.Result) string {
 	left := filter(result.Outages, func(o sim.Outage) bool { return o.Left != "" })
 	failed := filter(result.Outages, func(o sim.Outage) bool { return o.Failed })
