@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
@@ -271,7 +270,7 @@ func (c comparison) page() html.Page {
 		{Value: hours, Label: "throttled hours"},
 		{Value: bill, Label: "the bill, with burstguard's own cost"},
 		{Value: fromTo(without.Stops, with.Stops), Label: "stops"},
-		{Value: strconv.Itoa(with.Pages), Label: "pages from burstguard"},
+		{Value: report.Count(with.Pages, "page"), Label: "from burstguard"},
 	}
 	if with.DownMinutes > 0 {
 		down := html.Figure{Value: fmt.Sprint(with.DownMinutes, " min"), Label: "of downtime"}

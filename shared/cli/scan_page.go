@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
@@ -77,7 +76,7 @@ func (c *scanCharts) page(found *scan.Report) html.Page {
 		Subject:  fmt.Sprintf("scan of %s at %s", report.Count(len(found.Scanned), "region"), html.Clock(found.Time)),
 		Headline: scanHeadline(found, runOut),
 		Figures: []html.Figure{
-			{Value: strconv.Itoa(len(runOut)), Label: "limits and quotas running out"},
+			{Value: report.Count(len(runOut), "limit"), Label: "running out, quotas included"},
 			{Value: found.TrueSavingUSD.BesideList(found.SavingUSD), Label: "a month to save, at most"},
 			{Value: report.Count(len(found.Findings), "finding"), Label: "in all"},
 		},

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -106,7 +105,7 @@ func simulationSummary(name string, result *sim.Result, deployed bool) html.Page
 		Headline: simulationHeadline(result, deployed),
 		Lead:     fmt.Sprintf("A simulated account over %s. Nothing here ran on AWS.", span),
 		Figures: []html.Figure{
-			{Value: strconv.Itoa(len(result.Casefiles)), Label: "cases opened"},
+			{Value: report.Count(len(result.Casefiles), "case"), Label: "opened"},
 			{Value: fmt.Sprintf("%d of %d", throttled, len(result.Usage)), Label: counted + " throttled"},
 			{Value: result.Cost.String(), Label: "for the run, without burstguard's own cost"},
 		},

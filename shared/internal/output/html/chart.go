@@ -131,7 +131,7 @@ func (c Chart) runs(line Line) []chartdraw.ContinuousSeries {
 	var runs []chartdraw.ContinuousSeries
 	column := func(p resource.Point) int { return int(c.seconds(p.At) / c.seconds(c.until) * float64(plot.Width())) }
 	joined := false
-	for rest := line.Points; len(rest) > 0; {
+	for rest := c.clipped(line); len(rest) > 0; {
 		n := 1
 		for n < len(rest) && column(rest[n]) == column(rest[0]) {
 			n++
@@ -149,6 +149,19 @@ func (c Chart) runs(line Line) []chartdraw.ContinuousSeries {
 		rest = rest[n:]
 	}
 	return runs
+}
+
+// clipped ends a forecast at the chart's edge. Its last point would otherwise be dropped, and with it the whole line.
+func (c Chart) clipped(line Line) []resource.Point {
+	if line.Role != Forecast || len(line.Points) != 2 {
+		return line.Points
+	}
+	from, to := line.Points[0], line.Points[1]
+	if !c.covers(from.At) || c.covers(to.At) {
+		return line.Points
+	}
+	share := c.until.Sub(from.At).Seconds() / to.At.Sub(from.At).Seconds()
+	return []resource.Point{from, {At: c.until, Value: from.Value + share*(to.Value-from.Value)}}
 }
 
 func outline(points []resource.Point) []resource.Point {
