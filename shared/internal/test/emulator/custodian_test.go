@@ -17,7 +17,6 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/burstguard/burstguard/internal/awstest"
-	"github.com/burstguard/burstguard/shared/internal/aws/connect"
 	"github.com/burstguard/burstguard/shared/internal/tool/scan"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -74,8 +73,8 @@ func measure(b *testing.B, env []string, program string, args ...string) (least 
 	return least, stdout
 }
 
-func seedZombies(b *testing.B) (ids []string) {
-	client := ec2.NewFromConfig(must(connect.Config(b.Context(), connect.Options{})))
+func seedZombies(b *testing.B, moto string) (ids []string) {
+	client := patientEC2(moto)
 	for i := range looseVolumes {
 		volume := must(client.CreateVolume(b.Context(), &ec2.CreateVolumeInput{AvailabilityZone: new(zone), Size: new(int32(10))})).VolumeId
 		if ids = append(ids, *volume); i < unusedSnapshots {
@@ -94,14 +93,13 @@ func BenchmarkBesideCustodian(b *testing.B) {
 		}
 	}
 	dir, moto := b.TempDir(), must(motoURL())
-	b.Setenv("AWS_ENDPOINT_URL", moto)
 	env := append(awstest.Environment(), "PATH="+os.Getenv("PATH"), "HOME="+dir, "AWS_ENDPOINT_URL="+moto, settings.EnvCloudWatchProtocol+"=json")
 	binary, settingsFile, policyFile := filepath.Join(dir, "burstguard"), filepath.Join(dir, settings.FileName), filepath.Join(dir, "policies.yaml")
 	if err := cmp.Or(runGo(nil, "build", "-o", binary, "./cmd/burstguard"),
 		os.WriteFile(settingsFile, []byte(anySnapshot), 0o600), os.WriteFile(policyFile, []byte(policies), 0o600)); err != nil {
 		b.Fatal(err)
 	}
-	seeded := seedZombies(b)
+	seeded := seedZombies(b, moto)
 
 	ours, output := measure(b, env, binary, "scan", "--only", "zombie", "--json", "--settings", settingsFile)
 	theirs, _ := measure(b, env, "custodian", "run", "--dryrun", "--cache-period", "0", "--region", stack.Region, "--output-dir", dir, policyFile)

@@ -4,10 +4,15 @@ import (
 	"context"
 	"fmt"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"sync"
 	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/service/ec2"
 
 	"github.com/burstguard/burstguard/internal/awstest"
 )
@@ -97,5 +102,23 @@ var motoURL = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	stopMoto = moto.stop
-	return "http://" + addresses[0], nil
+	url := "http://" + addresses[0]
+	return url, loadEC2(url)
 })
+
+// patientEC2 makes each call once, and waits for it. moto ignores client tokens, so a call that is made again after a
+// timeout creates a second resource.
+func patientEC2(moto string) *ec2.Client {
+	return ec2.New(ec2.Options{
+		BaseEndpoint: &moto, Region: stack.Region,
+		Credentials: credentials.NewStaticCredentialsProvider("testing", "testing", ""),
+		HTTPClient:  &http.Client{Timeout: patience}, Retryer: aws.NopRetryer{},
+	})
+}
+
+// loadEC2 makes the first call, on which moto loads its model of EC2. On a fresh or busy machine that takes longer than
+// burstguard's clients wait.
+func loadEC2(moto string) error {
+	_, err := patientEC2(moto).DescribeVolumes(context.Background(), &ec2.DescribeVolumesInput{})
+	return err
+}
