@@ -38,7 +38,7 @@ func TestAFunctionLinksNoServiceThatItNeverCalls(t *testing.T) {
 		settings.TriageFunction:   append([]string{"ssm", "kms"}, sweepsOnly...),
 		settings.PatrolFunction:   append([]string{"ssm", "kms"}, sweepsOnly...),
 		settings.DeliverFunction:  {"ec2", "autoscaling", "sfn", "ssm", "kms"},
-		settings.SpotFunction:     sweepsOnly,
+		settings.SpotFunction:     append([]string{"costexplorer", "organizations", "savingsplans"}, sweepsOnly...),
 		settings.SweepFunction:    {"ssm", "kms", "servicequotas"},
 		settings.CleanupFunction:  {"ssm", "kms", "servicequotas"},
 	} {

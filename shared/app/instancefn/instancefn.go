@@ -5,11 +5,11 @@ import (
 	"github.com/aws/aws-lambda-go/lambda"
 
 	"github.com/burstguard/burstguard/shared/internal/engine/startup"
-	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2change"
+	"github.com/burstguard/burstguard/shared/internal/workflow/instance"
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // Handler returns the function's handler.
 func Handler() lambda.Handler {
-	return startup.Handler(settings.InstanceFunction, ec2change.NewHandler)
+	return startup.Handler(settings.InstanceFunction, instance.NewHandler)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/family/asg/asgchange"
 	"github.com/burstguard/burstguard/shared/internal/family/ebs/ebschange"
-	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2change"
 	"github.com/burstguard/burstguard/shared/internal/family/efs/efschange"
 	"github.com/burstguard/burstguard/shared/internal/family/quota/quotachange"
 	"github.com/burstguard/burstguard/shared/internal/family/rds/rdschange"
@@ -18,6 +17,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/sim/efssim"
 	"github.com/burstguard/burstguard/shared/internal/sim/rdssim"
 	"github.com/burstguard/burstguard/shared/internal/sim/searchsim"
+	"github.com/burstguard/burstguard/shared/internal/workflow/instance"
 	"github.com/burstguard/burstguard/shared/internal/workflow/patrol"
 	"github.com/burstguard/burstguard/shared/internal/workflow/spot"
 	"github.com/burstguard/burstguard/shared/internal/workflow/triage"
@@ -51,7 +51,7 @@ func openServices() []account.OpenService {
 var handlers = map[settings.Function]func(*observe.Account) handler.Handler{
 	settings.TriageFunction:   triage.NewHandler,
 	settings.PatrolFunction:   patrol.NewHandler,
-	settings.InstanceFunction: ec2change.NewHandler,
+	settings.InstanceFunction: instance.NewHandler,
 	settings.VolumeFunction:   ebschange.NewHandler,
 	settings.GroupFunction:    asgchange.NewHandler,
 	settings.QuotaFunction:    quotachange.NewHandler,

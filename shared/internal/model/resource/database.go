@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // KindDatabase is an RDS DB instance.
@@ -54,7 +55,8 @@ func (s DatabaseSpec) String() string {
 	return fmt.Sprintf("%s with %s", s.Class, s.Storage)
 }
 
-var classShape = regexp.MustCompile(`^db(\.[a-z0-9-]{1,20}){2,4}$`)
+// classShape is compiled on first use, to keep it out of every cold start.
+var classShape = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^db(\.[a-z0-9-]{1,20}){2,4}$`) })
 
 // parseDatabaseTarget takes a class, or an object with a class or with what is to change of the storage.
 func parseDatabaseTarget(data []byte) (StandaloneConfig, error) {
@@ -86,7 +88,7 @@ func (s DatabaseSpec) validateTarget() error {
 		return errors.New("name a class, or any of storage_type, size_gib, iops and throughput_mibps")
 	case s.Class != "" && storage != VolumeSpec{}:
 		return errors.New("the class and the storage are changed by different actions; name one of them")
-	case s.Class != "" && !classShape.MatchString(string(s.Class)):
+	case s.Class != "" && !classShape().MatchString(string(s.Class)):
 		return fmt.Errorf("%.60q is not a DB instance class; expected one like db.m6i.large", s.Class)
 	case !slices.Contains([]VolumeType{"", GP2, GP3, IO1, IO2}, storage.Type):
 		return fmt.Errorf("%.60q is not a storage type to change to; use gp2, gp3, io1 or io2", storage.Type)

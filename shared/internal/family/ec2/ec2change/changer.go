@@ -7,8 +7,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/kmsapi"
 	"github.com/burstguard/burstguard/shared/internal/aws/ssmapi"
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
-	"github.com/burstguard/burstguard/shared/internal/engine/cover"
-	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2"
@@ -51,16 +49,15 @@ func Operations() runner.Operations[*Run] {
 	}
 }
 
-// NewHandler returns the instance function.
-func NewHandler(a *observe.Account) handler.Handler {
-	cover.Connect(a)
+// NewRunner returns the runner of the Operations, for an account that can read commitments.
+func NewRunner(a *observe.Account) runner.Runner[*Run] {
 	clients := Connect(a)
 	return runner.Runner[*Run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *Run { return &Run{r, clients} },
 		Recover:    recovery{a, clients}.recoverOnly,
-	}.Handle
+	}
 }
 
 // guarded is the instance as the guards last saw it in this step, or nil if they have not.
