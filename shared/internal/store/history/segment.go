@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"math"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -33,7 +34,8 @@ var (
 	errDamaged     = errors.New("it is damaged")
 	errLaterFormat = errors.New("it has a later format")
 
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	// castagnoli is made on first use, to keep it out of every cold start.
+	castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
 )
 
 // period numbers the five-minute periods from the Unix epoch.
@@ -174,8 +176,9 @@ func (s segment) copyTo(values []float64, origin period, wanted span) {
 			return
 		}
 		stored = stored[(part.from-run.from)*valueBytes:]
-		for i := range into {
-			into[i] = math.Float64frombits(binary.LittleEndian.Uint64(stored[i*valueBytes:]))
+		for i := 0; i < len(into) && len(stored) >= valueBytes; i++ { // the second test spares two checks of bounds
+			into[i] = math.Float64frombits(binary.LittleEndian.Uint64(stored))
+			stored = stored[valueBytes:]
 		}
 	})
 }
@@ -200,7 +203,7 @@ func encode(segments []segment) []byte {
 }
 
 func seal(content []byte) []byte {
-	return binary.LittleEndian.AppendUint32(content, crc32.Checksum(content, castagnoli))
+	return binary.LittleEndian.AppendUint32(content, crc32.Checksum(content, castagnoli()))
 }
 
 // decode returns a body's segments, which share its bytes.
@@ -210,7 +213,7 @@ func decode(body []byte) ([]segment, error) {
 	}
 	content, checksum := body[:len(body)-checksumBytes], body[len(body)-checksumBytes:]
 	switch {
-	case content[0] != marker || crc32.Checksum(content, castagnoli) != binary.LittleEndian.Uint32(checksum):
+	case content[0] != marker || crc32.Checksum(content, castagnoli()) != binary.LittleEndian.Uint32(checksum):
 		return nil, errDamaged
 	case content[1] > format:
 		return nil, errLaterFormat

@@ -3,6 +3,7 @@ package ledger
 import (
 	"encoding/json"
 	"reflect"
+	"strconv"
 	"testing"
 	"time"
 
@@ -54,4 +55,29 @@ func TestNoRecordHasAFieldThatACopyPassesOver(t *testing.T) {
 	check(reflect.TypeFor[casefile.Case]())
 	check(reflect.TypeFor[casefile.Record]())
 	check(reflect.TypeFor[casefile.Fleet]())
+	check(reflect.TypeFor[casefile.Watch]())
+}
+
+func TestARecordThatHasChangedIsDecodedAgain(t *testing.T) {
+	key := Key{watches, "i-changing"}
+	for _, idle := range []int{1, 1, 1, 2, 2, 1} {
+		body, err := json.Marshal(casefile.Watch{Format: casefile.Format, Idle: idle})
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got casefile.Watch
+		if err := decode(Item{Key: key, Body: body}, &got); err != nil || got.Idle != idle {
+			t.Fatalf("got %d and %v, want %d", got.Idle, err, idle)
+		}
+	}
+}
+
+func TestOnlySoManyDecodedRecordsAreKept(t *testing.T) {
+	var kept decodedRecords
+	for i := range 2 * mostDecoded {
+		kept.put(Key{cases, strconv.Itoa(i)}, decoded{})
+	}
+	if len(kept.byKey) != mostDecoded {
+		t.Errorf("%d are kept, want %d", len(kept.byKey), mostDecoded)
+	}
 }

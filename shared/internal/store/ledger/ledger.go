@@ -184,7 +184,7 @@ var ownFormat = fmt.Appendf(nil, `{"format":%d,`, casefile.Format)
 
 func decode[T any](item Item, into *T) error {
 	switch any(into).(type) {
-	case *casefile.Case, *casefile.Record, *casefile.Fleet:
+	case *casefile.Case, *casefile.Record, *casefile.Fleet, *casefile.Watch:
 		return decodeOften(item, into)
 	}
 	return decodeJSON(item, into)

@@ -45,6 +45,9 @@ func (l *Ledger) Update(ctx context.Context, change func(*Tx) error) error {
 	return l.retry(ctx, change, nil)
 }
 
+// View is Update for a function that only reads. Nothing is encoded or written.
+func (l *Ledger) View(ctx context.Context, read func(*Tx) error) error { return read(l.begin(ctx)) }
+
 // Save writes a case that the caller has read and modified, together with what the function also changes. It fails with
 // ErrOvertaken if the case is no longer as it was read.
 func (l *Ledger) Save(ctx context.Context, c *casefile.Case, also func(*Tx) error) error {

@@ -144,7 +144,7 @@ func (l *looks) atRemaining(ctx context.Context) (err error) {
 func (p Patrol) alarmedLately(v visitDue) bool { return p.Now().Sub(v.watch.AlarmedAt) < stormSpan }
 
 func byResource(alarms []resource.Alarm) map[resource.ID][]resource.Alarm {
-	grouped := map[resource.ID][]resource.Alarm{}
+	grouped := make(map[resource.ID][]resource.Alarm, len(alarms))
 	for _, alarm := range alarms {
 		for _, id := range alarm.Resources {
 			grouped[id] = append(grouped[id], alarm)
