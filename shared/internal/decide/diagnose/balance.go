@@ -107,10 +107,14 @@ func (g gauge) presentRate() float64 {
 	return rate
 }
 
+// timesEmpty is 1 where the load pushed against an empty bucket. It has no datapoints if the bucket was never empty.
 func (g gauge) timesEmpty() resource.Series {
-	use := g.level.History.Beside(g.use.History)
+	if !slices.ContainsFunc(g.level.History.Values, func(share float64) bool { return share <= emptyShare }) {
+		return resource.Series{}
+	}
+	use, pressing := g.level.History.Beside(g.use.History), g.bucket.Refill*pressedShare
 	return flags(g.level.History, func(i int, share float64) bool {
-		return share <= emptyShare && use[i] >= g.bucket.Refill*pressedShare
+		return share <= emptyShare && use[i] >= pressing
 	})
 }
 

@@ -32,9 +32,13 @@ func (g gauge) ceiling() Reading {
 	r, peak := g.reading(), g.bucket.Peak
 	// Use well above the ceiling dates from before somebody lowered it.
 	pinned := func(v float64) bool { return v >= peak*atCeiling && v <= peak*1.1 }
-	held := plateaus(g.use.History, pinned)
+	highest := g.use.History.Max()
+	var held resource.Series
+	if highest >= peak*atCeiling { // most limits are never near
+		held = plateaus(g.use.History, pinned)
+	}
 	before, lasting := g.recurrence(held, lastingSpan)
-	reached := g.use.History.Max() >= peak*reachedShare
+	reached := highest >= peak*reachedShare
 	if reached {
 		r.HeldAt, r.Recurring = lastHeld(held), g.pattern(held)
 	}
@@ -84,7 +88,12 @@ func (g gauge) pattern(held resource.Series) string {
 // plateaus is 1 where the test holds for plateauSpan of the 25 minutes around, so that spikes do not add up to one.
 func plateaus(series resource.Series, test func(float64) bool) resource.Series {
 	return flags(series, func(i int, v float64) bool {
-		return test(v) && series.Slice(max(i-2, 0), min(i+3, len(series.Values))).TimeWhere(test) >= plateauSpan
+		if !test(v) {
+			return false
+		}
+		nearby := series // Slice would also work out when it starts, which is slow
+		nearby.Values = series.Values[max(i-2, 0):min(i+3, len(series.Values))]
+		return nearby.TimeWhere(test) >= plateauSpan
 	})
 }
 

@@ -150,6 +150,10 @@ type linkHistory struct {
 // replayLink raises the estimated capacity to any burst that the link is known to have carried without throttling.
 func (g gauge) replayLink() linkHistory {
 	h := linkHistory{capacity: g.bucket.Capacity, flatThroughout: true}
+	// Most links have never been near their baseline, and so have spent nothing.
+	if use := g.use.History; len(use.Values) > 0 && use.Max() < g.bucket.Refill*(1-2*plateauBand) {
+		return linkHistory{capacity: g.bucket.Capacity}
+	}
 	atBaseline, seconds := around(g.bucket.Refill), g.use.History.Period.Seconds()
 	var deepest, previous float64
 	flatFor, wasHeld := 0, false
@@ -193,11 +197,10 @@ func flowCap(o Observation, g gauge) (Reading, bool) {
 	case o.Instance.PlacementStrategy == resource.Cluster:
 		single = catalog.ClusterFlowCap
 	}
-	gateway := catalog.GatewayCap(o.Type)
+	gateway, highest := catalog.GatewayCap(o.Type), g.use.History.Max()
 	for _, limit := range []resource.Gbps{single, gateway} {
 		rate := limit.BytesPerSecond()
 		// Where the baseline is the cap too, only the cap stops a link with a full bucket from ever passing it.
-		highest := g.use.History.Max()
 		neverPassed := highest >= rate*reachedShare && around(rate)(highest)
 		own := rate >= g.bucket.Peak*(1-plateauBand) || (around(g.bucket.Refill)(rate) && !neverPassed)
 		day := g.lastDay(g.use.History)

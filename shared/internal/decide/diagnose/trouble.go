@@ -33,19 +33,19 @@ func (r Reading) pressingRate() float64 {
 
 // busyPeriod is how long the load pushes against the limit at a time, or has so far if it is not known to end.
 func (r Reading) busyPeriod() (length time.Duration, ends bool) {
-	use := r.Use.History
+	use, pressing := r.Use.History, r.pressingRate()
 	within := make([]bool, len(use.Values))
 	for i, rate := range use.Values {
-		within[i] = rate >= r.pressingRate() || (math.IsNaN(rate) && i > 0 && within[i-1])
+		within[i] = rate >= pressing || (math.IsNaN(rate) && i > 0 && within[i-1])
 	}
 	return busyPeriods{within, use}.longest()
 }
 
 // lastPressing is the use over the day that ends when the load last pushed against the limit.
 func (r Reading) lastPressing() resource.Series {
-	use := r.Use.History
+	use, pressing := r.Use.History, r.pressingRate()
 	for i, rate := range slices.Backward(use.Values) {
-		if rate >= r.pressingRate() {
+		if rate >= pressing {
 			return use.Slice(0, i+1).Last(resource.Day)
 		}
 	}
@@ -62,11 +62,11 @@ func (o Observation) troubleLoad(r Reading) casefile.Load {
 	}
 	// Each moment weighs as much as it went over the limit, so a long quiet tail does not stand for a burst.
 	type moment struct{ use, work, weight float64 }
-	var moments []moment
+	day, pressing := r.lastPressing(), r.pressingRate()
+	moments := make([]moment, 0, len(day.Values))
 	var total float64
-	day := r.lastPressing()
 	for i, done := range day.Beside(work) {
-		if over := day.Values[i] - r.pressingRate(); over >= 0 && done > 0 {
+		if over := day.Values[i] - pressing; over >= 0 && done > 0 {
 			moments = append(moments, moment{day.Values[i], done, over})
 			total += over
 		}
@@ -76,7 +76,7 @@ func (o Observation) troubleLoad(r Reading) casefile.Load {
 	for _, m := range moments {
 		passed += m.weight
 		if passed >= total/2 {
-			load.Rate = m.work * min(max(r.pressingRate()/m.use, alikeShare), pressedShare)
+			load.Rate = m.work * min(max(pressing/m.use, alikeShare), pressedShare)
 			break
 		}
 	}
