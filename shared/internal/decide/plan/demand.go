@@ -59,11 +59,7 @@ func (d *demand) of(limit settings.Limit) *requirement {
 // demand takes in every limit that is in lasting trouble, not only the one being answered, so that one
 // stop does for all.
 func (in Input) demand(answering diagnose.Reading) *demand {
-	inbound, outbound := in.Network()
-	d := newDemand(loads{
-		CPU: in.CPU().History.Load(), EBSIOPS: in.EBSIOPS().History.Load(), EBSBytes: in.EBSBytes().History.Load(),
-		NetworkIn: inbound.History.Load(), NetworkOut: outbound.History.Load(),
-	}, in.Type, in.Instance.Weighting)
+	d := in.Memo.measuredDemand(in.Observation)
 	if memory := in.Memory(); memory.Covered() >= memoryEvidence {
 		d.memory = min(d.memory, resource.MiB(float64(d.memory)*memory.Max()/100*headroom))
 	}

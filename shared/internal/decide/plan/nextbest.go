@@ -2,9 +2,11 @@ package plan
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
 // dearer is why an option that carries the load lost to a cheaper one.
@@ -17,6 +19,26 @@ type Fits func(before, after casefile.Option) bool
 func NoDearerThan(p casefile.Plan) Fits {
 	return func(before, after casefile.Option) bool {
 		return (after.TrueWorstUSD() - before.TrueWorstUSD()).Cents() <= p.AddedUSD().Cents()
+	}
+}
+
+// Ascending spares a budget most of a search's questions. Once it has no room for a move to one fixed type, it has none
+// for a dearer one, and a search meets the types cheapest first.
+func Ascending(fits Fits) Fits {
+	var from casefile.Option
+	leastRefused := resource.USD(math.Inf(1))
+	return func(before, after casefile.Option) bool {
+		if after.Config.CreditMode != "" || after.Config.Type == before.Config.Type {
+			return fits(before, after)
+		}
+		if before.Config != from.Config || before.TrueWorstUSD() != from.TrueWorstUSD() {
+			from, leastRefused = before, resource.USD(math.Inf(1))
+		}
+		worst := after.TrueWorstUSD()
+		if worst < leastRefused && !fits(before, after) {
+			leastRefused = worst
+		}
+		return worst < leastRefused
 	}
 }
 

@@ -28,6 +28,8 @@ type Market struct {
 	// Offered are the types sold in the instance's zone, sorted.
 	Offered []resource.TypeName
 	Prices  catalog.Prices
+	// Index, if there is one, speeds searches up.
+	Index *Index
 }
 
 // Input is all that a plan rests on.
@@ -44,6 +46,8 @@ type Input struct {
 	LeftUSD resource.USD
 	// Fits is set once the budget has refused the best fix, and asks for the best of those that it has room for.
 	Fits Fits
+	// Memo, if there is one, shares work between the plans of one look.
+	Memo *Memo
 }
 
 // NeedsBudget reports whether a plan may be a resize that helps only if the budget also pays for raising volumes.

@@ -123,14 +123,16 @@ func (s search) anyWouldDo(candidates []*typeCandidate) bool {
 
 // onAnotherPlatform is the cheapest type that beats the best option, and lost only because nothing would check it.
 func (s search) onAnotherPlatform(best casefile.Option) (casefile.Option, bool) {
-	for _, c := range s.compatible() {
+	doubted := func(t *resource.InstanceType) bool { return s.admits(t) && !s.platform.trust.Covers(&s.current, t) }
+	for _, c := range s.ranked(s.current.Name, doubted) {
 		if c.hourly*resource.HoursPerMonth >= best.TrueUSD() {
 			break
 		}
-		if s.platform.trust.Covers(&s.current, c.spec) || s.demand.shortfall(c.spec, c.config.Weighting) != "" {
+		config := s.configAs(c.spec)
+		if s.demand.shortfall(c.spec, config.Weighting) != "" {
 			continue
 		}
-		if option := s.option(c.config); option.TrueUSD() < best.TrueUSD() {
+		if option := s.option(config); option.TrueUSD() < best.TrueUSD() {
 			option.Lost = "holds and is cheaper, but " + s.platform.trust.Doubt(&s.current, c.spec)
 			return option, true
 		}

@@ -99,13 +99,17 @@ func (in Input) tieToRaises(p *casefile.Plan, volumes []resource.ID) {
 
 // whyNoneHolds tells a load that is too large for any type from one whose types the settings bar.
 func (s search) whyNoneHolds() string {
+	const tooLarge = "no compatible type carries this load; spread it over more instances"
+	if allowed := s.settings.InstanceTypes; slices.Contains(allowed.Allow, "*") && len(allowed.Deny) == 0 {
+		return tooLarge
+	}
 	anyType := *s.settings
 	anyType.InstanceTypes.Allow, anyType.InstanceTypes.Deny = []string{"*"}, nil
 	s.settings = &anyType
 	if holding, _ := s.cheapest(); len(holding) > 0 {
 		return fmt.Sprintf("no type that instance_types allows carries this load; %s would", holding[0].Config)
 	}
-	return "no compatible type carries this load; spread it over more instances"
+	return tooLarge
 }
 
 // previousFirst keeps an earlier choice that still holds, so that an approval does not lapse over a few cents.

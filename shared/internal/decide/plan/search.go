@@ -39,6 +39,7 @@ type search struct {
 	// pricing is the CPU load by which surplus credits are priced.
 	pricing bucket.Load
 	fits    Fits
+	memo    *Memo
 }
 
 type typeCandidate struct {
@@ -52,55 +53,42 @@ func (in Input) search(d *demand) search {
 	return search{
 		Market: in.Market, instance: *in.Instance, current: in.Type, demand: d, settings: in.Settings,
 		terms: in.terms(in.Instance.ID), platform: in.platformChoice(), pricing: d.cpu.load.Last(7 * resource.Day),
-		fits: in.Fits,
+		fits: in.Fits, memo: in.Memo,
 	}
 }
 
-// compatible lists the configurations that fit, and are allowed, priced and large enough, cheapest first. At one
-// price, the present type comes first, then the one that uses up the least commitment, and then the newest.
+// compatible lists the configurations that fit, and are allowed, priced and large enough, cheapest first.
 func (s search) compatible() []*typeCandidate {
-	all := make([]*typeCandidate, 0, len(s.Types)/2)
-	for i := range s.Types {
-		t := &s.Types[i]
-		if s.demand.tooSmall(t) || !slices.Contains(t.Architectures, s.instance.Architecture) || !s.suitable(t) {
+	listings := s.ranked(s.current.Name, s.admits)
+	configs := make([]typeCandidate, 0, len(listings)+len(s.current.Weightings))
+	for _, l := range listings {
+		config := s.configAs(l.spec)
+		if l.spec.Name != s.current.Name {
+			configs = append(configs, typeCandidate{l.spec, config, l.hourly})
 			continue
 		}
-		_, priced := s.Prices.Hourly(t.Name)
-		_, offered := slices.BinarySearch(s.Offered, t.Name)
-		if !priced || !offered {
-			continue
-		}
-		if guard.Misfit(&s.instance, &s.current, t) != "" ||
-			guard.Barred(s.settings.InstanceTypes, &s.current, t) != "" ||
-			guard.TypeBelowFloor(*t, s.terms.Floor) != "" {
-			continue
-		}
-		config := s.configAs(t)
-		hourly := s.rankingPrice(t.Name)
-		if t.Name != s.current.Name {
-			all = append(all, &typeCandidate{t, config, hourly})
-			continue
-		}
-		for _, weighting := range t.Weightings {
+		for _, weighting := range slices.Sorted(slices.Values(l.spec.Weightings)) {
 			config.Weighting = weighting
 			if weighting == resource.WeightDefault {
 				config.Weighting = ""
 			}
 			if config.Weighting != s.instance.Weighting {
-				all = append(all, &typeCandidate{t, config, hourly})
+				configs = append(configs, typeCandidate{l.spec, config, l.hourly})
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b *typeCandidate) int {
-		if a.hourly != b.hourly {
-			return cmp.Compare(a.hourly, b.hourly)
-		}
-		return cmp.Or(trueFirst(a.spec.Name == s.current.Name, b.spec.Name == s.current.Name),
-			cmp.Compare(s.Prices.Cover.Covered(a.spec.Name), s.Prices.Cover.Covered(b.spec.Name)),
-			cmp.Compare(generation(b.spec.Name), generation(a.spec.Name)),
-			cmp.Compare(a.spec.Name, b.spec.Name), cmp.Compare(a.config.Weighting, b.config.Weighting))
-	})
+	all := make([]*typeCandidate, len(configs))
+	for i := range configs {
+		all[i] = &configs[i]
+	}
 	return all
+}
+
+func (s *search) admits(t *resource.InstanceType) bool {
+	return !s.demand.tooSmall(t) && slices.Contains(t.Architectures, s.instance.Architecture) && s.suitable(t) &&
+		guard.Misfit(&s.instance, &s.current, t) == "" &&
+		guard.Barred(s.settings.InstanceTypes, &s.current, t) == "" &&
+		guard.TypeBelowFloor(*t, s.terms.Floor) == ""
 }
 
 // configAs makes a burstable target unlimited, because a change of type may leave it with no credits.
@@ -159,13 +147,20 @@ func (s search) option(config resource.Config) casefile.Option {
 	monthly := replay.ListPrice(s.Prices, resource.Config{Type: config.Type})
 	option := casefile.Option{Config: config, MonthlyUSD: monthly, WorstCaseUSD: monthly}
 	option.Relief = s.relief(config.Type)
-	if cpu, ok := catalog.Credits(config.Type, s.instance.Platform); ok && config.CreditMode == resource.Unlimited {
+	if cpu, borrows := s.borrowing(config); borrows {
 		option.WorstCaseUSD += resource.USD(cpu.HourlySurplusCost(1) * resource.HoursPerMonth)
-		_, surplus := replay.Unlimited{CPU: cpu}.Surplus(s.pricing)
-		option.MonthlyUSD += replay.PerMonth(surplus, s.pricing.Duration())
+		option.MonthlyUSD += s.memo.monthlySurplus(cpu, s.pricing)
 	}
 	option.MonthlyUSD, option.WorstCaseUSD = option.MonthlyUSD.Cents(), option.WorstCaseUSD.Cents()
 	return option
+}
+
+// borrowing is the credit model of a configuration that can run up surplus.
+func (s *search) borrowing(config resource.Config) (bucket.CPU, bool) {
+	if config.CreditMode != resource.Unlimited {
+		return bucket.CPU{}, false
+	}
+	return catalog.Credits(config.Type, s.instance.Platform)
 }
 
 // cheapest returns the options that hold, cheapest first, and the cheaper ones that do not. It stops once no

@@ -40,10 +40,10 @@ func WithholdIfUnknown(result *Result) {
 	result.Again = resource.Day
 }
 
-// rankingPrice is a type's true hourly price, rounded where commitments cover it so that equal prices compare equal.
-func (m Market) rankingPrice(name resource.TypeName) resource.USD {
+// rankingPrice is the true price of what commitments leave uncovered, rounded so that equal prices compare equal.
+func (m *Market) rankingPrice(uncovered resource.USD) resource.USD {
 	const precision = 1e8
-	hourly, _ := m.Prices.TrueHourly(name)
+	hourly := m.Prices.Discounted(uncovered)
 	if m.Prices.Cover == nil {
 		return hourly
 	}

@@ -7,8 +7,12 @@ type TypeName string
 
 // Family is the part before the dot.
 func (n TypeName) Family() string {
-	family, _, _ := strings.Cut(string(n), ".")
-	return family
+	for i := range len(n) { // the planner asks about every type, and strings.Cut is slower on names this short
+		if n[i] == '.' {
+			return string(n[:i])
+		}
+	}
+	return string(n)
 }
 
 // Flex reports whether the type is of a Flex family, which has a CPU baseline but no credits.

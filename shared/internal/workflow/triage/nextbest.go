@@ -21,7 +21,7 @@ func (t Triage) roomAfterRefusal(ctx context.Context, best *casefile.Case) (fits
 	}
 	facts := guard.Facts{Now: t.Now(), Settings: t.Settings}
 	var refused bool
-	err = t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
+	err = t.Ledger.View(ctx, func(tx *ledger.Tx) error {
 		watch, err := tx.Watch(best.Subject)
 		if err != nil {
 			return err
@@ -47,10 +47,10 @@ func (t Triage) roomAfterRefusal(ctx context.Context, best *casefile.Case) (fits
 	}
 	members := resource.USD(max(best.Plan.Members, 1))
 	trial := &casefile.Case{Resource: best.Resource} // reused, since a case is large and every type is tried
-	return func(before, after casefile.Option) bool {
+	return plan.Ascending(func(before, after casefile.Option) bool {
 		trial.Plan.Before, trial.Plan.After = before.Times(members), after.Times(members)
 		return affordable(trial)
-	}, nil
+	}), nil
 }
 
 // openNextBest opens the case for a cheaper fix than one that the budget has refused. That one still waits for room.

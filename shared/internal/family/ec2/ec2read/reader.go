@@ -6,6 +6,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/aws/ec2api"
 	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
+	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -25,6 +26,7 @@ type Reader struct {
 	types      observe.Cache[[]resource.InstanceType]
 	offerings  observe.Cache[[]resource.TypeName]
 	placements observe.Cache[resource.PlacementStrategy]
+	indexes    map[marketKey]*plan.Index
 }
 
 // Connect adds the family to an account.

@@ -63,8 +63,30 @@ func (r *Reader) LoadPricing(ctx context.Context, in *plan.Input) (err error) {
 	if in.Types, err = r.typesNoOlderThan(ctx, observe.PriceLife); err != nil {
 		return err
 	}
-	in.Offered, err = r.Offered(ctx, in.Instance.Zone)
-	return err
+	if in.Offered, err = r.Offered(ctx, in.Instance.Zone); err != nil {
+		return err
+	}
+	r.index(&in.Market, marketKey{in.Instance.Zone, in.Instance.Platform})
+	if in.Memo == nil {
+		in.Memo = &plan.Memo{}
+	}
+	return nil
+}
+
+// marketKey is what sets one market apart from another in the same region.
+type marketKey struct {
+	zone     string
+	platform resource.Platform
+}
+
+// index gives a market the index that it had last time, unless its types or prices have been read again since.
+func (r *Reader) index(market *plan.Market, key marketKey) {
+	if r.indexes == nil {
+		r.indexes = map[marketKey]*plan.Index{}
+	}
+	market.Index = r.indexes[key]
+	market.Index = plan.NewIndex(*market)
+	r.indexes[key] = market.Index
 }
 
 // ReadTypes reads the instance's own type and the plan's targets, and which of them all the zones offer.
