@@ -3,7 +3,6 @@ package account
 import (
 	"context"
 	"math"
-	"regexp"
 	"slices"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
+	"github.com/burstguard/burstguard/shared/internal/input/pattern"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/metricstore"
 )
@@ -26,7 +26,7 @@ const (
 var retention = []struct{ period, kept metricstore.Minute }{{1, 15 * day}, {5, 63 * day}, {60, 455 * day}}
 
 var (
-	queryID     = regexp.MustCompile(`^[a-z][a-zA-Z0-9_]{0,254}$`)
+	queryID     = pattern.Lazy(`^[a-z][a-zA-Z0-9_]{0,254}$`)
 	dataPager   = pager{name: "data", badToken: codeBadToken}
 	metricPager = pager{"metrics", 1, 500, 500, codeInvalidValue, codeBadToken}
 )
@@ -76,8 +76,8 @@ func checkQueries(queries []types.MetricDataQuery, most int) error {
 	seen := make(map[string]bool, len(queries))
 	for _, q := range queries {
 		id := aws.ToString(q.Id)
-		if !queryID.MatchString(id) || seen[id] {
-			return refuse(codeValidation, "The id '%s' must be unique and match %s.", id, queryID)
+		if !queryID().MatchString(id) || seen[id] {
+			return refuse(codeValidation, "The id '%s' must be unique and match %s.", id, queryID())
 		}
 		if (q.MetricStat == nil) == (q.Expression == nil) {
 			return refuse(codeValidation, "The query '%s' needs exactly one of MetricStat and Expression.", id)

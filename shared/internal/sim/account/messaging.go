@@ -3,7 +3,6 @@ package account
 import (
 	"context"
 	"encoding/json"
-	"regexp"
 	"slices"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
+	"github.com/burstguard/burstguard/shared/internal/input/pattern"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -32,8 +32,8 @@ type execution struct {
 }
 
 var (
-	executionName = regexp.MustCompile("^[^\\s<>{}\\[\\]?*\"#%\\\\^|~`$&,;:/\\x00-\\x1f]{1,80}$")
-	subject       = regexp.MustCompile(`^[!-~][ -~]{0,98}$`)
+	executionName = pattern.Lazy("^[^\\s<>{}\\[\\]?*\"#%\\\\^|~`$&,;:/\\x00-\\x1f]{1,80}$")
+	subject       = pattern.Lazy(`^[!-~][ -~]{0,98}$`)
 )
 
 // StartExecution is idempotent only while an execution of that name and input runs.
@@ -50,7 +50,7 @@ func (c *client) StartExecution(
 		switch {
 		case machine != Stack.ARN("states", "stateMachine:"+Stack.StateMachine()):
 			return nil, &sfntypes.StateMachineDoesNotExist{Message: &machine}
-		case !executionName.MatchString(name):
+		case !executionName().MatchString(name):
 			return nil, &sfntypes.InvalidName{Message: new("Invalid Name: '" + name + "'")}
 		case len(input) > MaxPayloadBytes || !json.Valid([]byte(input)):
 			return nil, &sfntypes.InvalidExecutionInput{Message: new("The input is not JSON of at most 256 KiB")}
@@ -130,7 +130,7 @@ func (c *client) Publish(
 			return nil, &snstypes.NotFoundException{Message: new("Topic does not exist")}
 		case text == "" || len(text) > MaxPayloadBytes:
 			return nil, badPublishParameter("Message is empty or too long")
-		case in.Subject != nil && !subject.MatchString(*in.Subject):
+		case in.Subject != nil && !subject().MatchString(*in.Subject):
 			return nil, badPublishParameter("Subject must be one line of ASCII, under 100 characters")
 		}
 		for _, attribute := range in.MessageAttributes {

@@ -141,7 +141,7 @@ func (c *checker) estate(s *Scenario) {
 	var names []string
 	for i, stack := range s.Stacks {
 		at := item("stacks", i)
-		c.name(at+".name", stack.Name, stackName, &names)
+		c.name(at+".name", stack.Name, stackName(), &names)
 		oneOf(c, at+".status", stack.Status, "CREATE_COMPLETE", "CREATE_FAILED", "ROLLBACK_COMPLETE", "ROLLBACK_FAILED",
 			"UPDATE_COMPLETE", "UPDATE_ROLLBACK_COMPLETE", "UPDATE_ROLLBACK_FAILED",
 			"DELETE_IN_PROGRESS", "DELETE_FAILED", "DELETE_COMPLETE")

@@ -96,7 +96,7 @@ func (c *checker) volume(at string, v *Volume) {
 		c.fail(at+".root", "a root volume is attached and is not st1 or sc1; set attached_to or remove the key")
 	}
 	if v.KMSKey != "" {
-		c.name(at+".kms_key", v.KMSKey, keyName, new([]string))
+		c.name(at+".kms_key", v.KMSKey, keyName(), new([]string))
 	}
 	if v.MultiAttach && !v.Type.Provisioned() {
 		c.fail(at+".multi_attach", "only io1 and io2 have Multi-Attach; remove the key or change the type")

@@ -5,15 +5,16 @@ import (
 	"slices"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/input/pattern"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
 var (
-	keyName         = regexp.MustCompile(`^[\w/-]{1,250}$`)
-	targetGroupName = regexp.MustCompile(`^[a-zA-Z0-9-]{1,32}$`)
-	documentName    = regexp.MustCompile(`^[\w.-]{3,128}$`)
-	stackName       = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9-]{0,127}$`)
-	groupName       = regexp.MustCompile(`^[^:]{1,255}$`)
+	keyName         = pattern.Lazy(`^[\w/-]{1,250}$`)
+	targetGroupName = pattern.Lazy(`^[a-zA-Z0-9-]{1,32}$`)
+	documentName    = pattern.Lazy(`^[\w.-]{3,128}$`)
+	stackName       = pattern.Lazy(`^[a-zA-Z][a-zA-Z0-9-]{0,127}$`)
+	groupName       = pattern.Lazy(`^[^:]{1,255}$`)
 )
 
 // name checks a name against AWS's rule for it and against those that came before.
@@ -30,11 +31,11 @@ func (c *checker) name(at, name string, rule *regexp.Regexp, taken *[]string) {
 func (c *checker) services(s *Scenario) {
 	keys, targetGroups, documents, groups := []string{ManagedKey}, []string{}, []string{}, []string{}
 	for i, key := range s.Keys {
-		c.name(item("keys", i)+".name", key.Name, keyName, &keys)
+		c.name(item("keys", i)+".name", key.Name, keyName(), &keys)
 	}
 	for i, group := range s.TargetGroups {
 		at := item("target_groups", i)
-		c.name(at+".name", group.Name, targetGroupName, &targetGroups)
+		c.name(at+".name", group.Name, targetGroupName(), &targetGroups)
 		c.between(at+".port", float64(group.Port), 0, 65535)
 		if group.Drain != nil && (*group.Drain < 0 || *group.Drain > Duration(time.Hour)) {
 			c.fail(at+".drain", "must be at most 1h")
@@ -45,7 +46,7 @@ func (c *checker) services(s *Scenario) {
 	}
 	for i, document := range s.Documents {
 		at := item("documents", i)
-		c.name(at+".name", document.Name, documentName, &documents)
+		c.name(at+".name", document.Name, documentName(), &documents)
 		for j, veto := range document.Vetoes {
 			if veto.Until != 0 && veto.Until <= veto.From {
 				c.fail(item(at+".vetoes", j)+".until", "must be later than from, which is %s", veto.From)
@@ -54,7 +55,7 @@ func (c *checker) services(s *Scenario) {
 	}
 	for i := range s.Groups {
 		at := item("groups", i)
-		c.name(at+".name", s.Groups[i].Name, groupName, &groups)
+		c.name(at+".name", s.Groups[i].Name, groupName(), &groups)
 		c.group(at, &s.Groups[i], s.Instances)
 	}
 }
