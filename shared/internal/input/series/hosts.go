@@ -154,7 +154,7 @@ var (
 	// hostHeader heads a column, or names a label, that tells hosts apart.
 	hostHeader = regexp.MustCompile(
 		`(?i)^(?:host|instance|server|node|machine|vm|resource|volume|db[ _-]?instance)` +
-`(?:[ _-]?(?:name|id|identifier))?$`)
+			`(?:[ _-]?(?:name|id|identifier))?$`)
 	// metricWord is a word of a label that tells of the metric, and so is no part of a host's name.
 	metricWord = regexp.MustCompile(`(?i)^(?:` +
 		`cpu|cpuutili[sz]ation|utili[sz]ation|util|usage|used|load|percent|pct|%|ratio|value\d*|m\d+|e\d+|-|` +
@@ -241,7 +241,7 @@ func (r *reader) split(c column, samples []sample) ([]*group, error) {
 	for _, g := range groups {
 		if g.host == "" && slices.ContainsFunc(groups, func(other *group) bool { return other.host != "" }) {
 			return nil, r.errorf(g.samples[0].line,
-"the row names no host, as others do; fill it in, or remove the row")
+				"the row names no host, as others do; fill it in, or remove the row")
 		}
 	}
 	return groups, nil

@@ -42,6 +42,9 @@ func (c *client) CreateVolume(
 		if err != nil {
 			return nil, err
 		}
+		if in.SnapshotId == nil {
+			return c.createEmptyVolume(in, tags)
+		}
 		s, err := c.findComplete(resource.KindSnapshot, in.SnapshotId)
 		if err != nil {
 			return nil, err
@@ -68,11 +71,17 @@ func (c *client) CreateVolume(
 func (c *client) RunInstances(
 	ctx context.Context, in *ec2.RunInstancesInput, _ ...func(*ec2.Options),
 ) (*ec2.RunInstancesOutput, error) {
+	if in.LaunchTemplate != nil {
+		return c.tryLaunch(ctx, in)
+	}
 	r := changeOf("ec2:RunInstances", in.ImageId, in.DryRun)
 	return call(ctx, c, r, func() (*ec2.RunInstancesOutput, error) {
 		tags, err := c.tagsAtCreation(r.action, in.TagSpecifications, resource.KindInstance)
 		if err != nil {
 			return nil, err
+		}
+		if aws.ToString(in.ImageId) == publicImage {
+			return c.runPublicImage(in, tags)
 		}
 		image, err := c.findComplete(resource.KindImage, in.ImageId)
 		kind, known := c.market.Find(resource.TypeName(in.InstanceType))

@@ -15,23 +15,27 @@ type Duration = settings.Duration
 
 // Scenario is one run of the simulator. Running it does not change it.
 type Scenario struct {
-	// Name and Description are for people.
-	Name        string    `yaml:"name"`
-	Description string    `yaml:"description"`
-	Start       time.Time `yaml:"start"`
-	Duration    Duration  `yaml:"duration"`
+	Name        string `yaml:"name"`
+	Description string `yaml:"description"`
+	// Start is zero for 2026-03-02.
+	Start time.Time `yaml:"start"`
+	// Duration is required, and is at most 400d.
+	Duration Duration `yaml:"duration"`
 	// Warnings say what Parse made of the series files.
 	Warnings []string `yaml:"-"`
-	// History is how long the loads run before Start, with no burstguard, to leave metrics behind.
+	// History is how long the loads run before Start, with no burstguard. Balances apply where it begins.
 	History Duration `yaml:"history"`
-	// Settings is nil for the defaults.
+	// Settings are as in burstguard.yaml.
 	Settings *settings.Settings `yaml:"settings"`
+	// Enroll is the mode of every resource that has no burstguard:mode tag. Empty leaves those as they are.
+	Enroll settings.Mode `yaml:"enroll"`
+	// Capture is what `burstguard capture` saw beside the loads, and nil in a scenario that a person wrote.
+	Capture *Capture `yaml:"capture"`
 	// MetricGaps is the share of datapoints that never arrive.
 	MetricGaps float64 `yaml:"metric_gaps"`
-	// RegionTypes are patterns of the only instance types that EC2 and the Price List name. None means all.
+	// RegionTypes are patterns of the only instance types in the region, and NotOffered of those that the zone lacks.
 	RegionTypes Patterns `yaml:"region_types"`
-	// NotOffered are patterns of the instance types that the zone lacks.
-	NotOffered Patterns `yaml:"not_offered"`
+	NotOffered  Patterns `yaml:"not_offered"`
 	// StaleReads makes some of EC2's Describe calls answer from the recent past.
 	StaleReads bool `yaml:"stale_reads"`
 
@@ -62,12 +66,12 @@ type Scenario struct {
 
 	Reservations []Reservation `yaml:"reservations"`
 	SavingsPlans []SavingsPlan `yaml:"savings_plans"`
-	// Organization makes the account a member of one, even if no other account has bought anything.
+	// Organization makes the account a member of one.
 	Organization bool `yaml:"organization"`
 	// DiscountPct is taken off the whole bill.
 	DiscountPct float64 `yaml:"discount_pct"`
 
-	// OpenQuotaRequests is how many requests Service Quotas lets be open at once. Zero is 20.
+	// OpenQuotaRequests is zero for 20.
 	OpenQuotaRequests int `yaml:"open_quota_requests"`
 }
 
@@ -100,58 +104,64 @@ type Instance struct {
 	Type       resource.TypeName   `yaml:"type" json:"type"`
 	State      resource.RunState   `yaml:"state" json:"state"`
 	CreditMode resource.CreditMode `yaml:"credit_mode" json:"credit_mode,omitempty"`
-	// CreditBalance is nil for a full bucket.
+	// CreditBalance is in credits, and nil for full.
 	CreditBalance *float64 `yaml:"credit_balance" json:"credit_balance,omitempty"`
 	// ENA is nil for on.
 	ENA *bool `yaml:"ena" json:"ena"`
-	// EBSOptimized is nil for on wherever the type has it by default.
-	EBSOptimized       *bool                      `yaml:"ebs_optimized" json:"ebs_optimized"`
-	Spot               bool                       `yaml:"spot" json:"spot"`
-	Group              string                     `yaml:"group" json:"group,omitempty"`
-	PublicIP           bool                       `yaml:"public_ip" json:"public_ip"`
-	StopProtection     bool                       `yaml:"stop_protection" json:"stop_protection"`
-	InstanceStoreRoot  bool                       `yaml:"instance_store_root" json:"instance_store_root,omitempty"`
-	Platform           resource.Platform          `yaml:"platform" json:"platform,omitempty"`
-	DetailedMonitoring bool                       `yaml:"detailed_monitoring" json:"detailed_monitoring,omitempty"`
-	Agent              bool                       `yaml:"agent" json:"agent,omitempty"`
-	PlacementGroup     string                     `yaml:"placement_group" json:"placement_group,omitempty"`
-	PlacementStrategy  resource.PlacementStrategy `yaml:"placement_strategy" json:"placement_strategy,omitempty"`
-	Weighting          resource.Weighting         `yaml:"weighting" json:"weighting,omitempty"`
-	ENAExpress         bool                       `yaml:"ena_express" json:"ena_express,omitempty"`
-	Tags               resource.Tags              `yaml:"tags" json:"tags"`
-	// Operator is the principal of the service that manages the instance, if one does.
+	// EBSOptimized is nil for the type's default.
+	EBSOptimized *bool `yaml:"ebs_optimized" json:"ebs_optimized"`
+	Spot         bool  `yaml:"spot" json:"spot"`
+	// Group names its Auto Scaling group.
+	Group              string            `yaml:"group" json:"group,omitempty"`
+	PublicIP           bool              `yaml:"public_ip" json:"public_ip"`
+	StopProtection     bool              `yaml:"stop_protection" json:"stop_protection"`
+	InstanceStoreRoot  bool              `yaml:"instance_store_root" json:"instance_store_root,omitempty"`
+	Platform           resource.Platform `yaml:"platform" json:"platform,omitempty"`
+	DetailedMonitoring bool              `yaml:"detailed_monitoring" json:"detailed_monitoring,omitempty"`
+	// Agent adds the CloudWatch agent's metrics.
+	Agent             bool                       `yaml:"agent" json:"agent,omitempty"`
+	PlacementGroup    string                     `yaml:"placement_group" json:"placement_group,omitempty"`
+	PlacementStrategy resource.PlacementStrategy `yaml:"placement_strategy" json:"placement_strategy,omitempty"`
+	Weighting         resource.Weighting         `yaml:"weighting" json:"weighting,omitempty"`
+	ENAExpress        bool                       `yaml:"ena_express" json:"ena_express,omitempty"`
+	Tags              resource.Tags              `yaml:"tags" json:"tags"`
+	// Operator is a service that manages it.
 	Operator            string  `yaml:"operator" json:"operator,omitempty"`
 	Hibernation         bool    `yaml:"hibernation" json:"hibernation,omitempty"`
 	Tenancy             Tenancy `yaml:"tenancy" json:"tenancy,omitempty"`
 	CapacityReservation bool    `yaml:"capacity_reservation" json:"capacity_reservation,omitempty"`
 	TPM                 bool    `yaml:"tpm" json:"tpm,omitempty"`
-	// BootMode is empty for legacy-bios wherever the type has it.
+	// BootMode is legacy-bios or uefi.
 	BootMode string `yaml:"boot_mode" json:"boot_mode,omitempty"`
 	// Interfaces is zero for one.
 	Interfaces int `yaml:"interfaces" json:"interfaces,omitempty"`
-	// Marketplace makes the image a product, whose seller allows only these types.
+	// Marketplace has the only types that the image's seller allows.
 	Marketplace Patterns   `yaml:"marketplace" json:"marketplace,omitempty"`
 	CPUOptions  CPUOptions `yaml:"cpu_options" json:"-"`
 
-	// Image is one of the scenario's images, or empty for somebody else's.
+	// Image is one of the scenario's.
 	Image                 resource.ID `yaml:"image" json:"image,omitempty"`
 	TerminationProtection bool        `yaml:"termination_protection" json:"termination_protection,omitempty"`
 
-	// Age is the time since launch, at the scenario's start.
+	// Age is the time since launch.
 	Age Duration `yaml:"age" json:"-"`
-	// The instance's own EBS buckets, in percent. Nil is full.
+	// CreditSurplus is the credits that it owes at the start, in unlimited mode.
+	CreditSurplus float64 `yaml:"credit_surplus" json:"-"`
+	// EBSIOBalance and EBSByteBalance are in percent. Nil is full.
 	EBSIOBalance   *float64 `yaml:"ebs_io_balance" json:"-"`
 	EBSByteBalance *float64 `yaml:"ebs_byte_balance" json:"-"`
 	// NetworkBucket sizes each network bucket as this long at baseline. Zero is an hour.
 	NetworkBucket Duration `yaml:"network_bucket" json:"-"`
-	// The allowances of the first type, which scale with vCPUs. Zero takes the simulator's assumption.
+	// PacketAllowance and ConnectionAllowance are zero for 250,000 and 65,000 a vCPU.
 	PacketAllowance     float64 `yaml:"packet_allowance" json:"-"`
 	ConnectionAllowance float64 `yaml:"connection_allowance" json:"-"`
-	// FailsStatusChecksOn are the types on which the instance starts but never becomes healthy.
+	// FailsStatusChecksOn has patterns of the types on which it stays impaired.
 	FailsStatusChecksOn Patterns `yaml:"fails_status_checks_on" json:"-"`
-	// FailsHealthChecksOn are those on which it passes EC2's checks while its application does not answer.
+	// FailsHealthChecksOn has those on which only its application fails.
 	FailsHealthChecksOn Patterns     `yaml:"fails_health_checks_on" json:"-"`
 	Load                InstanceLoad `yaml:"load" json:"-"`
+	// Metrics are the application's own.
+	Metrics []ApplicationMetric `yaml:"metrics" json:"-"`
 }
 
 // Volume is an EBS volume. The fields with JSON names also describe it at the end of a run.
@@ -167,13 +177,13 @@ type Volume struct {
 	BurstBalance *float64      `yaml:"burst_balance" json:"burst_balance,omitempty"`
 	Age          Duration      `yaml:"age" json:"age"`
 	Tags         resource.Tags `yaml:"tags" json:"tags"`
-	// KMSKey names the key that encrypts it: ManagedKey, or a customer's.
+	// KMSKey is a key's name, or aws/ebs.
 	KMSKey      string `yaml:"kms_key" json:"kms_key,omitempty"`
 	MultiAttach bool   `yaml:"multi_attach" json:"multi_attach,omitempty"`
-	// Operator is the principal of the service that manages the volume, if one does.
+	// Operator is a service that manages it.
 	Operator string `yaml:"operator" json:"operator,omitempty"`
 
-	// OptimizeFor is how long a modification optimizes. Zero goes by size.
+	// OptimizeFor is how long a modification optimizes. Zero is 6 hours a TiB.
 	OptimizeFor Duration   `yaml:"optimize_for" json:"-"`
 	Load        VolumeLoad `yaml:"load" json:"-"`
 }
@@ -212,14 +222,14 @@ type Quota struct {
 	Answer  Answer  `yaml:"answer" json:"answer,omitempty"`
 	// Default is AWS's default, where Value is below it.
 	Default float64 `yaml:"default" json:"-"`
-	// DefaultOnly leaves the quota with no applied value, so that only GetAWSDefaultServiceQuota finds it.
+	// DefaultOnly leaves the quota with no applied value.
 	DefaultOnly bool `yaml:"default_only" json:"-"`
 	// AnswerAfter is zero for 15 minutes. Grant, if set, is the most that an approval gives.
 	AnswerAfter Duration `yaml:"answer_after" json:"-"`
 	Grant       float64  `yaml:"grant" json:"-"`
 	// SupportCase ends every request as CASE_CLOSED, whatever the answer.
 	SupportCase bool `yaml:"support_case" json:"-"`
-	// Requested is the value of somebody else's request, which is open at the start.
+	// Requested is the value of somebody else's open request.
 	Requested float64 `yaml:"requested" json:"-"`
 	// Adjustable is nil for true.
 	Adjustable *bool `yaml:"adjustable" json:"-"`

@@ -1,4 +1,4 @@
-// Package doctor checks that a deployed stack can do its job. It only reads.
+// Package doctor checks that a deployed stack can do its job. It changes nothing.
 package doctor
 
 import (
@@ -47,6 +47,8 @@ type Doctor struct {
 
 	deployed *settings.Settings
 	roles    map[settings.Function]string
+	// rehearsalFormat is what the deployed functions take.
+	rehearsalFormat string
 }
 
 // Examine makes every check, and says which it is about to make.
@@ -90,7 +92,7 @@ func Unread(what string, err error) Check {
 	case admin.Missing(err):
 		return found(Problem, redeploy, "%s does not exist", what)
 	case awserr.Classify(err) == awserr.Denied:
-		const next = "use credentials with the rights that docs/cli.md lists for doctor"
+		const next = "use credentials with the rights that docs/reference/rights.md lists for doctor"
 		return found(Unknown, next, "%s: %s", what, awserr.Cause(err))
 	}
 	return found(Unknown, "run doctor again", "%s: %s", what, awserr.Cause(err))

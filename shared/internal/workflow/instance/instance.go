@@ -12,5 +12,5 @@ import (
 // NewHandler returns the instance function.
 func NewHandler(a *observe.Account) handler.Handler {
 	cover.Connect(a)
-	return ec2change.NewRunner(a).Handle
+	return ec2change.NewStepHandler(a)
 }

@@ -7,7 +7,9 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/kmsapi"
 	"github.com/burstguard/burstguard/shared/internal/aws/ssmapi"
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
+	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
+	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
 	"github.com/burstguard/burstguard/shared/internal/engine/runner"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2"
 	"github.com/burstguard/burstguard/shared/internal/family/ec2/ec2read"
@@ -49,15 +51,15 @@ func Operations() runner.Operations[*Run] {
 	}
 }
 
-// NewRunner returns the runner of the Operations, for an account that can read commitments.
-func NewRunner(a *observe.Account) runner.Runner[*Run] {
+// NewStepHandler runs the steps of the instance function, on an account that can read commitments.
+func NewStepHandler(a *observe.Account) handler.Handler {
 	clients := Connect(a)
-	return runner.Runner[*Run]{
+	return rehearsal.Handler(a, script, runner.Runner[*Run]{
 		Account:    a,
 		Operations: Operations(),
 		NewChanger: func(r *runner.Run) *Run { return &Run{r, clients} },
 		Recover:    recovery{a, clients}.recoverOnly,
-	}
+	}.Handle)
 }
 
 // guarded is the instance as the guards last saw it in this step, or nil if they have not.
