@@ -3,6 +3,8 @@ package settings
 import (
 	"slices"
 	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // Channels say where notices and pages go, beyond the stack's two topics.
@@ -106,7 +108,7 @@ func (ch Channels) Team(name string) (Team, bool) {
 	return Team{}, false
 }
 
-var notInTopicName = lazyRegexp(`[^a-z0-9]+`)
+var notInTopicName = lazy.Regexp(`[^a-z0-9]+`)
 
 // Slug is the team's name in lower case, with a hyphen for whatever is not an ASCII letter or digit.
 func (t Team) Slug() string {
@@ -193,7 +195,7 @@ func checkEmails(c *checker, path string, emails []string) {
 	}
 }
 
-var emailAddress = lazyRegexp(`^[^@\s,<>]+@[^@\s,<>]+$`)
+var emailAddress = lazy.Regexp(`^[^@\s,<>]+@[^@\s,<>]+$`)
 
 // The variables that a request for approval gives the buttons in chat.
 const (

@@ -5,14 +5,16 @@ import (
 	"math"
 	"strings"
 	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // longestPhrase bounds the text of a duration or a window.
 const longestPhrase = 200
 
 var (
-	durationSyntax = lazyRegexp(`^(?:(?:\d+(?:\.\d+)?|\.\d+) *[smhdSHD] *)+$`)
-	durationPart   = lazyRegexp(`([\d.]+) *([smhd])`)
+	durationSyntax = lazy.Regexp(`^(?:(?:\d+(?:\.\d+)?|\.\d+) *[smhdSHD] *)+$`)
+	durationPart   = lazy.Regexp(`([\d.]+) *([smhd])`)
 )
 
 // ParseDuration reads a span such as 90s, 1.5h, 14d or 1d12h. Only zero may go without a unit, and M is refused

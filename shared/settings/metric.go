@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/input/typo"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // TagMetric names the application's own metric, as NAMESPACE NAME STATISTIC higher|lower DIMENSION=VALUE….
@@ -40,7 +41,7 @@ type Metric struct {
 	Better Direction `yaml:"better"`
 }
 
-var metricStatistic = lazyRegexp(`^(Average|Sum|Minimum|Maximum|SampleCount|p(100|\d{1,2}(\.\d{1,10})?))$`)
+var metricStatistic = lazy.Regexp(`^(Average|Sum|Minimum|Maximum|SampleCount|p(100|\d{1,2}(\.\d{1,10})?))$`)
 
 // MetricFor returns the metric that a resource's tag names, or else the last matching policy that has one. It is nil
 // if there is none. The error explains a tag that cannot be understood.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // Event is a known peak on one resource. A volume is given IOPS or throughput for it, a burstable instance unlimited
@@ -23,7 +25,7 @@ type Event struct {
 	Minimum int `yaml:"minimum,omitempty" json:"minimum,omitempty"`
 }
 
-var warmable = lazyRegexp(`^((i|vol)-[0-9a-f]{8,17}|asg/.+)$`)
+var warmable = lazy.Regexp(`^((i|vol)-[0-9a-f]{8,17}|asg/.+)$`)
 
 func (e Event) onVolume() bool { return strings.HasPrefix(e.Resource, "vol-") }
 func (e Event) onGroup() bool  { return strings.HasPrefix(e.Resource, "asg/") }

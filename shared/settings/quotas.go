@@ -4,12 +4,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // QuotaName is a quota's service and code, as in ec2/L-1216C47A.
 type QuotaName string
 
-var quotaName = lazyRegexp(`^[a-zA-Z][a-zA-Z0-9-]{1,63}/L-[0-9A-Z]{8}$`)
+var quotaName = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9-]{1,63}/L-[0-9A-Z]{8}$`)
 
 func (q Quotas) checkNames(c *checker) {
 	named := func(path string, name QuotaName) {

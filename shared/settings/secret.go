@@ -1,16 +1,20 @@
 package settings
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
+)
 
 // Secret is the name of a secret in the stack's account and region, or the complete ARN of one anywhere.
 type Secret string
 
 var (
-	secretName = lazyRegexp(`^[A-Za-z0-9/_+=.@-]{1,512}$`)
-	secretARN  = lazyRegexp(
+	secretName = lazy.Regexp(`^[A-Za-z0-9/_+=.@-]{1,512}$`)
+	secretARN  = lazy.Regexp(
 		`^arn:[a-z-]+:secretsmanager:[a-z0-9-]+:\d{12}:secret:[A-Za-z0-9/_+=.@-]{1,512}-[A-Za-z0-9]{6}$`)
 	// routingKey is the form of a PagerDuty key, which somebody may paste in place of its secret's name.
-	routingKey = lazyRegexp(`^([0-9a-f]{32}|R[0-9A-Z]{31})$`)
+	routingKey = lazy.Regexp(`^([0-9a-f]{32}|R[0-9A-Z]{31})$`)
 )
 
 // Region is the region that an ARN names. It is empty for a name.

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // tagPattern matches a tag in any case, with * as a wildcard.
@@ -28,9 +30,9 @@ func tagged(patterns []string, tags map[string]string) bool {
 
 var (
 	// gluedComment lacks the space that YAML wants before it. The values C# and #12 have none.
-	gluedComment = lazyRegexp(`([^=\s])\s*#.+$`)
+	gluedComment = lazy.Regexp(`([^=\s])\s*#.+$`)
 	// nextPair is the start of a further KEY=VALUE in a value.
-	nextPair = lazyRegexp(`(?i)(?:\s+(?:and|or|&&))?[\s,;]+([^\s,;=]+=)`)
+	nextPair = lazy.Regexp(`(?i)(?:\s+(?:and|or|&&))?[\s,;]+([^\s,;=]+=)`)
 )
 
 // splitJoined gives the patterns in an item that holds several, or one and a comment, and otherwise nothing. YAML
@@ -89,7 +91,7 @@ func writtenPattern(text string) tagPattern {
 }
 
 // cliTag is the AWS CLI's way to write a tag or a filter on one.
-var cliTag = lazyRegexp(`(?i)^(?:key|name) *= *(.+?), *values? *= *(.*)$`)
+var cliTag = lazy.Regexp(`(?i)^(?:key|name) *= *(.+?), *values? *= *(.*)$`)
 
 // cliTagParts is cliTag's submatches. Most patterns have no comma, and never need the expression compiled.
 func cliTagParts(text string) []string {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/input/typo"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // maxVolumeGiB is the size of the largest EBS volume.
@@ -16,7 +17,7 @@ const maxVolumeGiB = 64 << 10
 
 const maxStepDownAfter = Duration(62 * day)
 
-var documentName = lazyRegexp(`^(arn:[a-z-]+:ssm:[a-z0-9-]+:\d*:document/)?[A-Za-z0-9_.-]{3,128}$`)
+var documentName = lazy.Regexp(`^(arn:[a-z-]+:ssm:[a-z0-9-]+:\d*:document/)?[A-Za-z0-9_.-]{3,128}$`)
 
 // check has one line for each rule, with the key as the file spells it.
 func (s *Settings) check(c *checker) {

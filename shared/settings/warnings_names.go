@@ -8,6 +8,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/input/typo"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typenames"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 func (w *warner) tags(s *Settings) {
@@ -38,12 +39,12 @@ func (w *warner) tags(s *Settings) {
 }
 
 // namespacedKey is a key such as backup:keep, whose colon is most likely its own.
-var namespacedKey = lazyRegexp(`^[\w.*/-]+(:[\w.*/-]+)+$`)
+var namespacedKey = lazy.Regexp(`^[\w.*/-]+(:[\w.*/-]+)+$`)
 
 var (
-	resourceName = lazyRegexp(`^((vol|snap|ami|i|eni|eipalloc|nat)-[0-9a-f]{8,17}|arn:aws.*|\d+(\.\d+){3})$`)
+	resourceName = lazy.Regexp(`^((vol|snap|ami|i|eni|eipalloc|nat)-[0-9a-f]{8,17}|arn:aws.*|\d+(\.\d+){3})$`)
 	// usualValue is a word that is far more often a tag's value than its key.
-	usualValue = lazyRegexp(`(?i)^((pre-?|non-?)?prod(uction)?|prd|staging|stg|live|` +
+	usualValue = lazy.Regexp(`(?i)^((pre-?|non-?)?prod(uction)?|prd|staging|stg|live|` +
 		`dev(elopment)?|test(ing)?|qa|uat|sandbox|true|yes)$`)
 )
 
@@ -144,7 +145,7 @@ func (w *warner) types(path string, patterns []string) {
 	}
 }
 
-var typeSize = lazyRegexp(`^(nano|micro|small|medium|large|\d*xlarge|metal(-\d+xl)?)$|\*`)
+var typeSize = lazy.Regexp(`^(nano|micro|small|medium|large|\d*xlarge|metal(-\d+xl)?)$|\*`)
 
 // familyOfBadSize gives the pattern of a type's family, if its size is none that EC2 has.
 func familyOfBadSize(pattern string) (string, bool) {
@@ -153,14 +154,14 @@ func familyOfBadSize(pattern string) (string, bool) {
 }
 
 var (
-	arnPartition = lazyRegexp(`^(aws(-[a-z]+)*|.*\*.*)$`)
-	arnRegion    = lazyRegexp(`^([a-z]{2,4}(-[a-z]+)+-\d+|.*\*.*)$`)
-	arnAccount   = lazyRegexp(`^(\d{12}|.*\*.*)$`)
+	arnPartition = lazy.Regexp(`^(aws(-[a-z]+)*|.*\*.*)$`)
+	arnRegion    = lazy.Regexp(`^([a-z]{2,4}(-[a-z]+)+-\d+|.*\*.*)$`)
+	arnAccount   = lazy.Regexp(`^(\d{12}|.*\*.*)$`)
 
-	targetGroupResource = lazyRegexp(`^targetgroup/([A-Za-z0-9-]+/[0-9a-f]{16}|[A-Za-z0-9/*-]*\*[A-Za-z0-9/*-]*)$`)
-	keyResource         = lazyRegexp(`^key/([0-9a-f-]{36}|mrk-[0-9a-f]{32}|[0-9a-fmrk*-]*\*[0-9a-f*-]*)$`)
-	templateResource    = lazyRegexp(`^launch-template/(lt-[0-9a-f]{8,17}|(lt-)?[0-9a-f*]*\*[0-9a-f*]*)$`)
-	roleResource        = lazyRegexp(`^role/[\w+=,.@/*-]+$`)
+	targetGroupResource = lazy.Regexp(`^targetgroup/([A-Za-z0-9-]+/[0-9a-f]{16}|[A-Za-z0-9/*-]*\*[A-Za-z0-9/*-]*)$`)
+	keyResource         = lazy.Regexp(`^key/([0-9a-f-]{36}|mrk-[0-9a-f]{32}|[0-9a-fmrk*-]*\*[0-9a-f*-]*)$`)
+	templateResource    = lazy.Regexp(`^launch-template/(lt-[0-9a-f]{8,17}|(lt-)?[0-9a-f*]*\*[0-9a-f*]*)$`)
+	roleResource        = lazy.Regexp(`^role/[\w+=,.@/*-]+$`)
 )
 
 func (w *warner) rights(o OptIns) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 	_ "time/tzdata" // Lambda's provided runtime has no zone database
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // Window is a recurring period in which a stop may run: "always", or days, hours and a zone, as in
@@ -25,7 +27,7 @@ const (
 )
 
 var (
-	windowSyntax = lazyRegexp(`^(?:([A-Za-z][A-Za-z, -]*?)\s+)?` + // days
+	windowSyntax = lazy.Regexp(`^(?:([A-Za-z][A-Za-z, -]*?)\s+)?` + // days
 		`(\d{1,2}):(\d\d)\s*[-–]\s*(\d{1,2}):(\d\d)` + // hours
 		`(?:\s+(\S+))?$`) // zone
 	weekdays = []string{"sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -91,7 +92,7 @@ func decodeAlarmNotification(body []byte, id string) (Trigger, error) {
 	return a.finish(Trigger{ID: id, Account: n.AWSAccountID})
 }
 
-var regionCode = lazyRegexp(`^[a-z]+(-[a-z]+)+-\d+$`)
+var regionCode = lazy.Regexp(`^[a-z]+(-[a-z]+)+-\d+$`)
 
 func isAccountID(text string) bool { return len(text) == 12 && strings.Trim(text, "0123456789") == "" }
 

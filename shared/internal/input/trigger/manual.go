@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/burstguard/burstguard/shared/internal/input/typo"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -42,8 +43,8 @@ func remediesFor(kind resource.Kind) (actions []settings.Action, remediable bool
 }
 
 var (
-	serviceCode = lazyRegexp(`^[a-zA-Z][a-zA-Z0-9-]{1,63}$`)
-	quotaCode   = lazyRegexp(`^L-[0-9A-Z]{8}$`)
+	serviceCode = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9-]{1,63}$`)
+	quotaCode   = lazy.Regexp(`^L-[0-9A-Z]{8}$`)
 )
 
 // decodeManual is strict because a misspelt key would otherwise widen or change what a person asked for.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -113,9 +114,9 @@ func (t *Trigger) addQueries(queries []query) {
 }
 
 var (
-	insightsSelect = lazyRegexp(`(?is)^\s*SELECT\s+\w+\s*\(\s*("[^"]*"|[^\s)]+)\s*\)` + // the metric
+	insightsSelect = lazy.Regexp(`(?is)^\s*SELECT\s+\w+\s*\(\s*("[^"]*"|[^\s)]+)\s*\)` + // the metric
 		`\s*FROM\s+(?:SCHEMA\s*\(\s*)?("[^"]*"|[^\s,)]+)(.*)$`) // the namespace, and the rest
-	insightsEquals = lazyRegexp(`(?i)\b(?:WHERE|AND|OR)[\s(]+"?(\w+)"?\s*=\s*'([^']*)'`)
+	insightsEquals = lazy.Regexp(`(?i)\b(?:WHERE|AND|OR)[\s(]+"?(\w+)"?\s*=\s*'([^']*)'`)
 )
 
 // insightsMetric reads a Metrics Insights query, with the equalities in its WHERE as dimensions. Math gives nothing.

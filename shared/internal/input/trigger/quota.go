@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/burstguard/burstguard/shared/internal/family/quota"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -64,7 +65,7 @@ func (r Refused) Suspects() []resource.ID {
 	})
 }
 
-var vcpuLimit = lazyRegexp(`vCPU limit of (\d{1,9})\b`)
+var vcpuLimit = lazy.Regexp(`vCPU limit of (\d{1,9})\b`)
 
 func (r *Refused) readLimit(message string) {
 	if match := vcpuLimit().FindStringSubmatch(message); match != nil {
@@ -124,10 +125,10 @@ var launchErrors = []struct {
 	message func() *regexp.Regexp
 	code    string
 }{
-	{lazyRegexp(`(?i)max ?spot ?instance ?count ?exceeded`), spotError},
-	{lazyRegexp(`(?i)vCPU ?limit|InstanceLimitExceeded|instance limit|quota allows for`), vcpuError},
+	{lazy.Regexp(`(?i)max ?spot ?instance ?count ?exceeded`), spotError},
+	{lazy.Regexp(`(?i)vCPU ?limit|InstanceLimitExceeded|instance limit|quota allows for`), vcpuError},
 	{
-		lazyRegexp(`(?i)VolumeLimitExceeded|MaxIOPSLimitExceeded|exceeded your maximum \w+ storage limit`),
+		lazy.Regexp(`(?i)VolumeLimitExceeded|MaxIOPSLimitExceeded|exceeded your maximum \w+ storage limit`),
 		"VolumeLimitExceeded",
 	},
 }

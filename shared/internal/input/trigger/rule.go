@@ -3,14 +3,16 @@ package trigger
 import (
 	"slices"
 	"strings"
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 const quotedName = `"(?:[^"\\]|\\.)*"`
 
 var (
 	// ruleTerm matches ALARM(a), and the "ALARM, (a, b)" in AT_LEAST(1, ALARM, (a, b)).
-	ruleTerm     = lazyRegexp(`\b(?:ALARM|OK|INSUFFICIENT_DATA)\s*(,\s*)?\(((?:` + quotedName + `|[^)"])*)\)`)
-	ruleListItem = lazyRegexp(quotedName + `|[^,\s][^,]*`)
+	ruleTerm     = lazy.Regexp(`\b(?:ALARM|OK|INSUFFICIENT_DATA)\s*(,\s*)?\(((?:` + quotedName + `|[^)"])*)\)`)
+	ruleListItem = lazy.Regexp(quotedName + `|[^,\s][^,]*`)
 	ruleEscapes  = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 )
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -25,7 +26,7 @@ func (t Target) Config() resource.Config {
 }
 
 var (
-	instanceType = lazyRegexp(`^[a-z][a-z0-9-]{1,30}\.[a-z0-9-]{1,30}$`)
+	instanceType = lazy.Regexp(`^[a-z][a-z0-9-]{1,30}\.[a-z0-9-]{1,30}$`)
 	volumeTypes  = []resource.VolumeType{
 		resource.GP2, resource.GP3, resource.IO1, resource.IO2, resource.ST1, resource.SC1, resource.Magnetic,
 	}

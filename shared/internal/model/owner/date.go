@@ -4,15 +4,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
 // dayEnds is how long after its start in UTC a day is over in every time zone.
 const dayEnds = 36 * time.Hour
 
 var (
-	yearFirst = lazyRegexp(`^(20\d\d)[-/.]?(\d\d)[-/.]?(\d\d)`)
-	unixTime  = lazyRegexp(`^1\d{9}$`)
-	anyYear   = lazyRegexp(`\b20\d\d\b`)
+	yearFirst = lazy.Regexp(`^(20\d\d)[-/.]?(\d\d)[-/.]?(\d\d)`)
+	unixTime  = lazy.Regexp(`^1\d{9}$`)
+	anyYear   = lazy.Regexp(`\b20\d\d\b`)
 )
 
 // endOf is the latest time that a value can mean. A date in another order, such as 06/07/2031, lasts its whole year.

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -31,20 +32,15 @@ const (
 		`volume|ebs|disk|snapshot|ami|image|instance|eip|ip)*`
 )
 
-// lazyRegexp compiles an expression on first use, so that a cold start does not pay for it.
-func lazyRegexp(expression string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
-}
-
-// whole is lazyRegexp for an expression that must match all of the text.
-func whole(expression string) func() *regexp.Regexp { return lazyRegexp(`^(` + expression + `)$`) }
+// whole is lazy.Regexp for an expression that must match all of the text.
+func whole(expression string) func() *regexp.Regexp { return lazy.Regexp(`^(` + expression + `)$`) }
 
 var (
 	// prohibition is "do not delete" in any words. It needs no boundary, as in PRODDONOTDELETE.
-	prohibition = lazyRegexp(never + interposedWords + `(` + removal + `|touch|release)|` +
+	prohibition = lazy.Regexp(never + interposedWords + `(` + removal + `|touch|release)|` +
 		`(not|never)(to)?be` + removed + `|(not|(not|un)(safe|ok|okay|ready|allowed))(for|to)` + removing)
 	// caution is matched against words with spaces between them: "never mount or delete", "ask Ana before removing".
-	caution = lazyRegexp(`\b(not|never|don t|dont|cannot)( \w+){1,5} n?or (` + removal + `|` + removed + `)\b|` +
+	caution = lazy.Regexp(`\b(not|never|don t|dont|cannot)( \w+){1,5} n?or (` + removal + `|` + removed + `)\b|` +
 		`\b(ask|check|confirm|consult|contact|call|e?mail|notify|ping|talk|speak|approval)\b.* ` +
 		`(before|prior to)( \w+)? ` + removing)
 	// shortProhibition turns up inside other words, so it has to be whole ones.
@@ -153,9 +149,9 @@ func valueKeeps(key, value string) bool {
 
 // These read prose. A negation reaches only to the end of its clause, so "not in use, keep" is a request.
 var (
-	clauseEnd   = lazyRegexp(`[,;:.!?()]| - `)
-	keepWord    = lazyRegexp(`\b(keep|keepme|retain|preserve|protected|dnd|(on|legal) hold)\b`)
-	negatedWord = lazyRegexp(`\b(no|not|never|don t|dont)` +
+	clauseEnd   = lazy.Regexp(`[,;:.!?()]| - `)
+	keepWord    = lazy.Regexp(`\b(keep|keepme|retain|preserve|protected|dnd|(on|legal) hold)\b`)
+	negatedWord = lazy.Regexp(`\b(no|not|never|don t|dont)` +
 		`( (need|needs|needed|longer|reason|point|have|want|necessary|required|to|be))* \w+|\bkeep alive`)
 )
 
@@ -196,7 +192,7 @@ func squash(text string) string {
 	}, text)
 }
 
-var camelBoundary = lazyRegexp(`(\p{Ll}|\d)(\p{Lu})`)
+var camelBoundary = lazy.Regexp(`(\p{Ll}|\d)(\p{Lu})`)
 
 // words splits text at punctuation and where a capital begins a word.
 func words(text string) []string {

@@ -3,6 +3,7 @@ package owner
 import (
 	"slices"
 
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -10,7 +11,7 @@ const stopping = `(stop|shutdown|shutoff|poweroff|powerdown|turnoff|switchoff|ha
 
 // Like the vocabulary of keeping, these are matched against text with its words run together.
 var (
-	stopProhibition = lazyRegexp(never + interposedWords + stopping + `|(not|never)(to)?be(stopped|shutdown)`)
+	stopProhibition = lazy.Regexp(never + interposedWords + stopping + `|(not|never)(to)?be(stopped|shutdown)`)
 	// runRequest is a key or a value that says "leave it on": AlwaysOn, no-shutdown, 24x7, StopProtection.
 	runRequest = whole(filler + `((always|keep|keepit|leave|stay|must)(on|up|run|running)|24x7|` +
 		`(no|` + exemption + `)(api|auto)?` + stopping + `|(auto)?` + stopping + exemption + `)` + filler)

@@ -10,7 +10,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
-	"github.com/burstguard/burstguard/shared/internal/input/pattern"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/metricstore"
 )
@@ -26,7 +26,7 @@ const (
 var retention = []struct{ period, kept metricstore.Minute }{{1, 15 * day}, {5, 63 * day}, {60, 455 * day}}
 
 var (
-	queryID     = pattern.Lazy(`^[a-z][a-zA-Z0-9_]{0,254}$`)
+	queryID     = lazy.Regexp(`^[a-z][a-zA-Z0-9_]{0,254}$`)
 	dataPager   = pager{name: "data", badToken: codeBadToken}
 	metricPager = pager{"metrics", 1, 500, 500, codeInvalidValue, codeBadToken}
 )

@@ -14,7 +14,7 @@ import (
 	"github.com/aws/aws-sdk-go-v2/service/sqs"
 	sqstypes "github.com/aws/aws-sdk-go-v2/service/sqs/types"
 
-	"github.com/burstguard/burstguard/shared/internal/input/pattern"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
@@ -32,8 +32,8 @@ type execution struct {
 }
 
 var (
-	executionName = pattern.Lazy("^[^\\s<>{}\\[\\]?*\"#%\\\\^|~`$&,;:/\\x00-\\x1f]{1,80}$")
-	subject       = pattern.Lazy(`^[!-~][ -~]{0,98}$`)
+	executionName = lazy.Regexp("^[^\\s<>{}\\[\\]?*\"#%\\\\^|~`$&,;:/\\x00-\\x1f]{1,80}$")
+	subject       = lazy.Regexp(`^[!-~][ -~]{0,98}$`)
 )
 
 // StartExecution is idempotent only while an execution of that name and input runs.

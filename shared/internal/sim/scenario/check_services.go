@@ -5,16 +5,16 @@ import (
 	"slices"
 	"time"
 
-	"github.com/burstguard/burstguard/shared/internal/input/pattern"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
 
 var (
-	keyName         = pattern.Lazy(`^[\w/-]{1,250}$`)
-	targetGroupName = pattern.Lazy(`^[a-zA-Z0-9-]{1,32}$`)
-	documentName    = pattern.Lazy(`^[\w.-]{3,128}$`)
-	stackName       = pattern.Lazy(`^[a-zA-Z][a-zA-Z0-9-]{0,127}$`)
-	groupName       = pattern.Lazy(`^[^:]{1,255}$`)
+	keyName         = lazy.Regexp(`^[\w/-]{1,250}$`)
+	targetGroupName = lazy.Regexp(`^[a-zA-Z0-9-]{1,32}$`)
+	documentName    = lazy.Regexp(`^[\w.-]{3,128}$`)
+	stackName       = lazy.Regexp(`^[a-zA-Z][a-zA-Z0-9-]{0,127}$`)
+	groupName       = lazy.Regexp(`^[^:]{1,255}$`)
 )
 
 // name checks a name against AWS's rule for it and against those that came before.
