@@ -7,7 +7,6 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/kmsapi"
 	"github.com/burstguard/burstguard/shared/internal/aws/ssmapi"
 	"github.com/burstguard/burstguard/shared/internal/decide/guard"
-	"github.com/burstguard/burstguard/shared/internal/engine/cover"
 	"github.com/burstguard/burstguard/shared/internal/engine/handler"
 	"github.com/burstguard/burstguard/shared/internal/engine/observe"
 	"github.com/burstguard/burstguard/shared/internal/engine/rehearsal"
@@ -52,9 +51,8 @@ func Operations() runner.Operations[*Run] {
 	}
 }
 
-// NewHandler returns the instance function.
-func NewHandler(a *observe.Account) handler.Handler {
-	cover.Connect(a)
+// NewSteps returns the handler that runs and rehearses the Operations, for an account that can read commitments.
+func NewSteps(a *observe.Account) handler.Handler {
 	clients := Connect(a)
 	return rehearsal.Handler(a, script, runner.Runner[*Run]{
 		Account:    a,
