@@ -347,3 +347,13 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestTheOrderOfDimensionsDoesNotMakeAnotherSeries(t *testing.T) {
+	id, image := instance.Dimension(), resource.Dimension{Name: "ImageId", Value: "ami-1"}
+	listed := resource.Probe{Resource: instance, Metric: resource.MemoryUsed, Dimensions: []resource.Dimension{id, image}}
+	sorted := listed
+	sorted.Dimensions = []resource.Dimension{image, id}
+	if nameOf(listed) != nameOf(sorted) || listed.Dimensions[0] != id {
+		t.Errorf("the names are %q and %q, and the probe has %v", nameOf(listed), nameOf(sorted), listed.Dimensions)
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -91,7 +92,12 @@ type segment struct {
 // nameOf identifies a probe's series as CloudWatch does.
 func nameOf(probe resource.Probe) string {
 	parts := []string{probe.Metric.Namespace, probe.Metric.Name, string(probe.Metric.Statistic)}
-	for _, d := range probe.AllDimensions() {
+	dimensions := probe.AllDimensions()
+	if len(dimensions) > 1 { // they are a set, which ListMetrics and a watch give in different orders
+		byName := func(a, b resource.Dimension) int { return strings.Compare(a.Name, b.Name) }
+		dimensions = slices.SortedFunc(slices.Values(dimensions), byName)
+	}
+	for _, d := range dimensions {
 		parts = append(parts, d.Name, d.Value)
 	}
 	return strings.Join(parts, "\x00")
