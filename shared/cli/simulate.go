@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -108,8 +109,21 @@ func printSimulatedSummary(p *report.Printer, result *sim.Result, deployed bool)
 		p.Field("Errors", "%s and %s", report.Count(len(result.Failures), "failed invocation"),
 			report.Count(len(result.DeadLetters), "dead letter"))
 	}
+	if names := stackAlarmNames(result); len(names) > 0 {
+		p.Field("Alarms", "the stack's own would have paged: %s", report.Join(names))
+	}
 	p.Field("Cost", "%s, without burstguard's own cost", costOf(result))
 	p.Field("Own cost", "%s, without the dashboard, alarms and idle polling that any stack has", result.OwnCost)
+}
+
+// stackAlarmNames has each of the stack's own alarms that would have fired, once.
+func stackAlarmNames(result *sim.Result) (names []string) {
+	for _, alarm := range result.StackAlarms {
+		if !slices.Contains(names, alarm.Name) {
+			names = append(names, alarm.Name)
+		}
+	}
+	return names
 }
 
 // isPage leaves out the all-clears, which share the pages' topic.
@@ -155,6 +169,13 @@ func printPagesAndFailures(p *report.Printer, result *sim.Result) {
 		case notice.Urgent:
 			table.Add(report.Plain, p.Clock(notice.At), "all-clear", notice.Text)
 		}
+	}
+	for _, alarm := range result.StackAlarms {
+		until := "the end"
+		if !alarm.Until.IsZero() {
+			until = p.Clock(alarm.Until)
+		}
+		table.Add(report.Bad, p.Clock(alarm.At), "alarm", alarm.Name+" would page, and be in ALARM until "+until)
 	}
 	for _, failure := range result.Failures[:min(len(result.Failures), mostFailures)] {
 		table.Add(report.Wary, p.Clock(failure.At), "failure", fmt.Sprintf("%s: %s", failure.Function, failure.Error))

@@ -73,5 +73,5 @@ func (e *execution) fail(function settings.Function, reason string) {
 	w := e.world
 	w.EndExecution(e.name)
 	text := fmt.Sprintf("the execution %s failed: %s", e.name, reason)
-	w.failures = append(w.failures, Failure{At: w.Now(), Function: function, Error: text})
+	w.failures = append(w.failures, Failure{At: w.Now(), Function: function, Error: text, ofExecution: true})
 }

@@ -32,6 +32,8 @@ type Result struct {
 	DeadLetters []account.Message `json:"dead_letters"`
 	Failures    []Failure         `json:"failures"`
 	Warnings    []Warning         `json:"warnings"`
+	// StackAlarms are the pages that the stack's alarms on itself would have sent. They are not among the Notices.
+	StackAlarms []StackAlarm `json:"stack_alarms"`
 	// UnfiredFaults are the actions of the faults that no call met, and that the run therefore did not test.
 	UnfiredFaults []string `json:"unfired_faults"`
 
@@ -94,6 +96,8 @@ type Failure struct {
 	At       time.Time         `json:"at"`
 	Function settings.Function `json:"function"`
 	Error    string            `json:"error"`
+
+	ofExecution bool
 }
 
 // Warning is a part of the scenario that could not be played, or that may not mean what it seems to.
@@ -133,6 +137,7 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 		DeadLetters:   list(w.DeadLetters()),
 		Failures:      list(w.failures),
 		Warnings:      list(w.warnings),
+		StackAlarms:   w.stackAlarms(),
 		UnfiredFaults: list(w.UnfiredFaults()),
 		Audit:         w.Audit(),
 		CallCounts:    w.CallCounts(),

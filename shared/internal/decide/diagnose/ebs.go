@@ -17,8 +17,9 @@ const (
 	// stopTakes covers a stop, a start and its checks, which a fix of an instance's own limit needs.
 	stopTakes       = 15 * time.Minute
 	instanceEBSLead = volumeLead + stopTakes
-	// microburstSpan is how long short saturations must keep coming.
-	microburstSpan = 30 * time.Minute
+	// microburstSpan is how long short saturations must keep coming, in microburstShare of its minutes.
+	microburstSpan  = 30 * time.Minute
+	microburstShare = 0.8
 )
 
 func instanceEBSReadings(o Observation) Diagnosis {
@@ -127,7 +128,7 @@ func volumeCeiling(o Observation, v resource.Volume, g gauge) Reading {
 	case r.Pressed && checks.Finest().Last(plateauSpan).Max() > 0:
 		r.Confidence = casefile.High
 		r.note("%s is set", metric.Name)
-	case !r.Binds() && mostly(checks.Finest(), microburstSpan, 0.8, exceeded):
+	case !r.Binds() && mostly(checks.Finest(), microburstSpan, microburstShare, exceeded):
 		rate, idle := g.use.current(o.Now), o.signal(v.ID, resource.VolumeIdleTime).current(o.Now)
 		r.conclude(casefile.Throttled, casefile.Low,
 			"%s hits its ceiling of %s in bursts too short for averages to show", g.name, g.unit.Format(g.bucket.Peak))

@@ -41,12 +41,9 @@ func Probes(o Observation, agent []resource.Probe) (history, recent []resource.P
 			both = append(both, probes(volume.ID, resource.BurstBalance)...)
 		}
 		history, recent = append(history, both...), append(recent, both...)
-		if volume.Spec.Type.Provisioned() && !o.Type.Xen() && !volume.MultiAttach {
-			onInstance := []resource.Dimension{volume.ID.Dimension(), volume.AttachedTo.Dimension()}
-			recent = append(recent,
-				resource.Probe{Resource: volume.ID, Metric: resource.VolumeIdleTime},
-				resource.Probe{Resource: volume.ID, Metric: resource.IOPSExceeded, Dimensions: onInstance},
-				resource.Probe{Resource: volume.ID, Metric: resource.BytesExceeded, Dimensions: onInstance})
+		if iops, telling := exceededCheck(o, volume, resource.IOPSExceeded); telling {
+			bytes, _ := exceededCheck(o, volume, resource.BytesExceeded)
+			recent = append(recent, resource.Probe{Resource: volume.ID, Metric: resource.VolumeIdleTime}, iops, bytes)
 		}
 	}
 	return history, recent

@@ -36,6 +36,7 @@ func (Rules) Alarms(
 		}
 	}
 	diagnose.BoundByInstance(rules, o)
+	diagnose.AddExceededChecks(rules, o)
 	return rules
 }
 

@@ -10,6 +10,8 @@ const (
 	CheckEvery = 30 * time.Minute
 	// checkLife is how long a check counts as watching them.
 	checkLife = 2 * CheckEvery
+	// sameReading is how long after a look a check reads nothing that the look did not.
+	sameReading = 2 * time.Minute
 )
 
 // Check is what patrol's batched reads have found of a subject's limits. A limit goes by its alarm's name, without
@@ -38,5 +40,6 @@ func (c Check) Needs(limit string, hasAlarm bool, now time.Time) bool {
 	return slices.Contains(c.Alarmed, limit)
 }
 
-// NearUnseen reports whether a check has found a limit near since the last look. That is as urgent as an alarm.
-func (w *Watch) NearUnseen() bool { return w.Check.NearAt.After(w.LookedAt) }
+// NearUnseen reports whether a check has found a limit near that the last look cannot have seen. That is as urgent as
+// an alarm.
+func (w *Watch) NearUnseen() bool { return w.Check.NearAt.After(w.LookedAt.Add(sameReading)) }

@@ -22,6 +22,8 @@ type AlarmRule struct {
 	Batched bool
 	// Bound, if it has probes, can spare such a read.
 	Bound Bound
+	// Exceeded is EBS's own check on the limit, if it has one. A batch reads it whether or not there is an alarm.
+	Exceeded []Probe
 }
 
 // Bound shows a limit to be far by metrics that other limits share: it is, while their sum stays well under Rate.

@@ -162,7 +162,7 @@ func Fleet(
 	}
 	checkedMetrics := map[resource.ProbeKey]bool{}
 	for _, rule := range batched {
-		for _, probe := range rule.FirstRead() {
+		for _, probe := range slices.Concat(rule.FirstRead(), rule.Exceeded) {
 			checkedMetrics[probe.Key()] = true
 		}
 	}

@@ -35,6 +35,8 @@ type checkDue struct {
 	was, is casefile.Check
 	// bare are the limits that have no alarm, and reviewed those that may lose theirs.
 	bare, reviewed []resource.AlarmRule
+	// checked are the limits that have an exceeded check.
+	checked []resource.AlarmRule
 	// near is set if a bare limit was found near.
 	near bool
 }
@@ -70,9 +72,10 @@ func (p Patrol) checkLimits(
 		if !p.Now().Before(deadline) || pace.OutOfTime(ctx) {
 			break
 		}
-		errs = append(errs, c.check(ctx, batch))
+		recent := c.newReadings(checkSpan)
+		errs = append(errs, c.check(ctx, batch, recent))
 		for _, d := range batch {
-			watch, err := c.save(ctx, d)
+			watch, err := c.save(ctx, d, recent)
 			if err == nil {
 				updated[d.Subject] = watch
 			}
@@ -103,7 +106,7 @@ func checkIsDue(watch *casefile.Watch, now time.Time) bool {
 }
 
 // check decides each subject's next Check. It returns the cause if a read has failed for so long that alarms take over.
-func (c *checks) check(ctx context.Context, batch []*checkDue) error {
+func (c *checks) check(ctx context.Context, batch []*checkDue, recent *readings) error {
 	var errs []error
 	var bounds, unbounded, reviewed []resource.Probe
 	for _, d := range batch {
@@ -111,11 +114,13 @@ func (c *checks) check(ctx context.Context, batch []*checkDue) error {
 		for _, rule := range d.bare {
 			bounds = append(bounds, rule.FirstRead()...)
 		}
+		for _, rule := range d.checked {
+			bounds = append(bounds, rule.Exceeded...)
+		}
 		for _, rule := range d.reviewed {
 			reviewed = append(reviewed, rule.Probes...)
 		}
 	}
-	recent := c.newReadings(checkSpan)
 	recent.read(ctx, bounds)
 	for _, d := range batch {
 		d.bare = slices.DeleteFunc(d.bare, func(rule resource.AlarmRule) bool {
@@ -130,6 +135,7 @@ func (c *checks) check(ctx context.Context, batch []*checkDue) error {
 	calm.read(ctx, reviewed)
 	failed := cmp.Or(recent.err, calm.err)
 	if failed != nil {
+		c.suspect(metricsNeed)
 		c.Log.WarnContext(ctx, "could not read some limits", "error", failed)
 	}
 	gaveUp := false
@@ -151,6 +157,9 @@ func (c *checks) sortLimits(d *checkDue) error {
 	settled := now.Sub(d.was.NearAt) >= diagnose.CalmSpan
 	reviewDue := now.Sub(d.was.ReviewedAt) >= reviewEvery-roundSlack
 	for _, rule := range rules {
+		if len(rule.Exceeded) > 0 {
+			d.checked = append(d.checked, rule)
+		}
 		alarm, exists := c.own[c.Stack.AlarmPrefix()+rule.Name]
 		unreviewed := !slices.Contains(d.was.Alarmed, rule.Name)
 		switch {
@@ -210,15 +219,16 @@ func (c *checks) judgeReviewed(ctx context.Context, d *checkDue, calm *readings)
 	return err
 }
 
-func (c *checks) save(ctx context.Context, d *checkDue) (watch *casefile.Watch, err error) {
+func (c *checks) save(ctx context.Context, d *checkDue, recent *readings) (watch *casefile.Watch, err error) {
 	err = c.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		if watch, err = tx.Watch(d.Subject); err != nil {
 			return err
 		}
 		watch.Check = d.is
-		if d.near {
+		if d.near && watch.NearUnseen() {
 			watch.LookBy(d.is.At)
 		}
+		d.lookAtBursts(watch, recent)
 		return nil
 	})
 	return watch, err

@@ -26,7 +26,8 @@ type Patrol struct {
 	memory *memory
 }
 
-// memory lasts from round to round while the function stays warm. Losing it costs at most a page sent early.
+// memory lasts from round to round while the function stays warm. Losing it costs at most a page sent early, or
+// a notice of blindness that is repeated or not ended.
 type memory struct {
 	outages outageCache
 	// cases are those of the subjects that are throttled or about to be.
@@ -35,6 +36,8 @@ type memory struct {
 	goneMembers map[resource.ID]bool
 	// roundsStopped counts the rounds in a row that have seen each instance stopped.
 	roundsStopped map[resource.ID]int
+	// blind has the needs that are failing, or are suspected to be.
+	blind map[need]blindness
 	// auditAt is the earliest that a quota audit can be due, which spares most rounds a read of the ledger.
 	auditAt time.Time
 	// noteAt is when the installation is next recorded.
@@ -46,6 +49,7 @@ func New(account *observe.Account) Patrol {
 	return Patrol{triage.New(account), DefaultSizes(), &memory{
 		outages:       outageCache{open: map[resource.ID]casefile.Outage{}, unsaved: map[resource.ID]casefile.Outage{}},
 		roundsStopped: map[resource.ID]int{},
+		blind:         map[need]blindness{},
 	}}
 }
 
@@ -74,7 +78,8 @@ func (p Patrol) Handle(ctx context.Context, payload []byte) error {
 	for _, event := range triggers {
 		switch event.Kind {
 		case trigger.Schedule:
-			err = errors.Join(err, p.round(ctx))
+			failed := p.round(ctx)
+			err = errors.Join(err, failed, p.tellIfBlind(ctx, failed))
 		case trigger.Change:
 			for _, id := range event.Resources {
 				err = errors.Join(err, p.visit(ctx, id))

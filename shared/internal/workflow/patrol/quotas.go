@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/aws/awserr"
@@ -36,6 +37,7 @@ func (p Patrol) auditQuotas(ctx context.Context) error {
 	began, standings := p.Now(), p.Quotas.Read(ctx, quota.Watched(p.Settings.Quotas), nil)
 	peaks, unread := map[resource.ID][]casefile.Peak{}, map[resource.ID]int{}
 	var news []string
+	blind := p.blindToUsage(ctx, standings)
 	for _, standing := range standings {
 		id := standing.ID
 		if standing.Err == nil {
@@ -45,6 +47,9 @@ func (p Patrol) auditQuotas(ctx context.Context) error {
 		}
 		p.Log.WarnContext(ctx, "a quota is unknown", "resource", id, "error", standing.Err)
 		peaks[id], unread[id] = log.Peaks[id], log.Unread[id]+1
+		if blind && awserr.Among(standing.Err, metricsNeed.calls) != nil { // that has a notice of its own
+			unread[id] = min(unread[id], unreadAudits-1)
+		}
 		if unread[id] == unreadAudits {
 			news = append(news, fmt.Sprintf("%s: %s", id, awserr.Cause(standing.Err)))
 		}
@@ -70,6 +75,16 @@ func (p Patrol) auditQuotas(ctx context.Context) error {
 		}
 		return nil
 	})
+}
+
+// blindToUsage reports whether quotas are unknown because no metric at all can be read.
+func (p Patrol) blindToUsage(ctx context.Context, standings []quota.Standing) bool {
+	unmeasured := func(s quota.Standing) bool { return awserr.Among(s.Err, metricsNeed.calls) != nil }
+	if !slices.ContainsFunc(standings, unmeasured) || p.tryMetrics(ctx) == nil {
+		return false
+	}
+	p.suspect(metricsNeed)
+	return true
 }
 
 func missesMetric(unread map[resource.ID]int) bool {
