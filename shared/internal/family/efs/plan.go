@@ -20,6 +20,8 @@ const (
 	// firstPatience is how long a load that first meets a ceiling gets to show whether it ends. That decides between
 	// the modes, and provisioned throughput cannot be taken back for a day.
 	firstPatience = 15 * time.Minute
+	// raisePatience is how long it gets if the file system is provisioned and stays so, with no mode to choose.
+	raisePatience = 30 * time.Minute
 	// leastSavingShare of the throughput's price is what a change that only saves money has to save.
 	leastSavingShare = 0.1
 )
@@ -58,11 +60,19 @@ func (Rules) Plan(in plan.Input, r diagnose.Reading) plan.Result {
 	p := f.change(d, options)
 	_, _, raised := in.Record(f.ID).Raised(f.Config())
 	newAtCeiling := r.Limit == settings.FileSystemThroughput && r.Status == casefile.Throttled && !r.Lasting
+	untested := newAtCeiling && r.Load.Minutes == 0 && !raised
+	onlyRaises := f.Spec.Mode == resource.Provisioned && p.After.Config.FileSystem.Mode == resource.Provisioned
 	switch {
 	case in.Forced:
 	case r.Confidence == casefile.Low:
 		p.Action, p.Summary = casefile.Advise, "the evidence is too weak to act on; if it is right, "+p.Summary
-	case newAtCeiling && r.Load.Minutes == 0 && !raised:
+	case untested && onlyRaises:
+		held := r.Use.Finest().Last(time.Hour).TimeWhere(func(v float64) bool { return v >= r.Bucket.Peak*heldShare })
+		if held < raisePatience {
+			return plan.Watching(before, raisePatience-held,
+				"the load has only just met the ceiling; if it lasts half an hour, %s", p.Summary)
+		}
+	case untested:
 		return plan.Watching(before, firstPatience,
 			"the load has only just met the ceiling; if it lasts an hour, %s", p.Summary)
 	}

@@ -170,6 +170,22 @@ func TestProvisionedThroughputIsRaisedWithinItsLock(t *testing.T) {
 		"file-system-throughput modify-file-system ineffective", "file-system-throughput modify-file-system resolved")
 }
 
+func TestProvisionedThroughputIsRaisedAfterHalfAnHourAtItsCeiling(t *testing.T) {
+	const provisioned = "size_gib: 100, throughput_mode: provisioned, provisioned_mibps: 20, " +
+		"load: {write_mibps: [{at: 0h, value: 2}, {at: 123m, value: 40}%s]}"
+	o := simtest.Run(t, "duration: 3h\nhistory: 1d"+roomy+withFileSystem(fmt.Sprintf(provisioned, "")))
+	took := wantUpdates(t, o, "provisioned 48 MiB/s")[0].At.Sub(o.Start) - 123*time.Minute
+	if took < 30*time.Minute || took > 45*time.Minute {
+		t.Errorf("it was raised after %v, want from 30 to 45 minutes", took)
+	}
+	spike := withFileSystem(fmt.Sprintf(provisioned, ", {at: 148m, value: 2}"))
+	for _, call := range simtest.Run(t, "duration: 6h\nhistory: 1d"+roomy+spike).Made(updateAction) {
+		if strings.HasPrefix(call.Detail, "provisioned") {
+			t.Errorf("25 minutes at the ceiling bought %s", call.Detail)
+		}
+	}
+}
+
 func TestAnUndoWaitsForTheThroughputLockAndIsNotFought(t *testing.T) {
 	o := simtest.Run(t, "duration: 3d"+roomy+withFileSystem(nearlyDry)+timeline("{at: 6h, undo: $F1}"))
 	made := wantUpdates(t, o, "provisioned 24 MiB/s", "bursting throughput")
