@@ -74,8 +74,10 @@ type Curve struct {
 	// Every repeats the steps, before the start too.
 	Every Duration `yaml:"every"`
 	// CSV names a series file, relative to the scenario, whose first point is at the start.
-	CSV     string `yaml:"csv"`
-	Texture `yaml:",inline"`
+	CSV string `yaml:"csv"`
+	// Estimated is for how long a limit hid the demand, so that the steps are an estimate. It changes no run.
+	Estimated Duration `yaml:"estimated"`
+	Texture   `yaml:",inline"`
 }
 
 // Constant is demand that never changes.

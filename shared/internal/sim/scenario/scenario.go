@@ -27,6 +27,10 @@ type Scenario struct {
 	History Duration `yaml:"history"`
 	// Settings are as in burstguard.yaml.
 	Settings *settings.Settings `yaml:"settings"`
+	// Enroll is the mode of every resource that has no burstguard:mode tag. Empty leaves those as they are.
+	Enroll settings.Mode `yaml:"enroll"`
+	// Capture is what `burstguard capture` saw beside the loads, and nil in a scenario that a person wrote.
+	Capture *Capture `yaml:"capture"`
 	// MetricGaps is the share of datapoints that never arrive.
 	MetricGaps float64 `yaml:"metric_gaps"`
 	// RegionTypes are patterns of the only instance types in the region, and NotOffered of those that the zone lacks.
@@ -141,6 +145,8 @@ type Instance struct {
 
 	// Age is the time since launch.
 	Age Duration `yaml:"age" json:"-"`
+	// CreditSurplus is the credits that it owes at the start, in unlimited mode.
+	CreditSurplus float64 `yaml:"credit_surplus" json:"-"`
 	// EBSIOBalance and EBSByteBalance are in percent. Nil is full.
 	EBSIOBalance   *float64 `yaml:"ebs_io_balance" json:"-"`
 	EBSByteBalance *float64 `yaml:"ebs_byte_balance" json:"-"`
