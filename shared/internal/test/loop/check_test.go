@@ -84,9 +84,9 @@ func TestFarLimitsNeverGetAnAlarm(t *testing.T) {
 	want(t, "alarms written", o.CallCounts["cloudwatch:PutMetricAlarm"], 2)
 	want(t, "alarm hours", o.OwnUse.AlarmMetricHours, 2*30)
 
-	// Between two daily looks, the CPU and the instance's four totals are all that is read.
+	// Between two daily looks, all that is read is the CPU, the instance's four totals and each volume's two checks.
 	before := w.Until(31*time.Hour + time.Minute).OwnUse.MetricsRead
-	want(t, "metrics read in an hour", w.Until(32*time.Hour+time.Minute).OwnUse.MetricsRead-before, 2*5)
+	want(t, "metrics read in an hour", w.Until(32*time.Hour+time.Minute).OwnUse.MetricsRead-before, 2*(5+2*2))
 }
 
 func TestASuddenLoadIsFixedWithin45MinutesAtAnyPhase(t *testing.T) {

@@ -279,8 +279,9 @@ addresses: [{id: eipalloc-00000001}]
 quotas: [{service: ec2, code: L-0263D0A3, value: 1}]
 faults: [{action: "cloudwatch:GetMetricData", error: AccessDenied}]`)
 	wantRequests(t, o, 2)
-	wantText(t, o.WantNotice("quotas are unknown").Text, "quota/sqs/L-DEADBEEF: NoSuchResourceException", string(vcpus)+": AccessDenied")
-	want(t, "notices, with the sweep's of the address", len(o.Notices), 3)
+	wantText(t, o.WantNotice("quotas are unknown").Text, "quota/sqs/L-DEADBEEF: NoSuchResourceException")
+	wantText(t, o.WantNotice("is blind").Text, "AccessDenied", "cloudwatch:GetMetricData", "Quotas may run out unseen")
+	want(t, "notices, with the sweep's of the address and a daily one of blindness", len(o.Notices), 3+3)
 	want(t, "failures", len(o.Failures), 0)
 }
 

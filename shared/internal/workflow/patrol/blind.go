@@ -32,7 +32,8 @@ type need struct {
 
 var (
 	metricsNeed = need{"read CloudWatch's metrics",
-		"Throttling is neither diagnosed nor fixed, and gets no page.", "cloudwatch:" + readMetrics}
+		"Throttling is neither diagnosed nor fixed, and gets no page. Quotas may run out unseen.",
+		"cloudwatch:" + readMetrics}
 	// Every round makes these calls, so one that does not fail on them shows that they work.
 	roundNeeds = []need{
 		{"use its ledger", "No case can open or go on, so throttling is not fixed and gets no page.", "dynamodb:"},
@@ -112,7 +113,8 @@ func (p Patrol) recovered(ctx context.Context, n need) error {
 		err := p.Notify(ctx, notify.About("", "able to "+n.task+" again",
 			fmt.Sprintf("burstguard can %s again, after at least %s, and is catching up.",
 				n.task, resource.Span(p.Now().Sub(state.since))),
-			"Events that failed meanwhile are in the queue "+p.Stack.DeadLetterQueue()+". Delete them to clear its alarm."))
+			"Any events that failed meanwhile are in the queue "+p.Stack.DeadLetterQueue()+". "+
+				"Delete them to clear its alarm."))
 		if err != nil {
 			return err
 		}
