@@ -53,7 +53,9 @@ func (w *World) stackAlarms() []StackAlarm {
 			spells = append(spells, StackAlarm{Name: prefix + "dead-letters-waiting", At: at})
 		}
 	}
-	slices.SortFunc(spells, func(a, b StackAlarm) int { return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Name, b.Name)) })
+	slices.SortFunc(spells, func(a, b StackAlarm) int {
+		return cmp.Or(a.At.Compare(b.At), cmp.Compare(a.Name, b.Name))
+	})
 	return list(spells)
 }
 

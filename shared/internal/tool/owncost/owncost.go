@@ -34,6 +34,8 @@ const (
 	readsPerLook  = 4
 	// writesPerLook includes the search for savings.
 	writesPerLook = 3
+	// historyWritesPerLook keep a steady load's history. One that varies packs less well, and takes more.
+	historyWritesPerLook = 5
 	// cacheWritesPerWeek renew the instance types and prices that all subjects share.
 	cacheWritesPerWeek = 60
 	// bytesPerWatch is what each subject adds to the listing of every round, which is billed by 4 KB.
@@ -179,7 +181,7 @@ func Fleet(
 	items.add("Checks of the limits that have no alarm", float64(len(checkedMetrics))*checks, MetricReads)
 	items.add("Daily forecast", float64(probes)*days, MetricReads)
 	seconds := looks*secondsPerLook + subjectChecks*secondsPerCheck
-	writes := looks*writesPerLook + subjectChecks
+	writes := looks*(writesPerLook+historyWritesPerLook) + subjectChecks
 	if len(subjects) > 0 {
 		seconds += rounds * secondsPerFleetRound
 		writes += days / 7 * cacheWritesPerWeek
