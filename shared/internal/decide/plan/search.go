@@ -36,6 +36,8 @@ type search struct {
 	platform platformChoice
 	// newerOnly is for a CPU that is often full, on which slower vCPUs would show.
 	newerOnly bool
+	// burstableOnly leaves out every fixed type.
+	burstableOnly bool
 	// pricing is the CPU load by which surplus credits are priced.
 	pricing bucket.Load
 	fits    Fits
@@ -118,6 +120,8 @@ func (s *search) suitable(t *resource.InstanceType) bool {
 	}
 	switch {
 	case t.Metal() != s.current.Metal() || s.platform.failedBefore(t):
+		return false
+	case s.burstableOnly && !t.Burstable:
 		return false
 	case s.newerOnly && generation(t.Name) <= generation(s.current.Name):
 		return false
