@@ -20,7 +20,7 @@ func (f *backtestFlags) readSeries(a *app) error {
 		}
 		hosts, warnings, err := backtest.Read(s.paths, series.Options{
 			Column: cmp.Or(s.column, column), Prefer: s.prefer, Quantity: s.quantity,
-			Unit: *s.unit, UnitGiven: f.given(s.name + "-unit"),
+			Unit: *s.unit, UnitGiven: f.given(s.name + "-unit"), Host: f.host,
 		}, f.Gaps)
 		f.warn(a, warnings...)
 		if err != nil {
@@ -47,6 +47,12 @@ func (f *backtestFlags) warn(a *app, warnings ...string) {
 // hostsToReplay is the host that --host names, or else all in the series that has the most.
 func (f *backtestFlags) hostsToReplay() ([]string, error) {
 	most := slices.MaxFunc(f.named(), func(a, b *seriesFlag) int { return len(a.hosts) - len(b.hosts) })
+	for _, s := range f.named() {
+		if f.host != "" && series.IsHost(s.hosts[0].Host, f.host) {
+			most = s
+			break
+		}
+	}
 	var names []string
 	for _, h := range most.hosts {
 		names = append(names, h.Host)
@@ -57,10 +63,7 @@ func (f *backtestFlags) hostsToReplay() ([]string, error) {
 	if slices.Contains(names, f.host) {
 		return []string{f.host}, nil
 	}
-	alike := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		withoutPort, _, _ := strings.Cut(name, ":")
-		return !strings.EqualFold(name, f.host) && !strings.EqualFold(withoutPort, f.host)
-	})
+	alike := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !series.IsHost(name, f.host) })
 	switch {
 	case len(alike) == 1:
 		return alike, nil

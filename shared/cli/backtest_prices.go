@@ -60,6 +60,7 @@ func (f *backtestFlags) setUpPrices(ctx context.Context, a *app) error {
 		}
 	}
 	f.warn(a, f.StandIns()...)
+	f.warn(a, f.UnappliedCommitments()...)
 	return nil
 }
 

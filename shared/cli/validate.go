@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -57,6 +58,7 @@ func (a *app) validate() *cobra.Command {
 			File: path, Hash: s.Hash(), Mode: s.Mode, Actions: map[settings.Action]settings.Mode{},
 			Rights: writeRights(s), Cost: newEstimate(s), Warnings: append([]string{}, s.Warnings()...),
 		}
+		allowed.Warnings = append(allowed.Warnings, s.Commitments.Ended(time.Now())...)
 		for _, warning := range allowed.Warnings {
 			a.warn("%s: %s", path, warning)
 		}
@@ -160,6 +162,7 @@ func (allowed settingsSummary) print(p *report.Printer, s *settings.Settings) {
 		"%s a month in all and %s for one change; %s an hour; a stop must save %s a month or lift a limit",
 		resource.USD(s.Limits.MonthlyUSD), resource.USD(s.Limits.PerChangeUSD),
 		report.Count(s.Limits.ChangesPerHour, "change"), resource.USD(s.Limits.MinSavingUSD))
+	p.Field("Cover", "%s", declaredCover(&s.Commitments))
 	p.Field("Types", "allow %s; deny %s", report.Join(s.InstanceTypes.Allow), report.Join(s.InstanceTypes.Deny))
 	for _, policy := range s.Policies {
 		var tags []string
@@ -193,4 +196,20 @@ func databaseRights(s *settings.Settings) string {
 	}
 	return fmt.Sprintf("only advised, with no rights, until actions names %s or %s as approve or auto, because %s",
 		settings.ModifyDatabase, settings.ResizeDatabase, why)
+}
+
+func declaredCover(c *settings.Commitments) string {
+	parts := []string{"the account's own commitments"}
+	add := func(applies bool, text string) {
+		if applies {
+			parts = append(parts, text)
+		}
+	}
+	add(len(c.Reservations) > 0, report.Count(len(c.Reservations), "declared reservation"))
+	add(len(c.SavingsPlans) > 0, report.Count(len(c.SavingsPlans), "declared Savings Plan"))
+	add(len(c.ProtectedFamilies) > 0, "all of "+report.Join(c.ProtectedFamilies))
+	add(c.CostExplorer, "what Cost Explorer shows")
+	add(c.DiscountPct > 0, fmt.Sprintf("a discount of %v%%", c.DiscountPct))
+	add(!c.TellOfOthers(), "in an organisation, a stop for money alone is only advised")
+	return strings.Join(parts, "; ")
 }

@@ -21,6 +21,7 @@ func (s *Settings) Warnings() []string {
 	w.types("instance_types.allow", s.InstanceTypes.Allow)
 	w.types("instance_types.deny", s.InstanceTypes.Deny)
 	w.rights(s.OptIns)
+	w.commitments(&s.Commitments)
 	w.durations(s)
 	w.windows("windows", s.Windows)
 	w.deletion("actions.delete", s.Actions, s.Sweep)

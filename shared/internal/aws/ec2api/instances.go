@@ -5,6 +5,8 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/ec2"
@@ -35,6 +37,14 @@ func (c Client) InstancesTagged(ctx context.Context, keys ...string) ([]resource
 func (c Client) RunningInstances(ctx context.Context) ([]resource.Instance, error) {
 	running := Filter("instance-state-name", string(resource.Running), string(resource.Pending))
 	input := &ec2.DescribeInstancesInput{Filters: []types.Filter{running}, IncludeManagedResources: aws.Bool(true)}
+	return c.listInstances(ctx, input)
+}
+
+// RunningOrStopped is RunningInstances with those that could be started again.
+func (c Client) RunningOrStopped(ctx context.Context) ([]resource.Instance, error) {
+	states := Filter("instance-state-name",
+		string(resource.Running), string(resource.Pending), string(resource.Stopping), string(resource.Stopped))
+	input := &ec2.DescribeInstancesInput{Filters: []types.Filter{states}, IncludeManagedResources: aws.Bool(true)}
 	return c.listInstances(ctx, input)
 }
 
@@ -98,6 +108,10 @@ func Instance(in *types.Instance) resource.Instance {
 		CapacityReservation: aws.ToString(in.CapacityReservationId),
 		Marketplace:         len(in.ProductCodes) > 0,
 		LicenceTracked:      len(in.Licenses) > 0,
+	}
+	// The time of a stop is given only as text, such as "User initiated (2026-03-02 10:00:00 GMT)".
+	if _, when, found := strings.Cut(aws.ToString(in.StateTransitionReason), "("); found {
+		out.StoppedAt, _ = time.Parse("2006-01-02 15:04:05 MST)", when)
 	}
 	if out.Weighting == resource.WeightDefault {
 		out.Weighting = ""

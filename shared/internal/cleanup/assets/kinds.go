@@ -153,10 +153,7 @@ func instanceAsset(in *types.Instance) resource.Asset {
 		a.Instance = &i
 	}
 	a.IPs = ips(in.PrivateIpAddress, in.PublicIpAddress, in.Ipv6Address)
-	// The time of a stop is given only as text, such as "User initiated (2026-03-02 10:00:00 GMT)".
-	if _, when, found := strings.Cut(aws.ToString(in.StateTransitionReason), "("); found {
-		a.StoppedAt, _ = time.Parse("2006-01-02 15:04:05 MST)", when)
-	}
+	a.StoppedAt = i.StoppedAt
 	switch {
 	case i.InstanceStoreRoot:
 		a.Lock = "its root is instance store, which no backup holds"

@@ -77,8 +77,12 @@ func (f *Facts) costRefusal(listBudgets func() []casefile.Budget) func() casefil
 	for _, b := range budgets {
 		if f.Case.Action == settings.RightSize && b.UsedUSD+share > b.LimitUSD/2 {
 			return func() casefile.Verdict {
-				return Refuse("its surplus credits could add %s a month, "+
-					"and right-sizing leaves half of %s for fixes; raise the limit", share, b)
+				cause := "its surplus credits"
+				if f.Case.Plan.After.EndingUSD > 0 {
+					cause = "the end of a commitment"
+				}
+				return Refuse("%s could add %s a month, "+
+					"and right-sizing leaves half of %s for fixes; raise the limit", cause, share, b)
 			}
 		}
 	}
@@ -146,6 +150,9 @@ func worstCase(p casefile.Plan) string {
 	}
 	if dearest.StrandedUSD > 0 {
 		when += " if the present type is committed"
+	}
+	if dearest.EndingUSD > 0 {
+		when += " once a commitment has ended"
 	}
 	if dearest.Config != p.After.Config {
 		name := cmp.Or(string(dearest.Config.Database.Class), dearest.Config.String())

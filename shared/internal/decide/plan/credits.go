@@ -165,7 +165,7 @@ func (s search) alternatives(past cpuHistory, before casefile.Option) (holding [
 		}
 		option := s.option(c.config)
 		option.Lost = s.demand.shortfall(c.spec, c.config.Weighting)
-		if option.Lost == "" && s.fits.refuses(before, option) {
+		if option.Lost == "" && (s.fits.refuses(before, option) || endsDear(before, option, s.settings)) {
 			option.Lost = overTheBudget
 		}
 		if option.Lost != "" {
@@ -177,7 +177,7 @@ func (s search) alternatives(past cpuHistory, before casefile.Option) (holding [
 		other := past.bill(c.config.Type)
 		holding = append(holding, alternative{
 			Option: option, regret: regret(paid, other),
-			saving: before.TrueUSD() - option.TrueUSD(), weekSaving: past.monthlySaving(paid, other, 7*resource.Day),
+			saving: before.TrueUSD() - option.WeighedUSD(), weekSaving: past.monthlySaving(paid, other, 7*resource.Day),
 		})
 	}
 	return holding, lost

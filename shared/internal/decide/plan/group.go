@@ -27,6 +27,7 @@ func ForGroup(in Input, id resource.ID, member casefile.Plan, group resource.Gro
 	p := casefile.Plan{
 		Action: casefile.Advise, Before: member.Before.Times(size), After: member.After.Times(size),
 		Notes: slices.Clone(member.Notes), Members: int(size), NextBest: member.NextBest, Cover: member.Cover,
+		Needs: member.Needs,
 	}
 	if p.Retypes() {
 		p.Disclose(in.Prices.Cover)

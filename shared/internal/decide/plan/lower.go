@@ -52,8 +52,11 @@ func Downsize(in Input, id resource.ID) Reduction {
 	if in.awaitsEvent(in.Resources()...) {
 		return forAnEvent()
 	}
-	r := in.reduce(id)
-	if r.Plan.Action == settings.Resize && in.Instance != nil && in.untilNextStop() > 0 {
+	r, coverGone := in.afterCommitment(id, in.Record(id))
+	if !coverGone {
+		r = in.reduce(id)
+	}
+	if r.Plan.Action == settings.Resize && in.Instance != nil && !coverGone && in.untilNextStop() > 0 {
 		return noReduction(in.untilNextStop(), "it has been stopped %d times in %s",
 			mostStops, resource.Span(stopMemory))
 	}
@@ -118,7 +121,11 @@ func DownsizeMember(in Input, original resource.Config, fixedAt time.Time) Reduc
 	alone.Tags = maps.Clone(alone.Tags)
 	delete(alone.Tags, resource.GroupTag)
 	in.Instance = &alone
-	r := in.stepDown(alone.ID, original, fixedAt)
+	record, _ := in.typeRecord()
+	r, coverGone := in.afterCommitment(alone.ID, record)
+	if !coverGone {
+		r = in.stepDown(alone.ID, original, fixedAt)
+	}
 	r.Plan.Disclose(in.Prices.Cover)
 	WithholdIfUnknown(&r.Result)
 	return r

@@ -44,6 +44,9 @@ type Input struct {
 	LeftUSD resource.USD
 	// Fits is set once the budget has refused the best fix, and asks for the best of those that it has room for.
 	Fits Fits
+
+	// coverGone means that a change is planned again, since the commitment that it leaned on has stopped paying.
+	coverGone bool
 }
 
 // NeedsBudget reports whether a plan may be a resize that helps only if the budget also pays for raising volumes.

@@ -114,7 +114,7 @@ func (s search) anyWouldDo(candidates []*typeCandidate) bool {
 		if s.demand.shortfall(c.spec, c.config.Weighting) != "" {
 			continue
 		}
-		if option := s.option(c.config); option.TrueUSD() <= most && !s.overBudget(before, option) {
+		if option := s.option(c.config); option.WeighedUSD() <= most && !s.overBudget(before, option) {
 			return true
 		}
 	}
@@ -124,13 +124,13 @@ func (s search) anyWouldDo(candidates []*typeCandidate) bool {
 // onAnotherPlatform is the cheapest type that beats the best option, and lost only because nothing would check it.
 func (s search) onAnotherPlatform(best casefile.Option) (casefile.Option, bool) {
 	for _, c := range s.compatible() {
-		if c.hourly*resource.HoursPerMonth >= best.TrueUSD() {
+		if c.hourly*resource.HoursPerMonth >= best.WeighedUSD() {
 			break
 		}
 		if s.platform.trust.Covers(&s.current, c.spec) || s.demand.shortfall(c.spec, c.config.Weighting) != "" {
 			continue
 		}
-		if option := s.option(c.config); option.TrueUSD() < best.TrueUSD() {
+		if option := s.option(c.config); option.WeighedUSD() < best.WeighedUSD() {
 			option.Lost = "holds and is cheaper, but " + s.platform.trust.Doubt(&s.current, c.spec)
 			return option, true
 		}

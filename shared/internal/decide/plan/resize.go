@@ -47,7 +47,7 @@ func (in Input) forInstanceLimit(r diagnose.Reading) Result {
 		result.Plan.Others = lost
 		return result
 	}
-	p := s.resize(in.previousFirst(s, holding), lost, holding[0].TrueUSD()*fallbackPremium)
+	p := s.resize(in.previousFirst(s, holding), lost, holding[0].WeighedUSD()*fallbackPremium)
 	p.Summary = fmt.Sprintf("resize to %s, the cheapest that carries the load, %s",
 		p.After.Config, priceChange(p.Before, p.After))
 	if p.After.Config.Type == in.Instance.Type {

@@ -36,7 +36,7 @@ func (in Input) rightSizedInstance(original resource.Config) (casefile.Plan, boo
 		holding, lost := s.cheapest()
 		ceiling := before.TrueUSD() - max(resource.USD(in.Settings.Limits.MinSavingUSD), leastOnlineSaving)
 		holding = in.previousFirst(s, holding)
-		holding = slices.DeleteFunc(holding, func(o casefile.Option) bool { return o.TrueUSD() > ceiling })
+		holding = slices.DeleteFunc(holding, func(o casefile.Option) bool { return o.WeighedUSD() > ceiling })
 		if len(holding) > 0 {
 			p := s.resize(holding, lost, ceiling)
 			p.Summary = fmt.Sprintf("resize to %s, %s", p.After.Config, priceChange(p.Before, p.After))
@@ -72,6 +72,7 @@ func (in Input) reducedDemand(original resource.Config) *demand {
 	} else if memory.Covered() >= memoryEvidence {
 		d.vcpus = min(d.vcpus, max(int(math.Ceil(d.cpu.peak*2)), 1))
 	}
+	in.dropBorrowedSize(d)
 	return d
 }
 

@@ -184,7 +184,7 @@ func (s search) option(config resource.Config) casefile.Option {
 func (s search) cheapest() (holding, lost []casefile.Option) {
 	before := s.option(s.instance.Config())
 	for _, c := range s.candidates() {
-		if len(holding) > maxFallbacks && c.hourly*resource.HoursPerMonth >= holding[maxFallbacks].TrueUSD() {
+		if len(holding) > maxFallbacks && c.hourly*resource.HoursPerMonth >= holding[maxFallbacks].WeighedUSD() {
 			break
 		}
 		reason := s.demand.shortfall(c.spec, c.config.Weighting)
@@ -209,10 +209,10 @@ func (s search) cheapest() (holding, lost []casefile.Option) {
 		}
 		holding = append(holding, option)
 		slices.SortStableFunc(holding, func(a, b casefile.Option) int {
-			return cmp.Compare(a.TrueUSD(), b.TrueUSD())
+			return cmp.Compare(a.WeighedUSD(), b.WeighedUSD())
 		})
 	}
-	return holding, lost
+	return WithoutDearEndings(holding, before, s.settings), lost
 }
 
 func (s search) overBudget(before, after casefile.Option) bool {
@@ -223,16 +223,17 @@ func (s search) overBudget(before, after casefile.Option) bool {
 // resize makes a plan of the first option that holds, with the next as fallbacks if they cost no more than ceiling.
 func (s search) resize(holding, lost []casefile.Option, ceiling resource.USD) casefile.Plan {
 	p := casefile.Plan{Action: settings.Resize, Before: s.option(s.instance.Config()), After: holding[0], Others: lost}
+	p.Needs = casefile.Size{VCPUs: s.demand.vcpus, Memory: s.demand.memory}
 	for _, option := range holding[1:min(len(holding), maxFallbacks+1)] {
 		switch {
-		case option.TrueUSD() > p.After.TrueUSD():
+		case option.WeighedUSD() > p.After.WeighedUSD():
 			option.Lost = "holds, but is dearer"
-		case option.TrueUSD() == p.After.TrueUSD():
+		case option.WeighedUSD() == p.After.WeighedUSD():
 			option.Lost = "holds, but is no cheaper"
 		default:
 			option.Lost = "holds, but has not been the better choice for as long"
 		}
-		if option.TrueUSD() <= ceiling && !s.overBudget(p.Before, option) {
+		if option.WeighedUSD() <= ceiling && !s.overBudget(p.Before, option) {
 			p.Fallbacks = append(p.Fallbacks, option)
 		} else {
 			p.Others = append(p.Others, option)
@@ -268,7 +269,7 @@ func (s search) graviton(best casefile.Option) (casefile.Option, bool) {
 	s.instance.Architecture, s.instance.BootMode, s.instance.ENA = resource.Arm, "", true
 	s.platform.trust = guard.FullTrust()
 	holding, _ := s.cheapest()
-	if len(holding) == 0 || holding[0].TrueUSD() >= best.TrueUSD() {
+	if len(holding) == 0 || holding[0].WeighedUSD() >= best.WeighedUSD() {
 		return casefile.Option{}, false
 	}
 	holding[0].Lost = "holds and is cheaper, but Graviton needs an arm64 image, so it is never done in place"

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -13,7 +12,7 @@ import (
 // ReliefOf is what commitments and a discount do to a month of a type. Present is the hourly list price of the type
 // that the quote is for.
 func ReliefOf(q *commitment.Quote, discountPct float64, name resource.TypeName, present resource.USD) casefile.Relief {
-	relief := casefile.Relief{DiscountPct: discountPct, CoveredUSD: (q.Covered(name) * resource.HoursPerMonth).Cents()}
+	relief := casefile.ReliefUnder(q, name, 1, discountPct)
 	if q != nil && q.Unknown != "" && name != q.Type() {
 		relief.StrandedUSD = (present * resource.HoursPerMonth).Cents()
 	}
@@ -35,8 +34,7 @@ func WithholdIfUnknown(result *Result) {
 		return
 	}
 	p.Action, p.Fallbacks, p.Others = casefile.Advise, nil, slices.Concat(p.Fallbacks, p.Others)
-	p.Summary = fmt.Sprintf("no stop is made for money alone while it is not known what commitments cover; "+
-		"if none covers %s, %s", p.Before.BilledType(), p.Summary)
+	p.Summary = p.Summary + "; no stop is made for money alone while it is not known what commitments cover"
 	result.Again = resource.Day
 }
 

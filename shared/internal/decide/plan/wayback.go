@@ -129,7 +129,7 @@ func (s search) cheaperAlternatives(
 	paid := past.bill(s.instance.Type)
 	for _, c := range s.candidates() {
 		option := s.option(c.config)
-		if before.TrueUSD()-option.TrueUSD() < least {
+		if before.TrueUSD()-option.WeighedUSD() < least {
 			continue
 		}
 		option.Lost = s.demand.shortfall(c.spec, c.config.Weighting)

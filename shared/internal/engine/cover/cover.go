@@ -57,6 +57,7 @@ func Connect(a *observe.Account) {
 // count is what a pool runs, with the moves that had begun taken as made.
 type count struct {
 	Uses      []commitment.Use `json:"uses"`
+	Resting   []commitment.Use `json:"resting,omitempty"`
 	MovesMade int              `json:"moves_made,omitempty"`
 }
 
@@ -78,7 +79,11 @@ func (r *Reader) Quote(ctx context.Context, source observe.PoolSource, of observ
 		}
 	}
 	running := r.running(ctx, source, of, fleet)
-	pool.Running = running.Value.Uses
+	pool.Running, pool.Resting = running.Value.Uses, running.Value.Resting
+	counted := !of.Off && !of.StartedAt.After(running.At)
+	if !counted { // it was resting itself, and the quote adds it
+		pool.Resting = commitment.Tally(slices.Concat(pool.Resting, commitment.Move{From: of.Uses}.Uses()))
+	}
 	if unknown = cmp.Or(running.Err, r.addRates(ctx, &pool, of.Uses)); unknown != "" {
 		return commitment.UnknownQuote(unknown, of.Uses...), nil
 	}
@@ -86,11 +91,11 @@ func (r *Reader) Quote(ctx context.Context, source observe.PoolSource, of observ
 	now, ahead := r.account.Now(), append(fleet.MovesAhead(of.ID), r.account.Assumed.Without(of.ID)...)
 	ahead = slices.DeleteFunc(ahead, func(u commitment.Use) bool { return u.IsDatabase() != source.Databases })
 	key := fmt.Sprint(source.Market, readAt, running.At, running.Value.MovesMade, ahead, now.Truncate(guardLife),
-		of.Uses[0].Platform, of.Uses[0].Tenancy)
+		of.Uses[0].Platform, of.Uses[0].Tenancy, pool.Resting)
 	if key != r.outlookOf {
 		r.outlook, r.outlookOf = commitment.NewOutlook(pool, ahead, now), key
 	}
-	return r.outlook.Quote(of.Count, !of.Off && !of.StartedAt.After(running.At), of.Uses...), nil
+	return r.outlook.Quote(of.Count, counted, of.Uses...), nil
 }
 
 // commitments gathers all that may cover a pool, and when each part was read. Unknown says why that cannot be done.
@@ -118,12 +123,12 @@ func (r *Reader) commitments(
 	if unknown = cmp.Or(reserved.Err, bought.Err, coverage.Err); unknown != "" {
 		return pool, nil, unknown
 	}
-	if !declared.TellOfOthers() {
+	if doubt := declared.Doubt(a.Now()); doubt != "" || !declared.TellOfOthers() {
 		switch sharing := r.sharing.get(ctx, a, "organization", resource.Day, r.orgs.InOrganization); {
 		case sharing.Err != "":
 			return pool, nil, sharing.Err
 		case sharing.Value:
-			return pool, nil, othersUnseen
+			return pool, nil, cmp.Or(doubt, othersUnseen)
 		}
 	}
 	pool = commitment.Pool{
@@ -165,8 +170,8 @@ func (r *Reader) running(
 				moving, moved = append(moving, m.Resource), slices.Concat(moved, m.From, m.Uses())
 			}
 		}
-		uses, err := source.Running(ctx, moving)
-		return count{commitment.Tally(append(uses, moved...)), fleet.MovesMade}, err
+		uses, resting, err := source.Running(ctx, moving)
+		return count{commitment.Tally(append(uses, moved...)), commitment.Tally(resting), fleet.MovesMade}, err
 	}
 	name, life := poolName(source)+"/running", countLife
 	if of.Fleet != nil {
@@ -188,7 +193,7 @@ func (r *Reader) addRates(ctx context.Context, pool *commitment.Pool, priced []c
 		return ""
 	}
 	var inUse []commitment.Usage
-	for _, use := range slices.Concat(priced, pool.Running) {
+	for _, use := range slices.Concat(priced, pool.Running, pool.Resting) {
 		on := commitment.Usage{Platform: use.Platform, Tenancy: use.Tenancy}
 		if on.Platform.Operation() != "" && !slices.Contains(inUse, on) {
 			inUse = append(inUse, on)

@@ -22,8 +22,8 @@ type PoolSource struct {
 	// Databases tells RDS's pool from EC2's.
 	Databases    bool
 	Reservations func(context.Context) ([]commitment.Reservation, error)
-	// Running lists what is billed now, without the resources named and their members.
-	Running func(ctx context.Context, except []resource.ID) ([]commitment.Use, error)
+	// Running lists what is billed now and what is resting, without the resources named and their members.
+	Running func(ctx context.Context, except []resource.ID) (running, resting []commitment.Use, err error)
 	// List gives hourly list prices. Pools of one Market have the same ones.
 	List   func(commitment.Usage) resource.USD
 	Market string

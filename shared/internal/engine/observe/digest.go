@@ -52,7 +52,7 @@ func (a *Account) sendBatch(ctx context.Context, id ledger.BatchID) error {
 }
 
 // stillNews has one notice for each case, as it stands now, and counts those that one message has no room for. It
-// leaves out a case that has since needed a person, who has been told.
+// leaves out a case that has since needed a person, who has been told, and advice that a change has overtaken.
 func (a *Account) stillNews(ctx context.Context, held []casefile.HeldNotice) (notices []casefile.Notice, more int) {
 	for _, notice := range latestOfEachCase(held) {
 		if len(notices) == notify.MaxDigestEntries {
@@ -83,7 +83,8 @@ func latestOfEachCase(held []casefile.HeldNotice) []casefile.Notice {
 	return slices.Concat(caseless, ofCases)
 }
 
-// upToDate words a case's notice afresh. If the case cannot be read, the notice stands as it was written.
+// upToDate words a case's notice afresh, or leaves it empty if it is overtaken. If the case cannot be read, the notice
+// stands as it was written.
 func (a *Account) upToDate(ctx context.Context, notice casefile.Notice) casefile.Notice {
 	if notice.Case == "" {
 		return notice
@@ -91,6 +92,11 @@ func (a *Account) upToDate(ctx context.Context, notice casefile.Notice) casefile
 	c, err := a.Ledger.Case(ctx, notice.Case)
 	if err != nil {
 		return notice
+	}
+	if c.State == casefile.Advised || c.State == casefile.Refused {
+		if record, err := a.Ledger.Record(ctx, c.Resource); err == nil && record.Overtakes(c) {
+			return casefile.Notice{}
+		}
 	}
 	fresh := notify.OfCaseAt(c, a.Now())
 	fresh.Labels = notice.Labels

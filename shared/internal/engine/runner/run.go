@@ -140,7 +140,7 @@ func (r *Run) RecordChange(config resource.Config) {
 		}
 		record.Remember(casefile.Change{
 			Case: c.ID, At: r.Now, Action: c.Action, Limit: c.Limit,
-			Before: c.Plan.Before.Config, After: config, Undo: undo,
+			Before: c.Plan.Before.Config, After: config, Undo: undo, Leaning: c.Plan.LeaningOn(config, added.Cents()),
 		})
 	})
 }

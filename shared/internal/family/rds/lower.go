@@ -5,6 +5,7 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
+	"github.com/burstguard/burstguard/shared/internal/model/commitment"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/settings"
 )
@@ -15,7 +16,8 @@ const leastOnlineSaving resource.USD = 1
 // Downsize implements family.Rules.
 func (Rules) Downsize(in plan.Input, id resource.ID) plan.Reduction { return plan.Downsize(in, id) }
 
-// RightSized implements plan.Sizer. Storage is lowered only by what a fix added, and a class keeps its memory.
+// RightSized implements plan.Sizer. Storage is lowered only by what a fix added, and a class keeps the memory
+// that it needed.
 func (d Database) RightSized(in plan.Input, original resource.Config) (casefile.Plan, bool) {
 	demand := served(in.Observation)
 	if d.NotJudged() != "" || len(demand.CPU) == 0 {
@@ -58,7 +60,9 @@ func (d Database) cheaperClass(in plan.Input, demand Demand) (casefile.Plan, boo
 		}
 	}
 	before := d.Option(d.Spec, demand)
-	holding, _ := d.ClassOptions(demand, d.classTerms(in))
+	terms := d.classTerms(in)
+	terms.KeptMemory = d.keptMemory(in)
+	holding, _ := d.ClassOptions(demand, terms)
 	source := TypeOf(d.Market.Types, d.SourceSpec.Class)
 	holding = slices.DeleteFunc(holding, func(o casefile.Option) bool {
 		return smaller(TypeOf(d.Market.Types, o.Config.Database.Class), source)
@@ -66,10 +70,24 @@ func (d Database) cheaperClass(in plan.Input, demand Demand) (casefile.Plan, boo
 	if len(holding) == 0 {
 		return casefile.Plan{}, false
 	}
-	p := d.resize(before, holding[0])
-	saving := before.TrueUSD() - p.After.TrueUSD()
+	p := d.resize(before, plan.WithoutDearEndings(holding, before, in.Settings)[0])
+	p.Needs.Memory = terms.KeptMemory
+	saving := before.TrueUSD() - p.After.WeighedUSD()
 	return p, saving > 0 && saving >= resource.USD(in.Settings.Limits.MinSavingUSD)
 }
+
+// keptMemory is the class's memory, less what was taken only to use a reservation and no policy's floor asks for.
+func (d Database) keptMemory(in plan.Input) resource.MiB {
+	change, leans := in.Record(d.ID).Leans(resource.TypeName(d.Spec.Class))
+	if !leans || change.Leaning.Needs.Memory == 0 {
+		return d.Type.Memory
+	}
+	floor := resource.MiB(in.Settings.TermsFor(d.TagSet).Floor.MemoryGiB * 1024)
+	return min(d.Type.Memory, max(change.Leaning.Needs.Memory, floor))
+}
+
+// Cover implements plan.Quoted.
+func (d Database) Cover() *commitment.Quote { return d.Market.Cover }
 
 // lowersBelow reports whether storage would fall under a policy's floor.
 func (d Database) lowersBelow(to resource.VolumeSpec, floor settings.Floor) bool {

@@ -133,8 +133,10 @@ type ClassTerms struct {
 	Floor settings.Floor
 	// Permits, if set, is the settings' list of instance types.
 	Permits func(name string) bool
-	// Memory, if set, asks for more than the database has. It never gets less.
+	// Memory, if set, asks for more than the database has.
 	Memory resource.MiB
+	// KeptMemory, if set, is all that it has to keep, since it took the rest only to use a reservation.
+	KeptMemory resource.MiB
 }
 
 // ClassOptions replays a demand through every other class on offer that has a price and is of a like kind. Those
@@ -155,7 +157,7 @@ func (d Database) ClassOptions(demand Demand, terms ClassTerms) (holding, lost [
 	}
 	// Of two at one price the newer comes first, and its name sorts later.
 	byPrice := func(a, b casefile.Option) int {
-		return cmp.Or(cmp.Compare(a.TrueUSD().Cents(), b.TrueUSD().Cents()), cmp.Compare(a.MonthlyUSD, b.MonthlyUSD),
+		return cmp.Or(cmp.Compare(a.WeighedUSD().Cents(), b.WeighedUSD().Cents()), cmp.Compare(a.MonthlyUSD, b.MonthlyUSD),
 			cmp.Compare(b.Config.Database.Class, a.Config.Database.Class))
 	}
 	slices.SortFunc(holding, byPrice)
@@ -174,7 +176,7 @@ func (d Database) alike(t resource.InstanceType) bool {
 // barred says why a class may not be chosen whatever the load, or nothing.
 func (d Database) barred(t resource.InstanceType, terms ClassTerms) string {
 	switch floor := terms.Floor; {
-	case t.Memory < d.Type.Memory:
+	case t.Memory < cmp.Or(terms.KeptMemory, d.Type.Memory):
 		return "has less memory, on which its cache and max_connections depend"
 	case t.Memory < terms.Memory:
 		return "has too little memory for what is in swap"

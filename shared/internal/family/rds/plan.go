@@ -203,7 +203,7 @@ func (d Database) forSurplus(in plan.Input, demand Demand) plan.Result {
 	p := d.classChange(in, demand, d.classTerms(in))
 	switch {
 	case p.Action == casefile.Advise:
-	case p.Before.TrueUSD()-p.After.TrueUSD() < resource.USD(in.Settings.Limits.MinSavingUSD):
+	case p.Before.TrueUSD()-p.After.WeighedUSD() < resource.USD(in.Settings.Limits.MinSavingUSD):
 		return plan.Watching(p.Before, resource.Day,
 			"it is not slowed, and no class with as much memory would save enough on its surplus credits")
 	case demand.Billed.Duration() < resource.Day && !in.Forced:
@@ -225,6 +225,7 @@ func (d Database) classChange(in plan.Input, demand Demand, terms ClassTerms) ca
 	if in.Fits != nil {
 		holding = slices.DeleteFunc(holding, func(o casefile.Option) bool { return !in.Fits(before, o) })
 	}
+	holding = plan.WithoutDearEndings(holding, before, in.Settings)
 	if len(holding) == 0 {
 		p := plan.Advice(before, "no class that it may have carries the load; lower it, or add a replica").Plan
 		p.Others = lost[max(len(lost)-mostOthers, 0):]
@@ -233,6 +234,7 @@ func (d Database) classChange(in plan.Input, demand Demand, terms ClassTerms) ca
 	// A plan that has waited for its window keeps its target for as long as that holds.
 	chosen := max(slices.IndexFunc(holding, func(o casefile.Option) bool { return o.Config == in.PreviousTarget }), 0)
 	p := d.resize(before, holding[chosen])
+	p.Needs.Memory = max(terms.Memory, d.keptMemory(in))
 	for _, other := range slices.Delete(holding, chosen, chosen+1) {
 		standsIn := in.Fits == nil && other.TrueWorstUSD() <= p.After.TrueWorstUSD()*fallbackShare &&
 			(other.TrueUSD() < before.TrueUSD() || p.After.TrueUSD() >= before.TrueUSD())

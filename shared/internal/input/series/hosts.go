@@ -62,31 +62,48 @@ func parseParts(name string, data []byte, opts Options) ([]Part, []string, error
 		}
 		several := len(chosen)*len(groups) > 1
 		for _, g := range groups {
-			if several && !slices.ContainsFunc(g.samples, func(s sample) bool { return !r.isGap(s) }) {
+			unwanted, said := opts.Host != "" && !IsHost(g.host, opts.Host), len(r.warnings)
+			if several && !unwanted && !slices.ContainsFunc(g.samples, func(s sample) bool { return !r.isGap(s) }) {
 				r.warnf(0, "%.60q has no values, and is left out", strings.TrimSpace(g.host+" "+string(g.side)))
 				continue
 			}
 			r.sides = several && g.side != ""
 			points, err := r.series(g.samples)
-			if err != nil {
+			if unwanted {
+				r.warnings = r.warnings[:said]
+			}
+			if err == nil {
+				parts = append(parts, Part{g.host, g.side, points})
+			} else if !unwanted {
 				return err
 			}
-			parts = append(parts, Part{g.host, g.side, points})
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
+	unwanted := func(p Part) bool { return opts.Host != "" && !IsHost(p.Host, opts.Host) }
+	if opts.Host != "" && !slices.ContainsFunc(parts, func(p Part) bool { return !unwanted(p) }) {
+		opts.Host = ""
+		return parseParts(name, data, opts)
+	}
 	if len(parts) == 0 {
 		return nil, nil, r.noValues()
 	}
-	r.convertRatios(parts)
+	r.convertRatios(parts) // the other hosts still tell a ratio from an idle host's percentage
+	parts = slices.DeleteFunc(parts, unwanted)
 	if more := len(r.warnings) - maxWarnings; more > 0 {
 		r.warnings = r.warnings[:maxWarnings]
 		r.warnf(0, "%d more warnings are not shown", more)
 	}
 	return parts, r.warnings, nil
+}
+
+// IsHost reports whether a name is the one asked for, in any case, and with or without its port.
+func IsHost(name, asked string) bool {
+	withoutPort, _, _ := strings.Cut(name, ":")
+	return strings.EqualFold(name, asked) || strings.EqualFold(withoutPort, asked)
 }
 
 // chooseParts returns the columns that fit equally well, if they differ only in their hosts and sides. Otherwise it
@@ -154,7 +171,7 @@ var (
 	// hostHeader heads a column, or names a label, that tells hosts apart.
 	hostHeader = regexp.MustCompile(
 		`(?i)^(?:host|instance|server|node|machine|vm|resource|volume|db[ _-]?instance)` +
-`(?:[ _-]?(?:name|id|identifier))?$`)
+			`(?:[ _-]?(?:name|id|identifier))?$`)
 	// metricWord is a word of a label that tells of the metric, and so is no part of a host's name.
 	metricWord = regexp.MustCompile(`(?i)^(?:` +
 		`cpu|cpuutili[sz]ation|utili[sz]ation|util|usage|used|load|percent|pct|%|ratio|value\d*|m\d+|e\d+|-|` +
@@ -241,7 +258,7 @@ func (r *reader) split(c column, samples []sample) ([]*group, error) {
 	for _, g := range groups {
 		if g.host == "" && slices.ContainsFunc(groups, func(other *group) bool { return other.host != "" }) {
 			return nil, r.errorf(g.samples[0].line,
-"the row names no host, as others do; fill it in, or remove the row")
+				"the row names no host, as others do; fill it in, or remove the row")
 		}
 	}
 	return groups, nil

@@ -36,6 +36,8 @@ type Options struct {
 	Unit     Unit
 	// UnitGiven means that the user named the unit, so that none is guessed.
 	UnitGiven bool
+	// Host, if set, has ReadParts leave out the other hosts of a file that has this one, and their flaws with them.
+	Host string
 	// Added means that another file will be added to this one, so that it may hold one side of a disk's load.
 	Added bool
 }

@@ -105,6 +105,8 @@ type Plan struct {
 	Edits     []Edit `json:"edits,omitempty"`
 	// Cover is nil unless the plan changes a type that commitments may cover.
 	Cover *Cover `json:"cover,omitempty"`
+	// Needs is the size that a change of type asked for, whatever size was cheapest.
+	Needs Size `json:"needs,omitzero"`
 	// EventUSD is all that a pre-warm can cost, which the budget holds in place of a month of it.
 	EventUSD resource.USD `json:"event_usd,omitempty"`
 	// Members is the number of instances that a group's prices are for.

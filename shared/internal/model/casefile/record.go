@@ -49,6 +49,8 @@ type Change struct {
 	Before resource.Config `json:"before"`
 	After  resource.Config `json:"after"`
 	Undo   bool            `json:"undo,omitempty"`
+	// Leaning is set if a commitment made the new type cheaper.
+	Leaning *Leaning `json:"leaning,omitempty"`
 	// RevertedAt is when a person was seen to have taken it back, by undo or by other means.
 	RevertedAt time.Time `json:"reverted_at,omitzero"`
 	// PutBack means that it was by other means than undo, as by a deployment.
@@ -157,6 +159,17 @@ func (r *Record) LastChangeInPlace() Change {
 		}
 	}
 	return Change{}
+}
+
+// Overtakes reports whether a later change has replaced what a case proposed. A switch of credit mode replaces only
+// the proposal to make it.
+func (r *Record) Overtakes(c *Case) bool {
+	return slices.ContainsFunc(r.Changes, func(change Change) bool {
+		switched := change.Before
+		switched.CreditMode = change.After.CreditMode
+		stands := change.At.After(c.OpenedAt) && !change.Undo && change.RevertedAt.IsZero()
+		return stands && (switched != change.After || change.After == c.Plan.After.Config)
+	})
 }
 
 // Suppress keeps a topic from being raised for a while.

@@ -3,6 +3,7 @@ package casefile
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/commitment"
@@ -17,6 +18,19 @@ type Relief struct {
 	DiscountPct float64 `json:"discount_pct,omitempty"`
 	// StrandedUSD is the most that the type left behind may go on costing a month, where cover is not known.
 	StrandedUSD resource.USD `json:"stranded_usd,omitempty"`
+	// EndingUSD is the most that a move to it costs more a month once the commitments that end soon have ended.
+	// EndingMeanUSD is that rise spread over the time before and after.
+	EndingUSD     resource.USD `json:"ending_usd,omitempty"`
+	EndingMeanUSD resource.USD `json:"ending_mean_usd,omitempty"`
+}
+
+// ReliefUnder is what known commitments do to a month of a type, for a number of instances.
+func ReliefUnder(q *commitment.Quote, name resource.TypeName, instances int, discountPct float64) Relief {
+	month, rise := resource.HoursPerMonth*resource.USD(instances), q.Rise(name)
+	return Relief{
+		CoveredUSD: (q.Covered(name) * month).Cents(), DiscountPct: discountPct,
+		EndingUSD: (rise.Most * month).Cents(), EndingMeanUSD: (rise.Mean * month).Cents(),
+	}
 }
 
 // Discounted is an amount after the discount.
@@ -30,15 +44,19 @@ func (r Relief) Discounted(list resource.USD) resource.USD {
 // TrueUSD is what the option adds to the monthly bill under the replayed load.
 func (o Option) TrueUSD() resource.USD { return o.Discounted(o.MonthlyUSD - o.CoveredUSD) }
 
+// WeighedUSD is the price by which types are compared: TrueUSD, averaged over the ends of commitments.
+func (o Option) WeighedUSD() resource.USD { return o.TrueUSD() + o.Discounted(o.EndingMeanUSD) }
+
 // TrueWorstUSD is the most that the option can add to the monthly bill.
 func (o Option) TrueWorstUSD() resource.USD {
-	return o.Discounted(o.WorstCaseUSD - o.CoveredUSD + o.StrandedUSD)
+	return o.Discounted(o.WorstCaseUSD - o.CoveredUSD + o.StrandedUSD + o.EndingUSD)
 }
 
 // Times is the option for a number of instances.
 func (o Option) Times(n resource.USD) Option {
 	o.MonthlyUSD, o.WorstCaseUSD = o.MonthlyUSD*n, o.WorstCaseUSD*n
 	o.CoveredUSD, o.StrandedUSD = o.CoveredUSD*n, o.StrandedUSD*n
+	o.EndingUSD, o.EndingMeanUSD = o.EndingUSD*n, o.EndingMeanUSD*n
 	return o
 }
 
@@ -93,20 +111,15 @@ func PriceChange(before, after Option) string {
 	list, actual := (after.MonthlyUSD - before.MonthlyUSD).Cents(), TrueChangeUSD(before, after).Cents()
 	switch {
 	case after.StrandedUSD > 0:
-		worst := after.TrueUSD() + after.Discounted(after.StrandedUSD) - before.TrueUSD()
-		return fmt.Sprintf("%s if the present type is committed (%s at list prices)",
-			WordChange(max(worst, 0)), signed(list))
-	case list != actual:
-		return fmt.Sprintf("%s (%s at list prices)", WordChange(actual), signed(list))
+		uncovered := after.TrueUSD() - before.TrueUSD()
+		return fmt.Sprintf("%s if nothing covers the present type, or %s if it is committed",
+			WordChange(uncovered), WordChange(max(uncovered+after.Discounted(after.StrandedUSD), 0)))
+	case list == actual:
+		return WordChange(list)
+	case list == 0:
+		return WordChange(actual) + " (no change at list prices)"
 	}
-	return WordChange(list)
-}
-
-func signed(amount resource.USD) string {
-	if amount > 0 {
-		return "+" + amount.String()
-	}
-	return amount.String()
+	return fmt.Sprintf("%s (%s at list prices)", WordChange(actual), strings.TrimSuffix(WordChange(list), " a month"))
 }
 
 // BilledType is the instance type or database class that the option pays for, or empty.
@@ -127,7 +140,7 @@ func (p *Plan) Reprice(q *commitment.Quote, list resource.USD) {
 	month := resource.HoursPerMonth * members
 	from := p.Before.BilledType()
 	reprice := func(o *Option) {
-		o.CoveredUSD, o.StrandedUSD = (q.Covered(o.BilledType()) * month).Cents(), 0
+		o.Relief = ReliefUnder(q, o.BilledType(), max(p.Members, 1), o.DiscountPct)
 		if q != nil && q.Unknown != "" && o.BilledType() != from {
 			o.StrandedUSD = (list * month).Cents()
 		}

@@ -11,7 +11,9 @@ import (
 
 // Pool is a region's running instances, or its databases, with the commitments that they share.
 type Pool struct {
-	Running      []Use
+	Running []Use
+	// Resting is stopped but likely to run again, as for the night, and so keeps its claim on commitments.
+	Resting      []Use
 	Reservations []Reservation
 	Plans        []SavingsPlan
 	// Protected are the families whose usage others' commitments are taken to cover whole.

@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// horizon is how long a commitment has to last for a change to count on it.
-	horizon = 7 * resource.Day
+	// A commitment has to last a week for a change to count on it at all.
+	week = 7 * resource.Day
 	// mostEnds bounds the search for the end of a commitment that alters a change's price.
 	mostEnds = 12
 	// centAMonth is the least hourly difference that shows.
@@ -39,28 +39,37 @@ func (m Move) Uses() []Use {
 type Outlook struct {
 	pool Pool
 	now  time.Time
-	// bills begin with the present one.
-	bills []*Bill
-	later map[time.Time]*Bill
+	// bills begin with the present ones: as it runs, and with what is resting, if anything is.
+	bills   []*Bill
+	present int
+	stages  []stage
+	later   map[time.Time]*Bill
 }
 
-// NewOutlook also weighs the pool once the planned uses have started or stopped, and once the commitments that are
-// about to end have ended.
+// NewOutlook also weighs the pool once what is resting runs again, once the planned uses have started or stopped, and
+// once the commitments that are about to end have ended.
 func NewOutlook(pool Pool, planned []Use, now time.Time) *Outlook {
 	o := &Outlook{pool: pool, now: now, later: map[time.Time]*Bill{}}
 	pools := []*Pool{&o.pool}
-	if len(planned) > 0 {
-		moved := pool
-		moved.Running = Tally(slices.Concat(pool.Running, planned))
-		pools = append(pools, &moved)
+	alsoWith := func(uses []Use) {
+		if len(uses) == 0 {
+			return
+		}
+		for _, p := range pools {
+			other := *p
+			other.Running = Tally(slices.Concat(p.Running, uses))
+			pools = append(pools, &other)
+		}
 	}
-	soon := now.Add(horizon)
-	endsSoon := slices.ContainsFunc(o.ends(nil), func(end time.Time) bool { return ended(end, soon) })
+	alsoWith(pool.Resting)
+	o.present = len(pools)
+	alsoWith(planned)
 	for _, p := range pools {
 		o.bills = append(o.bills, p.At(now))
-		if endsSoon {
-			o.bills = append(o.bills, p.At(soon))
-		}
+	}
+	o.stages = o.stagesAhead(pools)
+	if len(o.stages) > 0 && o.stages[0].week == 0 {
+		o.bills = append(o.bills, o.stages[0].bills...)
 	}
 	return o
 }
@@ -95,6 +104,7 @@ type Quote struct {
 	// count is the number of instances that a price is the average of.
 	count   float64
 	covered map[resource.TypeName]resource.USD
+	rises   map[resource.TypeName]Rise
 }
 
 // UnknownQuote is for uses whose cover is not known, for a reason.
@@ -102,7 +112,8 @@ func UnknownQuote(because string, from ...Use) *Quote { return &Quote{Unknown: b
 
 // Quote prices uses of one type, which make up count instances. Counted says whether the pool already has them.
 func (o *Outlook) Quote(count int, counted bool, from ...Use) *Quote {
-	q := &Quote{outlook: o, from: from, count: float64(count), covered: map[resource.TypeName]resource.USD{}}
+	q := &Quote{outlook: o, from: from, count: float64(count)}
+	q.covered, q.rises = map[resource.TypeName]resource.USD{}, map[resource.TypeName]Rise{}
 	for _, use := range from {
 		if counted {
 			use.Count -= o.bills[0].running(use.Usage)
@@ -114,14 +125,15 @@ func (o *Outlook) Quote(count int, counted bool, from ...Use) *Quote {
 	return q
 }
 
-// Present is the quote at today's bill alone, whatever is planned or about to end.
+// Present is the quote at today's bill alone, whatever is planned. What is about to end counts as a Rise.
 func (q *Quote) Present() *Quote {
 	if q == nil || q.outlook == nil {
 		return q
 	}
 	outlook, present := *q.outlook, *q
-	outlook.bills = outlook.bills[:1]
+	outlook.bills = outlook.bills[:outlook.present]
 	present.outlook, present.covered = &outlook, map[resource.TypeName]resource.USD{}
+	present.rises = map[resource.TypeName]Rise{}
 	return &present
 }
 
@@ -172,9 +184,11 @@ func (q *Quote) price(name resource.TypeName) resource.USD {
 	return q.list(q.Type()) - q.Covered(q.Type()) + q.worst(name)
 }
 
-func (q *Quote) worst(to resource.TypeName) resource.USD {
-	worst := q.change(q.outlook.bills[0], to)
-	for _, b := range q.outlook.bills[1:] {
+func (q *Quote) worst(to resource.TypeName) resource.USD { return q.worstOf(q.outlook.bills, to) }
+
+func (q *Quote) worstOf(bills []*Bill, to resource.TypeName) resource.USD {
+	worst := q.change(bills[0], to)
+	for _, b := range bills[1:] {
 		worst = max(worst, q.change(b, to))
 	}
 	return worst / resource.USD(q.count)

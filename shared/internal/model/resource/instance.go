@@ -72,6 +72,7 @@ type Instance struct {
 	State       RunState
 	StateReason string // a code such as Client.InternalError
 	StartedAt   time.Time
+	StoppedAt   time.Time // zero if EC2 does not say
 	Zone        string
 	Tags        Tags
 	Platform    Platform

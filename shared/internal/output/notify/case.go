@@ -38,13 +38,16 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	if planMatters && !strings.Contains(reason, c.Plan.Summary) {
 		add("Plan: ", quoted(c, c.Plan.Summary))
 	}
-	add(costLabel, costOf(c))
+	cost := costOf(c)
+	add(costLabel, cost)
 	add("Downtime: ", c.Downtime())
 	if c.State == casefile.AwaitingApproval {
 		add("Even if approved, not before: ", Earliest(c, c.EnteredAt()))
 	}
 	for _, note := range c.Plan.Notes {
-		add("Note: ", note)
+		if !strings.Contains(cost, note) {
+			add("Note: ", note)
+		}
 	}
 	if nextBestFollows(c) {
 		add("Next: ", "within minutes burstguard looks for the next best fix that fits the budget. It makes that "+
@@ -53,7 +56,8 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	}
 	lines = slices.Concat(lines, editLines(c), commandLines(c))
 
-	routine := (wanted == casefile.WantNothing || wanted == wantPatience) && !cannotWait(c)
+	routine := slices.Contains([]casefile.Wanted{casefile.WantNothing, wantPatience, wantCommitments}, wanted) &&
+		!cannotWait(c)
 	return AsRequest(c, casefile.Notice{
 		Resource: c.Resource, Case: c.ID, Subject: oneLine(subjectOf(c, wanted)), Text: joinLines(lines),
 		Routine: routine, Minor: routine && isMinor(c),

@@ -9,6 +9,9 @@ import (
 	"github.com/burstguard/burstguard/shared/settings"
 )
 
+// wantCommitments is asked where a saving waits until cover is known.
+const wantCommitments casefile.Wanted = "make your commitments known"
+
 // wantedOf is what a case's present state asks of a person.
 func wantedOf(c *casefile.Case) casefile.Wanted {
 	switch {
@@ -60,6 +63,8 @@ func wantedWithoutFix(c *casefile.Case) casefile.Wanted {
 		return "unblock the fix"
 	case binds || c.Limit == settings.Quota || c.Action == settings.PreWarm:
 		return "act on the advice"
+	case c.ForMoneyAlone() && c.Plan.Cover != nil && c.Plan.Cover.Unknown != "":
+		return wantCommitments
 	}
 	return casefile.WantNothing
 }

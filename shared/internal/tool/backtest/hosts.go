@@ -29,7 +29,7 @@ func Read(paths []string, options series.Options, gaps Gaps) (hosts []HostDemand
 		}
 		if i == 0 {
 			hosts = inFile
-		} else if err := addFile(hosts, inFile); err != nil {
+		} else if err := addFile(hosts, inFile, options.Host); err != nil {
 			err = fmt.Errorf("it cannot be added to %s: %w", paths[0], err)
 			return nil, warnings, &series.Error{File: path, Err: err}
 		}
@@ -72,8 +72,14 @@ func indexOfHost(hosts []HostDemand, name string) int {
 	return slices.IndexFunc(hosts, func(h HostDemand) bool { return h.Host == name })
 }
 
-// addFile pairs hosts by name. Two files of one series each are taken to be of one host, whatever they call it.
-func addFile(hosts, more []HostDemand) error {
+// addFile pairs hosts by name. Two files of one series each are taken to be of one host, whatever they call it,
+// unless only one of them is of the host that was asked for.
+func addFile(hosts, more []HostDemand, asked string) error {
+	isAsked := func(h HostDemand) bool { return asked != "" && series.IsHost(h.Host, asked) }
+	named := hosts[0].Host != "" && more[0].Host != ""
+	if named && isAsked(hosts[0]) != isAsked(more[0]) {
+		return fmt.Errorf("only one of them has the host %.60q; export it in both", asked)
+	}
 	if len(hosts) != len(more) {
 		return fmt.Errorf("it has %d hosts, and that has %d; export the same hosts in both", len(more), len(hosts))
 	}

@@ -8,7 +8,9 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/decide/plan"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typetable"
+	"github.com/burstguard/burstguard/shared/internal/model/commitment"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/settings"
 )
 
 // builtInRegion is the one whose prices are built in.
@@ -121,4 +123,26 @@ func (b *backtest) priceNotes(r *Result) []string {
 		notes = append(notes, fmt.Sprintf("%s has more vCPUs, which your own licence has to allow", to.Name))
 	}
 	return append(notes, b.StandIns()...)
+}
+
+// UnappliedCommitments warn of the settings' commitments. What they cover depends on all that runs in the account, of
+// which a backtest knows nothing.
+func (in Input) UnappliedCommitments() []string {
+	if in.Settings == nil {
+		return nil
+	}
+	declared, family := in.Settings.Commitments, commitment.FamilyOf(in.Type.Name)
+	if declared.NoneShared = false; !declared.TellOfOthers() && declared.DiscountPct == 0 {
+		return nil
+	}
+	warnings := []string{"the settings' commitments and discount are not applied, so every price is On-Demand; " +
+		"burstguard scan applies them"}
+	reserved := func(r settings.Reservation) bool { return commitment.FamilyOf(resource.TypeName(r.Type)) == family }
+	planned := func(p settings.SavingsPlan) bool { return p.Family == family && family != "" }
+	if slices.Contains(declared.ProtectedFamilies, family) || slices.ContainsFunc(declared.Reservations, reserved) ||
+		slices.ContainsFunc(declared.SavingsPlans, planned) {
+		warnings = append(warnings, fmt.Sprintf("the settings say that %s is committed, "+
+			"so leaving it may save nothing, and add the whole price of the new type", family))
+	}
+	return warnings
 }

@@ -31,7 +31,9 @@ func (t Triage) reviewSavings(ctx context.Context, in observe.Examined, muted []
 	if slices.ContainsFunc(in.Resources(), func(id resource.ID) bool { return len(in.Record(id).Open) > 0 }) {
 		again = resource.Day
 	}
+	coverDue, coverErr := t.followCommitment(ctx, &in, in.Record(in.Subject))
 	reductions, err := t.Reductions(ctx, in, ids...)
+	err = errors.Join(coverErr, err)
 	for i, r := range reductions {
 		again = diagnose.Sooner(again, r.Again)
 		if r.Ready {
@@ -39,16 +41,18 @@ func (t Triage) reviewSavings(ctx context.Context, in observe.Examined, muted []
 		}
 	}
 	if in.Instance != nil && in.Instance.Group() != "" && !slices.Contains(muted, in.Subject) {
-		err = errors.Join(err, t.stepDownGroup(ctx, in))
+		groupDue, groupErr := t.stepDownGroup(ctx, in)
+		coverDue, err = diagnose.Sooner(coverDue, groupDue), errors.Join(err, groupErr)
 	}
 	if err != nil {
 		return err
 	}
+	again = diagnose.Sooner(again, coverDue)
 	return t.Ledger.Update(ctx, func(tx *ledger.Tx) error {
 		watch, err := tx.Watch(in.Subject)
 		if err == nil {
 			watch.ReviewAt = in.Now.Add(again - time.Hour) // the daily look comes a little earlier each day
-			if slices.ContainsFunc(reductions, func(r plan.Reduction) bool { return r.Punctual }) {
+			if again == coverDue || slices.ContainsFunc(reductions, func(r plan.Reduction) bool { return r.Punctual }) {
 				watch.LookBy(in.Now.Add(again))
 			}
 		}
@@ -66,35 +70,41 @@ func reductionCase(in observe.Examined, id resource.ID, r plan.Reduction, origin
 }
 
 // stepDownGroup gives back a change to a group's type or credit mode. One member of those that have it speaks for all.
-func (t Triage) stepDownGroup(ctx context.Context, in observe.Examined) error {
+// It returns when a commitment that the group leans on next needs a review, or zero.
+func (t Triage) stepDownGroup(ctx context.Context, in observe.Examined) (time.Duration, error) {
 	record, err := t.Ledger.Record(ctx, in.Instance.Group())
 	if err != nil || len(record.Changes) == 0 || slices.ContainsFunc(in.Diagnosis, diagnose.Reading.Actionable) {
-		return err
+		return 0, err
 	}
 	group, err := t.ASG.Group(ctx, record.Resource)
 	if err != nil {
-		return unlessGone(err)
+		return 0, unlessGone(err)
 	}
 	original, fixedAt, raised := record.Raised(group.Config(""))
 	first := slices.IndexFunc(group.Members, func(m resource.Member) bool { return m.Type == group.Template.Type })
-	due := t.Now().Sub(fixedAt) >= time.Duration(t.Settings.StepDownAfter)
-	speaksForGroup := first >= 0 && group.Members[first].ID == in.Subject
-	if !raised || !due || !speaksForGroup || t.Settings.TermsFor(group.Tags).Withholds(settings.StepDown) {
-		return nil
+	_, leans := record.Leans(group.Template.Type)
+	lowers := raised && !t.Settings.TermsFor(group.Tags).Withholds(settings.StepDown)
+	due := lowers && t.Now().Sub(fixedAt) >= time.Duration(t.Settings.StepDownAfter)
+	if speaksForGroup := first >= 0 && group.Members[first].ID == in.Subject; !speaksForGroup || (!due && !leans) {
+		return 0, nil
 	}
 	if err := errors.Join(in.LoadPricing(ctx), t.asGroup(ctx, &in, group, diagnose.LongSpan)); err != nil {
-		return err
+		return 0, err
+	}
+	coverDue, err := t.followCommitment(ctx, &in, record)
+	if err != nil || !lowers {
+		return coverDue, err
 	}
 	r := plan.DownsizeMember(in.Input, original, fixedAt)
 	if !r.Ready {
-		return nil
+		return coverDue, nil
 	}
 	c, differs := t.groupCase(in, newCase(in, in.Subject, casefile.Finding{}, r.Plan, casefile.FromPatrol), group)
 	if !differs {
-		return nil
+		return coverDue, nil
 	}
 	c.Action, c.Limit = settings.StepDown, record.LastChangeInPlace().Limit
-	return t.open(ctx, c, group.Tags)
+	return coverDue, t.open(ctx, c, group.Tags)
 }
 
 func unlessGone(err error) error {

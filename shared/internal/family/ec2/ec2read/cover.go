@@ -67,14 +67,20 @@ func (r *Reader) prices(ctx context.Context, platform resource.Platform, of obse
 // metalUnits is the normalization factor of the size with as many vCPUs: an xlarge has 4 vCPUs and 8 units.
 func metalUnits(spec resource.InstanceType) float64 { return 2 * float64(spec.VCPUs) }
 
-func (r *Reader) billed(ctx context.Context, except []resource.ID) ([]commitment.Use, error) {
-	running, err := r.RunningInstances(ctx)
-	var uses []commitment.Use
-	for _, i := range running {
+// longestRest is a week's cycle and a day. An instance that has been stopped for longer has given up its commitment.
+const longestRest = 8 * resource.Day
+
+func (r *Reader) billed(ctx context.Context, except []resource.ID) (running, resting []commitment.Use, err error) {
+	all, err := r.RunningOrStopped(ctx)
+	for _, i := range all {
 		usage, covered := commitment.UsageOf(i)
-		if covered && !slices.Contains(except, i.ID) && !slices.Contains(except, i.Group()) {
-			uses = append(uses, commitment.Use{Usage: usage, Count: 1})
+		switch use := (commitment.Use{Usage: usage, Count: 1}); {
+		case !covered || slices.Contains(except, i.ID) || slices.Contains(except, i.Group()):
+		case i.State == resource.Running || i.State == resource.Pending:
+			running = append(running, use)
+		case i.StoppedAt.IsZero() || r.account.Now().Sub(i.StoppedAt) < longestRest:
+			resting = append(resting, use)
 		}
 	}
-	return uses, err
+	return running, resting, err
 }

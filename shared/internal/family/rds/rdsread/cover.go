@@ -29,13 +29,17 @@ func (r *Reader) Quote(ctx context.Context, d rds.Database, fleet *casefile.Flee
 	return r.account.Quote(ctx, source, of)
 }
 
-func (r *Reader) billed(ctx context.Context, except []resource.ID) ([]commitment.Use, error) {
+// billed takes every stopped database as resting, since RDS starts it again after a week.
+func (r *Reader) billed(ctx context.Context, except []resource.ID) (running, resting []commitment.Use, err error) {
 	all, err := r.Databases(ctx)
-	var uses []commitment.Use
 	for _, d := range all {
-		if d.State != rds.Stopped && !slices.Contains(except, d.ID) {
-			uses = append(uses, d.Billed())
+		switch {
+		case slices.Contains(except, d.ID):
+		case d.State == rds.Stopped:
+			resting = append(resting, d.Billed())
+		default:
+			running = append(running, d.Billed())
 		}
 	}
-	return uses, err
+	return running, resting, err
 }
