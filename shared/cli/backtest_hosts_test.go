@@ -126,3 +126,30 @@ func TestBacktestPrices(t *testing.T) {
 		o.run(exitBadInput, "backtest "+m5+" "+flags, cause)
 	}
 }
+
+func TestBacktestOfOneHostIgnoresTheOthers(t *testing.T) {
+	o := newOperator(t, "duration: 1h", 0)
+	reads := hourlySeries(t, "web reads,batch reads,cache reads", "100,5,", "100,,", "100,5,")
+	writes := hourlySeries(t, "web writes,db writes,mail writes", "50,1,1", "50,1,1", "50,1,1")
+	flags := "--volume-type gp3 --volume-size 50 --iops " + reads + " --iops " + writes
+	for _, warning := range o.backtest(flags + " --host web").Warnings {
+		if !strings.Contains(warning, "several hosts") {
+			t.Errorf("it warns of another host: %s", warning)
+		}
+	}
+	o.run(exitBadInput, "backtest "+flags+" --host batch", `only one of them has the host "batch"`)
+}
+
+func TestCommitmentsInTheSettingsAreNotPassedOverInSilence(t *testing.T) {
+	o := newOperator(t, "duration: 1h", 0)
+	path := filepath.Join(t.TempDir(), "settings.yaml")
+	text := "commitments: {discount_pct: 12, reservations: [{type: c5.xlarge, count: 2, until: 2024-02-01}]}"
+	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	r := o.backtest("--type c5.large --settings " + path + " --cpu " + hourlySeries(t, "cpu", "40", "40"))
+	if got := strings.Join(r.Warnings, "\n"); !strings.Contains(got, "are not applied") || !strings.Contains(got, "c5 is committed") {
+		t.Errorf("the warnings are %q", got)
+	}
+	o.run(exitOK, "validate "+path, "with 1 warning", "1 declared reservation; a discount of 12%")
+}

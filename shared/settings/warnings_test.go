@@ -163,3 +163,20 @@ func TestOversizedSettingsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestSlipsInCommitmentsAreWarnedOf(t *testing.T) {
+	for text, want := range map[string]string{
+		"protected_families: [db.r6gg]":                                                   `protected_families[0]: "db.r6gg" is no family`,
+		"reservations: [{type: c5.xlrage, count: 1}]":                                     "(c5.xlarge is)",
+		"reservations: [{type: c5.large, count: 1, zone: euw1-az3}]":                      "reservations[0].zone: ",
+		"savings_plans: [{kind: compute, hourly_usd: 1, discount_pct: 0.3}]":              "write 30",
+		"savings_plans: [{kind: instance, family: c55, hourly_usd: 1, discount_pct: 30}]": "savings_plans[0].family: ",
+		"discount_pct: 0.15":                          "write 15",
+		"none_shared: true, protected_families: [c5]": "none_shared: ",
+		"discount_pct: 15, protected_families: [c5, db.x2g], reservations: [{type: c5.large, count: 1, zone: us-west-2-lax-1a}]": "",
+	} {
+		if got := warningsOf(t, "commitments: {"+text+"}"); !strings.Contains(got, want) || (want == "" && got != "") {
+			t.Errorf("%s: got %q, want %q", text, got, want)
+		}
+	}
+}

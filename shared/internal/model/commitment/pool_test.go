@@ -172,3 +172,32 @@ func BenchmarkAThousandCandidatesInALargePool(b *testing.B) {
 		}
 	}
 }
+
+func TestAnEndRaisesTheWeighedPrice(t *testing.T) {
+	one, large := linux("m5.large", 1), linux("m6a.2xlarge", 1)
+	const whole = 4 * 0.0864
+	for days, want := range map[time.Duration]Rise{
+		3:   {}, // it is not counted on at all
+		10:  {whole, whole},
+		45:  {whole, whole * 8 / 13},
+		90:  {whole, whole * 2 / 13},
+		100: {},
+	} {
+		pool := Pool{Running: []Use{one}, Reservations: zonal(large), List: list}
+		pool.Reservations[0].End = now.Add(days * resource.Day)
+		q := NewOutlook(pool, nil, now).Quote(1, true, one)
+		near(t, fmt.Sprintf("the most with %d days left", days), q.Rise(large.Type).Most, want.Most)
+		near(t, fmt.Sprintf("the mean with %d days left", days), q.Rise(large.Type).Mean, want.Mean)
+		near(t, "the rise of another type", q.Rise("m6a.large").Most, 0)
+	}
+}
+
+func TestWhatIsRestingKeepsItsClaim(t *testing.T) {
+	one, resting := linux("m5.large", 1), linux("m6a.xlarge", 1)
+	for reserved, want := range map[float64]resource.USD{1: 0.1728 - 0.096, 2: -0.096} {
+		pool := Pool{Running: []Use{one}, Resting: []Use{resting}, Reservations: zonal(linux(resting.Type, reserved)), List: list}
+		q := NewOutlook(pool, nil, now).Quote(1, true, one)
+		near(t, "the planned change", trueChange(q, resting.Type), want)
+		near(t, "the reported change", trueChange(q.Present(), resting.Type), want)
+	}
+}

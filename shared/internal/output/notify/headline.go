@@ -66,6 +66,8 @@ func trouble(c *casefile.Case) string {
 		return ""
 	case c.Origin == casefile.FromBudget:
 		return "over budget"
+	case c.Action.Lowers() && c.Plan.After.MonthlyUSD > c.Plan.Before.MonthlyUSD && c.Plan.After.CoveredUSD > 0:
+		return "overpaying" // it moves up, onto a commitment
 	case c.Action.Lowers():
 		return "oversized"
 	case c.Action == settings.Delete:

@@ -114,7 +114,7 @@ func TestAPlanShowsBothPricesAndTheEnd(t *testing.T) {
 	c := o.Casefiles[0]
 	want(t, "the list price's change", (c.Plan.After.MonthlyUSD - c.Plan.Before.MonthlyUSD).Cents(), -7.01)
 	want(t, "what the budget holds", c.Plan.AddedUSD().Cents(), 63.07)
-	wantText(t, c.Plan.Summary, "adding $63.07", "-$7.01")
+	wantText(t, c.Plan.Summary, "adding $63.07 a month (saving $7.01 at list prices)")
 	wantText(t, o.WantNotice("2026-04-01").Text, "(list $70.08)")
 
 	from := c.Plan.Cover.EndsAt.Add(-365 * time.Hour)
