@@ -77,6 +77,7 @@ func NewWorld(s *scenario.Scenario, options Options) (*World, error) {
 			return nil, err
 		}
 	}
+	s = s.Enrolled()
 	if options.NewHandler == nil {
 		options.NewHandler = NewHandler
 	}
