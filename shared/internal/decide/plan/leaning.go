@@ -51,12 +51,16 @@ func (in Input) afterCommitment(id resource.ID, record *casefile.Record) (Reduct
 	if !found {
 		return Reduction{}, false
 	}
-	p.Summary = fmt.Sprintf("%s; the commitment that paid for %s has ended, or others now use it", p.Summary, present)
+	p.Summary += "; " + whyCoverGone(present)
 	purpose := settings.StepDown
 	if change.Action == settings.RightSize {
 		purpose = settings.RightSize
 	}
 	return Reduction{purpose, Result{Plan: p, Ready: true, Again: resource.Day}}, true
+}
+
+func whyCoverGone(name resource.TypeName) string {
+	return fmt.Sprintf("the commitment that paid for %s has ended, or others now use it", name)
 }
 
 // dropBorrowedSize keeps a size that was taken only to use a commitment from being a floor. What counts is the size

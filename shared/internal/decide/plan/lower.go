@@ -123,7 +123,9 @@ func DownsizeMember(in Input, original resource.Config, fixedAt time.Time) Reduc
 	in.Instance = &alone
 	record, _ := in.typeRecord()
 	r, coverGone := in.afterCommitment(alone.ID, record)
-	if !coverGone {
+	if coverGone {
+		r.Plan.Notes = append(r.Plan.Notes, whyCoverGone(alone.Type)+"; members pay for it until they are replaced")
+	} else {
 		r = in.stepDown(alone.ID, original, fixedAt)
 	}
 	r.Plan.Disclose(in.Prices.Cover)

@@ -34,7 +34,7 @@ func WithholdIfUnknown(result *Result) {
 		return
 	}
 	p.Action, p.Fallbacks, p.Others = casefile.Advise, nil, slices.Concat(p.Fallbacks, p.Others)
-	p.Summary = p.Summary + "; no stop is made for money alone while it is not known what commitments cover"
+	p.Summary += "; no stop is made for money alone while it is not known what commitments cover"
 	result.Again = resource.Day
 }
 

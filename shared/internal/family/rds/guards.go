@@ -203,12 +203,16 @@ func changesLeft(f facts) casefile.Verdict {
 		"its storage has been changed %d times in 24 hours, and RDS allows %d%s", len(made), ChangesPerDay, kept)
 }
 
-// validClass lets only an undo lower memory, since that returns to what the owner chose.
+// validClass lets only an undo lower memory, since that returns to what the owner chose, and a reduction that gives
+// back what was taken to use a reservation.
 func validClass(f facts) casefile.Verdict {
 	if f.Undoing() {
 		return guard.Pass
 	}
 	terms := ClassTerms{Floor: f.Terms().Floor, Permits: f.Settings.InstanceTypes.Permits}
+	if f.Case.Action.Lowers() {
+		terms.KeptMemory = f.DB.keptMemory(f.Record, terms.Floor)
+	}
 	for _, target := range f.Case.Plan.Targets() {
 		class := target.Config.Database.Class
 		if why := f.DB.barred(TypeOf(f.DB.Market.Types, class), terms); why != "" {

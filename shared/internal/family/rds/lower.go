@@ -61,7 +61,7 @@ func (d Database) cheaperClass(in plan.Input, demand Demand) (casefile.Plan, boo
 	}
 	before := d.Option(d.Spec, demand)
 	terms := d.classTerms(in)
-	terms.KeptMemory = d.keptMemory(in)
+	terms.KeptMemory = d.keptMemory(in.Record(d.ID), terms.Floor)
 	holding, _ := d.ClassOptions(demand, terms)
 	source := TypeOf(d.Market.Types, d.SourceSpec.Class)
 	holding = slices.DeleteFunc(holding, func(o casefile.Option) bool {
@@ -77,13 +77,12 @@ func (d Database) cheaperClass(in plan.Input, demand Demand) (casefile.Plan, boo
 }
 
 // keptMemory is the class's memory, less what was taken only to use a reservation and no policy's floor asks for.
-func (d Database) keptMemory(in plan.Input) resource.MiB {
-	change, leans := in.Record(d.ID).Leans(resource.TypeName(d.Spec.Class))
+func (d Database) keptMemory(record *casefile.Record, floor settings.Floor) resource.MiB {
+	change, leans := record.Leans(resource.TypeName(d.Spec.Class))
 	if !leans || change.Leaning.Needs.Memory == 0 {
 		return d.Type.Memory
 	}
-	floor := resource.MiB(in.Settings.TermsFor(d.TagSet).Floor.MemoryGiB * 1024)
-	return min(d.Type.Memory, max(change.Leaning.Needs.Memory, floor))
+	return min(d.Type.Memory, max(change.Leaning.Needs.Memory, resource.MiB(floor.MemoryGiB*1024)))
 }
 
 // Cover implements plan.Quoted.

@@ -234,7 +234,7 @@ func (d Database) classChange(in plan.Input, demand Demand, terms ClassTerms) ca
 	// A plan that has waited for its window keeps its target for as long as that holds.
 	chosen := max(slices.IndexFunc(holding, func(o casefile.Option) bool { return o.Config == in.PreviousTarget }), 0)
 	p := d.resize(before, holding[chosen])
-	p.Needs.Memory = max(terms.Memory, d.keptMemory(in))
+	p.Needs.Memory = max(terms.Memory, d.keptMemory(in.Record(d.ID), terms.Floor))
 	for _, other := range slices.Delete(holding, chosen, chosen+1) {
 		standsIn := in.Fits == nil && other.TrueWorstUSD() <= p.After.TrueWorstUSD()*fallbackShare &&
 			(other.TrueUSD() < before.TrueUSD() || p.After.TrueUSD() >= before.TrueUSD())

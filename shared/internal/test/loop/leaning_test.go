@@ -62,7 +62,7 @@ func TestAGroupIsPlannedAgainWhenItsReservationEnds(t *testing.T) {
 history: 2d
 region_types: [c5.large, c5.xlarge, m5.xlarge]
 settings: {mode: auto, windows: [always], actions: {refresh-group: auto}, `+launchRights+`}
-groups: [{name: web, tags: $AUTO, template_tags: $AUTO}]
+groups: [{name: web, tags: $AUTO, template_tags: $AUTO, follows: pinned}]
 instances:
   - {id: $I1, type: c5.large, group: web, tags: $AUTO, load: {cpu_pct: 150}}
   - {id: $I2, type: c5.large, group: web, tags: $AUTO, load: {cpu_pct: 150}}
