@@ -73,7 +73,8 @@ func (s *Commitments) slips() []slip {
 		path := item("commitments.reservations", i)
 		check(path+".type", r.Type, "type", typenames.All())
 		if r.Zone != "" && !zoneName().MatchString(r.Zone) {
-			slips = append(slips, slip{path + ".zone", fmt.Sprintf("%.80q is no zone's name, as us-east-1a is", r.Zone)})
+			problem := fmt.Sprintf("%.80q is no zone's name, as us-east-1a is", r.Zone)
+			slips = append(slips, slip{path + ".zone", problem})
 		}
 	}
 	for i, plan := range s.SavingsPlans {

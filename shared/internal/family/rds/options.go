@@ -157,8 +157,8 @@ func (d Database) ClassOptions(demand Demand, terms ClassTerms) (holding, lost [
 	}
 	// Of two at one price the newer comes first, and its name sorts later.
 	byPrice := func(a, b casefile.Option) int {
-		return cmp.Or(cmp.Compare(a.WeighedUSD().Cents(), b.WeighedUSD().Cents()), cmp.Compare(a.MonthlyUSD, b.MonthlyUSD),
-			cmp.Compare(b.Config.Database.Class, a.Config.Database.Class))
+		return cmp.Or(cmp.Compare(a.WeighedUSD().Cents(), b.WeighedUSD().Cents()),
+			cmp.Compare(a.MonthlyUSD, b.MonthlyUSD), cmp.Compare(b.Config.Database.Class, a.Config.Database.Class))
 	}
 	slices.SortFunc(holding, byPrice)
 	slices.SortFunc(lost, byPrice)
