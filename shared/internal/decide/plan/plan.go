@@ -48,6 +48,9 @@ type Input struct {
 	Fits Fits
 	// Memo, if there is one, shares work between the plans of one look.
 	Memo *Memo
+
+	// coverGone means that a change is planned again, since the commitment that it leaned on has stopped paying.
+	coverGone bool
 }
 
 // NeedsBudget reports whether a plan may be a resize that helps only if the budget also pays for raising volumes.
