@@ -9,9 +9,10 @@ import (
 
 	"github.com/burstguard/burstguard/shared/internal/input/typo"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog/typenames"
+	"github.com/burstguard/burstguard/shared/internal/model/lazy"
 )
 
-var zoneName = lazyRegexp(`^[a-z]{2,4}(-[a-z]+)+-\d+(-[a-z0-9-]+|[a-z])$`)
+var zoneName = lazy.Regexp(`^[a-z]{2,4}(-[a-z]+)+-\d+(-[a-z0-9-]+|[a-z])$`)
 
 func (w *warner) commitments(c *Commitments) {
 	for _, slip := range c.slips() {
