@@ -37,7 +37,8 @@ func TestExplainSaysWhetherTheApplicationSufferedWhenTheBucketEmptied(t *testing
 		"Shop Orders Sum higher Host=@id":     {casefile.TrendWorse, "from 15 to 5 (per second"},
 		"Shop Latency p99 lower":              {casefile.TrendWorse, "Shop Latency rose when $I1 met its cpu-credits limit: from 20 to 320"},
 		"Shop <b>Errors Maximum lower":        {casefile.TrendUnchanged, "did not rise"},
-		"Shop Orders Average higher":          {casefile.TrendUnknown, "Shop Orders is missing"},
+		"Shop Orders Average higher":          {casefile.TrendUnknown, "no datapoints without dimensions; add all that it has, such as InstanceId=@id"},
+		"Shop Orders higher Node=@id":         {casefile.TrendUnknown, "with exactly the dimensions Node=$I1; give all"},
 		"Shop Orders":                         {casefile.TrendUnknown, "the tag burstguard:metric is not understood"},
 	} {
 		t.Run(tag, func(t *testing.T) {

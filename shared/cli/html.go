@@ -76,8 +76,12 @@ func titled(id resource.ID, tags resource.Tags) string {
 }
 
 func priceFigure(plan casefile.Plan) html.Figure {
+	price := plan.After.Price() + " a month"
+	if plan.Assumes != "" {
+		price += fmt.Sprintf(" %s and at most %s", plan.Assumes, plan.After.TrueWorstUSD())
+	}
 	return html.Figure{
 		Value: plan.After.Config.String(),
-		Label: fmt.Sprintf("%s a month, against %s before", plan.After.Price(), plan.Before.Price()),
+		Label: fmt.Sprintf("%s, against %s before", price, plan.Before.Price()),
 	}
 }

@@ -132,13 +132,15 @@ func (a *app) runSelftest(ctx context.Context, conn *connection, f *selftestFlag
 type selftestCleanup struct {
 	Removed []resource.ID       `json:"removed"`
 	Left    []selftest.Leftover `json:"left"`
+	Spared  []selftest.Spared   `json:"spared"`
 }
 
 // cleanUpSelftest needs no stack, and does not mind what else the account holds.
 func (a *app) cleanUpSelftest(ctx context.Context, conn *connection, f *selftestFlags) error {
 	site := a.selftestSite(conn)
-	found, err := site.Leftovers(ctx)
+	found, spared, err := site.Leftovers(ctx)
 	done := selftestCleanup{Removed: []resource.ID{}, Left: []selftest.Leftover{}}
+	done.Spared = append([]selftest.Spared{}, spared...)
 	for _, l := range found {
 		done.Removed = append(done.Removed, l.ID)
 	}

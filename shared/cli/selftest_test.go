@@ -85,3 +85,19 @@ func TestSelftestCleanupFinishesWhatARunCouldNot(t *testing.T) {
 	}
 	o.run(0, selftestLine+" --cleanup", "Removed 0 resources, and left 0")
 }
+
+func TestSelftestCleanupNamesWhatItSpares(t *testing.T) {
+	o := newSandbox(t, `
+volumes:
+  - {id: $V1, type: gp2, size_gib: 5, tags: {"selftest:run": nightly-ci}}
+  - {id: $V2, type: gp2, size_gib: 5, tags: {"selftest:run": burstguard-selftest-abcd2345}}
+  - {id: vol-0a1b2c3d4e5f69999, type: gp2, size_gib: 5}
+file_systems: [{id: fs-0a1b2c3d4e5f60001, size_gib: 100, tags: {"selftest:run": ""}}]`)
+	o.run(0, selftestLine+" --cleanup --yes", "Removed 1 resource, and left 0",
+		"Spared 2 resources with the tag selftest:run", `fs-0a1b2c3d4e5f60001: the tag's value is ""`,
+		`$V1: the tag's value is "nightly-ci", and a self-test's begins with burstguard-selftest-`)
+	done := decoded[selftestCleanup](t, o.run(0, selftestLine+" --cleanup --json"))
+	if len(done.Spared) != 2 || len(done.Removed) != 0 {
+		t.Errorf("a second cleanup gave %+v", done)
+	}
+}

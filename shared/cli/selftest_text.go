@@ -44,4 +44,11 @@ func (c selftestCleanup) print(p *report.Printer) {
 	for _, l := range c.Left {
 		p.Say("%s: %s", l.ID, l.Reason)
 	}
+	if len(c.Spared) > 0 {
+		p.Heading("Spared %s with the tag %s that no self-test made",
+			report.Count(len(c.Spared), "resource"), selftest.TagRun)
+	}
+	for _, s := range c.Spared {
+		p.Say("%s: %s", s.ID, s.Reason)
+	}
 }

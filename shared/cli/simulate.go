@@ -116,6 +116,9 @@ func printSimulatedSummary(p *report.Printer, result *sim.Result, deployed bool)
 	p.Field("Throttled", "%s over all resources", report.Count(throttled, "minute"))
 	p.Field("Stops", "%d", stops)
 	p.Field("Cases", "%s", tally(states))
+	if suffering := filter(result.Casefiles, (*casefile.Case).ApplicationSuffers); len(suffering) > 0 {
+		p.Field("Application", "got worse or did not recover in %s", report.Count(len(suffering), "case"))
+	}
 	p.Field("Sent", "%s and %s",
 		report.Count(len(pages), "page"), report.Count(len(result.Notices)-len(pages), "other notice"))
 	if len(result.Failures)+len(result.DeadLetters) > 0 {
@@ -137,6 +140,9 @@ func printSimulatedCases(p *report.Printer, cases []*casefile.Case) {
 		}
 		p.Field("Plan", "%s", c.Plan.Summary)
 		p.Options(c.Plan)
+		if c.Application != nil {
+			p.Field("Application", "%s", c.Application.Summary)
+		}
 		p.History(c.History)
 	}
 }

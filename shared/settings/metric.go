@@ -2,6 +2,7 @@ package settings
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -10,7 +11,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/input/typo"
 )
 
-// TagMetric names the application's own metric, as NAMESPACE NAME STATISTIC higher|lower DIMENSION=VALUE….
+// TagMetric names the application's own metric, as NAMESPACE NAME [STATISTIC] higher|lower DIMENSION=VALUE….
 // Spaces part the words, since RDS and EFS allow no comma, brace or quote in a tag.
 const TagMetric = "burstguard:metric"
 
@@ -40,6 +41,8 @@ type Metric struct {
 	Better Direction `yaml:"better"`
 }
 
+const defaultStatistic = "Average"
+
 var metricStatistic = lazyRegexp(`^(Average|Sum|Minimum|Maximum|SampleCount|p(100|\d{1,2}(\.\d{1,10})?))$`)
 
 // MetricFor returns the metric that a resource's tag names, or else the last matching policy that has one. It is nil
@@ -48,7 +51,7 @@ func (s *Settings) MetricFor(tags map[string]string) (*Metric, error) {
 	if text, tagged := tags[TagMetric]; tagged {
 		metric, err := parseMetric(text)
 		if err != nil {
-			return nil, fmt.Errorf("the tag %s is not understood: %w", TagMetric, err)
+			return nil, fmt.Errorf("the tag %s is not understood: %w. Its form is %s", TagMetric, err, metricForm)
 		}
 		return metric, nil
 	}
@@ -60,19 +63,23 @@ func (s *Settings) MetricFor(tags map[string]string) (*Metric, error) {
 	for _, policy := range slices.Backward(s.Policies) {
 		if policy.Metric != nil && policy.selects(tags) {
 			metric := *policy.Metric
-			metric.Statistic = cmp.Or(metric.Statistic, "Average")
+			metric.Statistic = cmp.Or(metric.Statistic, defaultStatistic)
 			return &metric, nil
 		}
 	}
 	return nil, nil
 }
 
+const metricForm = `NAMESPACE NAME [STATISTIC] higher|lower [DIMENSION=VALUE ...], ` +
+	`as in "Shop Latency p99 lower InstanceId=` + IDPlaceholder + `"`
+
 func parseMetric(text string) (*Metric, error) {
-	const example = "Shop Latency p99 lower InstanceId=" + IDPlaceholder
 	words := strings.Fields(text)
+	if len(words) > 2 && slices.Contains([]Direction{Higher, Lower}, Direction(strings.ToLower(words[2]))) {
+		words = slices.Insert(words, 2, defaultStatistic)
+	}
 	if len(words) < 4 {
-		return nil, fmt.Errorf("write the namespace, name, statistic, higher or lower, and any dimensions, as in %q",
-			example)
+		return nil, errors.New("write the namespace, the name, and whether higher or lower is better")
 	}
 	m := &Metric{
 		Namespace: words[0], Name: words[1], Statistic: words[2], Better: Direction(words[3]),
@@ -84,7 +91,7 @@ func parseMetric(text string) (*Metric, error) {
 	for _, word := range words[4:] {
 		name, value, paired := strings.Cut(word, "=")
 		_, repeated := m.Dimensions[name]
-		c.require(paired, "dimensions", "%q is not NAME=VALUE, as in %q", word, example)
+		c.require(paired, "dimensions", "%q is not NAME=VALUE", word)
 		c.require(!repeated, "dimensions", "%q is given twice", name)
 		m.Dimensions[name] = value
 	}

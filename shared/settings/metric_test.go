@@ -33,6 +33,8 @@ func TestABadMetricIsExplained(t *testing.T) {
 		"":                               "write the namespace",
 		"Shop Orders Mean higher":        "not a statistic",
 		"Shop Orders p101 higher":        "not a statistic",
+		"Shop Orders p99":                "whether higher or lower is better",
+		"Shop Orders lowr A=1":           `"lowr" is not a statistic`,
 		"Shop Orders Sum up":             "better",
 		"Shop Orders Sum higher Host":    "NAME=VALUE",
 		"Shop Orders Sum higher Host=":   "missing or empty",
@@ -44,9 +46,21 @@ func TestABadMetricIsExplained(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), settings.TagMetric) {
 			t.Errorf("%q: got %v, want %q and the tag's name", value, err, want)
 		}
+		if err != nil && !strings.Contains(err.Error(), "NAMESPACE NAME [STATISTIC] higher|lower") {
+			t.Errorf("%q: %v lacks the tag's form", value, err)
+		}
 	}
 	_, err := settings.Parse("burstguard.yaml", []byte("policies: [{tags: {a: b}, metric: {namespace: Shop, name: Orders}}]"))
 	if err == nil || !strings.Contains(err.Error(), "policies[0].metric.better") {
 		t.Errorf("a policy with no direction: %v", err)
+	}
+}
+
+func TestTheMetricTagMayLeaveOutTheStatistic(t *testing.T) {
+	for value, dimensions := range map[string]int{"Shop Latency lower": 0, "Shop Latency lower InstanceId=@id": 1} {
+		m, err := settings.Default().MetricFor(map[string]string{settings.TagMetric: value})
+		if err != nil || m.Statistic != "Average" || m.Better != settings.Lower || len(m.Dimensions) != dimensions {
+			t.Errorf("%q: got %+v, %v", value, m, err)
+		}
 	}
 }

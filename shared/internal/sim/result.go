@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
@@ -46,6 +47,8 @@ type Result struct {
 	Steps int `json:"-"`
 	// Setups has each instance's and volume's, oldest first, if the options asked for them.
 	Setups map[resource.ID][]Setup `json:"-"`
+	// Applications has, with Setups, the metric of each resource that names one.
+	Applications map[resource.ID]*diagnose.Application `json:"-"`
 }
 
 // MarshalJSON implements json.Marshaler. It adds the list of each service that is plugged in.
@@ -87,6 +90,8 @@ type Case struct {
 	Follows casefile.ID   `json:"follows,omitempty"`
 	DryRun  bool          `json:"dry_run,omitempty"`
 	Tags    resource.Tags `json:"tags,omitempty"`
+
+	Application *casefile.Application `json:"application,omitempty"`
 }
 
 // Failure is an invocation that returned an error, or an execution that failed.
@@ -144,12 +149,16 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 		result.OwnUse = w.Meter.Used(w.Now(), w.deployed.Footprint().MemoryMiB)
 		result.OwnCost = result.OwnUse.Cost()
 	}
+	if w.options.Setups {
+		result.Applications = w.applications(result.Summary)
+	}
 	standing := casefile.Standing(records)
 	for _, c := range cases {
 		result.Cases = append(result.Cases, Case{
 			ID: c.ID, Resource: c.Resource, Limit: c.Limit, Action: c.Action, State: c.State, Reason: c.Reason,
 			Effect:  c.EffectAmong(standing),
 			Subject: c.Subject, Device: c.Device, Follows: c.Follows, DryRun: c.DryRun, Tags: c.Tags,
+			Application: c.Application,
 		})
 	}
 	return result, nil

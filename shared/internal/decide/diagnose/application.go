@@ -151,12 +151,16 @@ func (a *Application) unknown(why string) casefile.Application {
 	switch {
 	case a.Problem != "":
 		result.Summary = a.Problem
+	case a.Series.Covered() == 0 && len(a.Probe.Dimensions) == 0:
+		result.Summary = fmt.Sprintf("%s is missing: it has no datapoints without dimensions; add all that it has, "+
+			"such as InstanceId=%s, or check the spelling", a.Name(), settings.IDPlaceholder)
 	case a.Series.Covered() == 0:
 		var dimensions []string
 		for _, d := range a.Probe.Dimensions {
 			dimensions = append(dimensions, d.Name+"="+d.Value)
 		}
-		const missing = "%s is missing: it has no datapoints with exactly the dimensions [%s]; check the spelling"
+		const missing = "%s is missing: it has no datapoints with exactly the dimensions %s; " +
+			"give all that it has, and check the spelling"
 		result.Summary = fmt.Sprintf(missing, a.Name(), strings.Join(dimensions, " "))
 	default:
 		result.Summary = a.Name() + " cannot tell: " + why

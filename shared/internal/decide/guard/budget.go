@@ -111,6 +111,9 @@ func (f *Facts) costRefusal(listBudgets func() []casefile.Budget) func() casefil
 func (f Facts) reserveIn(share resource.USD) string {
 	price := (f.Case.Plan.After.TrueUSD() - f.Case.Plan.Before.TrueUSD()).Cents()
 	if share > price && (f.Case.GivesFirstAid() || f.Case.LaunchesUnlimited()) {
+		if f.Case.Plan.After.BudgetOffsetUSD > 0 {
+			return " (with a reserve for a burst that does not end, and for a day at full CPU)"
+		}
 		return " (with a reserve for a day at full CPU)"
 	}
 	return ""

@@ -29,7 +29,8 @@ func (in Input) forCredits(r diagnose.Reading) Result {
 	if r.Pressed {
 		s.pricing = bucket.Load{{Duration: resource.Day, Rate: r.Wanted}}
 	}
-	p := in.unlimited(s, in.leastSurplus(seen))
+	p := in.unlimited(s, r, in.leastSurplus(seen))
+	s.pricing, _ = in.likelyLoad(r)
 	if in.isBatch(r.Resource) {
 		batch, instead := in.job(r, p.Before, settings.Unlimited)
 		if instead != nil {
@@ -45,15 +46,29 @@ func (in Input) forCredits(r diagnose.Reading) Result {
 	return Result{Plan: p, Ready: true}
 }
 
-// unlimited plans the switch, at no less than leastSurplus a month.
-func (in Input) unlimited(s search, leastSurplus resource.USD) casefile.Plan {
+// unlimited plans the switch, at no less than leastSurplus a month. Its price is that of the likely load, while the
+// budget counts it under the search's.
+func (in Input) unlimited(s search, credits diagnose.Reading, leastSurplus resource.USD) casefile.Plan {
 	after := in.Instance.Config()
 	after.CreditMode = resource.Unlimited
-	p := casefile.Plan{Action: settings.Unlimited, Before: s.option(in.Instance.Config()), After: s.option(after)}
-	p.After.MonthlyUSD = min(max(p.After.MonthlyUSD, (p.Before.MonthlyUSD+leastSurplus).Cents()), p.After.WorstCaseUSD)
-	p.Summary = fmt.Sprintf("switch to unlimited credits with no downtime, %s while this load lasts and at most %s",
-		priceChange(p.Before, p.After), p.AddedUSD())
+	p := casefile.Plan{Action: settings.Unlimited, Before: s.option(in.Instance.Config())}
+	price := func() casefile.Option {
+		o := s.option(after)
+		o.MonthlyUSD = min(max(o.MonthlyUSD, (p.Before.MonthlyUSD+leastSurplus).Cents()), o.WorstCaseUSD)
+		return o
+	}
+	budgeted := price()
+	s.pricing, p.Assumes = in.likelyLoad(credits)
+	p.After = price()
+	p.After.BudgetOffsetUSD = (budgeted.MonthlyUSD - p.After.MonthlyUSD).Cents()
+	p.Summary = "switch to unlimited credits with no downtime, " + p.PriceChange()
 	return p
+}
+
+// unlimitedAsAsked plans the switch where no finding calls for it.
+func (in Input) unlimitedAsAsked() casefile.Plan {
+	credits, _ := in.Diagnosis.Of(in.Instance.ID, settings.CPUCredits)
+	return in.unlimited(in.search(in.demand(diagnose.Reading{})), credits, 0)
 }
 
 // alternative is a candidate beside what the instance has been paying.

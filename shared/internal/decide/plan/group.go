@@ -27,6 +27,7 @@ func ForGroup(in Input, id resource.ID, member casefile.Plan, group resource.Gro
 	p := casefile.Plan{
 		Action: casefile.Advise, Before: member.Before.Times(size), After: member.After.Times(size),
 		Notes: slices.Clone(member.Notes), Members: int(size), NextBest: member.NextBest, Cover: member.Cover,
+		Assumes: member.Assumes,
 	}
 	if p.Retypes() {
 		p.Disclose(in.Prices.Cover)
@@ -41,7 +42,7 @@ func ForGroup(in Input, id resource.ID, member casefile.Plan, group resource.Gro
 	}
 	if byHand := manualRoute(in, group, volume, member.After.Config); byHand != "" {
 		p.Summary = fmt.Sprintf("members should become %s, %s; %s",
-			member.After.Config, priceChange(p.Before, p.After), byHand)
+			member.After.Config, p.PriceChange(), byHand)
 		return p, true
 	}
 	before := group.Config(volume.Device)
@@ -67,7 +68,7 @@ func ForGroup(in Input, id resource.ID, member casefile.Plan, group resource.Gro
 		return p, true
 	}
 	p.Action, p.Before.Config, p.After.Config = settings.UpdateTemplate, before, after
-	p.Summary = fmt.Sprintf("launch new members as %s, %s", after, priceChange(p.Before, p.After))
+	p.Summary = fmt.Sprintf("launch new members as %s, %s", after, p.PriceChange())
 	return p, true
 }
 

@@ -19,7 +19,7 @@ func Order(in Input, id resource.ID, action settings.Action, target resource.Con
 	case action == settings.ModifyVolume && isVolume:
 		p = in.orderVolume(volume, target.Volume)
 	case action == settings.Unlimited && in.Instance != nil && in.Type.Burstable:
-		p = in.unlimited(in.search(in.demand(diagnose.Reading{})), 0)
+		p = in.unlimitedAsAsked()
 	case action == settings.Unlimited && in.Instance != nil:
 		return p, fmt.Errorf("%s is not a burstable type, so it has no credit mode", in.Instance.Type)
 	case action == settings.Resize && in.Instance != nil && target.Type != "":

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/catalog"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -38,7 +37,7 @@ func PreWarm(in Input, event settings.Event) (casefile.Plan, error) {
 	case in.Instance.CreditMode == resource.Unlimited:
 		return p, fmt.Errorf("it is already %s", in.Instance.Config())
 	default:
-		p = in.unlimited(in.search(in.demand(diagnose.Reading{})), 0)
+		p = in.unlimitedAsAsked()
 		p.Summary = fmt.Sprintf("switch to unlimited credits with no downtime, adding at most %s a month", p.AddedUSD())
 	}
 	return in.forEvent(p, event), nil

@@ -183,7 +183,7 @@ func (c *Case) LaunchesUnlimited() bool {
 func (r *Record) ChangeUSD(c *Case) resource.USD {
 	p := c.Plan
 	if c.LaunchesUnlimited() && p.Members > 0 {
-		return r.NeedsUSD(max(p.AddedUSD()/resource.USD(p.Members), p.After.TrueUSD()-p.Before.TrueUSD()))
+		return r.NeedsUSD(max(p.AddedUSD()/resource.USD(p.Members), p.BudgetedUSD()))
 	}
 	return r.NeedsUSD(p.AddedUSD())
 }

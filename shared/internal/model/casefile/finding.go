@@ -72,6 +72,9 @@ type Option struct {
 	MonthlyUSD resource.USD `json:"monthly_usd"`
 	// WorstCaseUSD is the most that it can cost a month at list prices.
 	WorstCaseUSD resource.USD `json:"worst_case_usd"`
+	// BudgetOffsetUSD is what the budget adds to MonthlyUSD until first aid is metered. It goes by the present burst,
+	// or if there is none by what was served, and not by the daily cycle.
+	BudgetOffsetUSD resource.USD `json:"budget_offset_usd,omitempty"`
 	Relief
 	// Lost says why it was not chosen.
 	Lost string `json:"lost,omitempty"`
@@ -93,6 +96,8 @@ type Plan struct {
 	Summary string          `json:"summary"`
 	Before  Option          `json:"before"`
 	After   Option          `json:"after,omitzero"`
+	// Assumes words the load behind the price of a switch to unlimited credits, such as "while this load lasts".
+	Assumes string `json:"assumes,omitempty"`
 	// Fallbacks are tried in order if the instance cannot start as After.
 	Fallbacks []Option `json:"fallbacks,omitempty"`
 	// Others are the runners-up, each with the reason that it lost.

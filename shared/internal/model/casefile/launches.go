@@ -42,7 +42,7 @@ func (r *Record) SwitchedUSD() (total resource.USD) {
 func (c *Case) MemberMeter(launchedAt time.Time) Meter {
 	members := resource.USD(max(c.Plan.Members, 1))
 	worst := max(c.Plan.AddedUSD(), 0) / members
-	forecast := min(max(c.Plan.After.TrueUSD()-c.Plan.Before.TrueUSD(), 0)/members, worst)
+	forecast := min(max(c.Plan.BudgetedUSD(), 0)/members, worst)
 	return Meter{
 		Case: c.ID, ForecastUSD: forecast.Cents(), RiskUSD: (worst - forecast).Cents(),
 		ChargedUntil: launchedAt, ReadAt: launchedAt,

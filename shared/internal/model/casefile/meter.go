@@ -99,7 +99,7 @@ func (r *Record) TakenBackLately(now time.Time) bool { return now.Sub(r.TakenBac
 
 // firstMeter is the meter that first aid starts with, before there is anything to read.
 func (r *Record) firstMeter(c *Case, now time.Time) Meter {
-	worst, forecast := c.Plan.AddedUSD(), c.Plan.After.TrueUSD()-c.Plan.Before.TrueUSD()
+	worst, forecast := c.Plan.AddedUSD(), c.Plan.BudgetedUSD()
 	if r.TakenBackLately(now) {
 		forecast = max(forecast, r.TakenBackUSD)
 	}

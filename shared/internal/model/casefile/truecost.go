@@ -39,6 +39,7 @@ func (o Option) TrueWorstUSD() resource.USD {
 func (o Option) Times(n resource.USD) Option {
 	o.MonthlyUSD, o.WorstCaseUSD = o.MonthlyUSD*n, o.WorstCaseUSD*n
 	o.CoveredUSD, o.StrandedUSD = o.CoveredUSD*n, o.StrandedUSD*n
+	o.BudgetOffsetUSD *= n
 	return o
 }
 
@@ -100,6 +101,20 @@ func PriceChange(before, after Option) string {
 		return fmt.Sprintf("%s (%s at list prices)", WordChange(actual), signed(list))
 	}
 	return WordChange(list)
+}
+
+// PriceChange words what the plan does to the bill. A price that rests on a load comes with that, and the worst case.
+func (p Plan) PriceChange() string {
+	change := PriceChange(p.Before, p.After)
+	if p.Assumes == "" {
+		return change
+	}
+	return fmt.Sprintf("%s %s and at most %s", change, p.Assumes, p.AddedUSD())
+}
+
+// BudgetedUSD is the forecast that the budget starts from, of what the plan adds to a month.
+func (p Plan) BudgetedUSD() resource.USD {
+	return p.After.TrueUSD() + p.After.Discounted(p.After.BudgetOffsetUSD) - p.Before.TrueUSD()
 }
 
 func signed(amount resource.USD) string {

@@ -117,8 +117,9 @@ type Bucket struct {
 	// CPU is drawn in percent of Type, which has that many VCPUs.
 	Type  resource.TypeName
 	VCPUs int
-	// Application, if set, is drawn in a third chart.
-	Application *diagnose.Application
+	// Application, if set, is drawn in a third chart, over ApplicationAlone, its series with no burstguard.
+	Application      *diagnose.Application
+	ApplicationAlone resource.Series
 }
 
 // Charts leaves out the lines and the charts that have no values.
@@ -135,8 +136,11 @@ func (b Bucket) Charts(moments []Moment) []Chart {
 		{Title: meter.rate, Unit: meter.unit, per: meter.per, lines: b.Rate},
 	}
 	if app := b.Application; app != nil {
-		line := Line{string(app.Better) + " is better", Actual, points(app.Series, midPeriod)}
-		charts = append(charts, Chart{Title: app.Name(), Unit: app.Unit(), per: 1, lines: []Line{line}, own: true})
+		lines := []Line{
+			{"left alone", Alone, points(b.ApplicationAlone, midPeriod)},
+			{string(app.Better) + " is better", Actual, points(app.Series, midPeriod)},
+		}
+		charts = append(charts, Chart{Title: app.Name(), Unit: app.Unit(), per: 1, lines: lines, own: true})
 	}
 	for i := range charts {
 		c := &charts[i]

@@ -109,6 +109,7 @@ func (s Simulation) bucket(id resource.ID, m Meter) Bucket {
 		b.Rate = Demand(wanted, s.rate(s.Without, id, m, gauges[m].served))
 		b.Rate[0].Name = "unmet if left alone"
 	}
+	s.addApplication(&b, id)
 	for _, c := range s.Run.Casefiles {
 		if c.Resource == id && s.shows(id, m, c.Limit) {
 			b.Level = append(b.Level, forecast(c.Finding, c.OpenedAt))
@@ -120,6 +121,13 @@ func (s Simulation) bucket(id resource.ID, m Meter) Bucket {
 	}
 	b.Rate = append(b.Rate, served, Sustained(steps, b.Until))
 	return b
+}
+
+func (s Simulation) addApplication(b *Bucket, id resource.ID) {
+	b.Application = s.Run.Applications[id]
+	if s.Without != nil && s.Without.Applications[id] != nil {
+		b.ApplicationAlone = s.Without.Applications[id].Series
+	}
 }
 
 func trace(run *sim.Result, values []float64) resource.Series {

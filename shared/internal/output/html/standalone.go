@@ -66,6 +66,7 @@ func (s Simulation) standaloneBuckets(id resource.ID, wanted func(resource.ID, a
 			b.Rate = Demand(rate(chart.Demand), rate(alone.Served))
 			b.Rate[0].Name = "unmet if left alone"
 		}
+		s.addApplication(&b, id)
 		for _, c := range s.casesOn(id, chart) {
 			b.Level = append(b.Level, forecast(c.Finding, c.OpenedAt))
 		}

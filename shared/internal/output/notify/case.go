@@ -21,7 +21,11 @@ const (
 // OfCase tells where a case stands: what is wrong and what is wanted, then why, the cost, and the commands.
 func OfCase(c *casefile.Case) casefile.Notice {
 	wanted := wantedOf(c)
-	lines := []string{headline(c) + " " + request(wanted)}
+	first := headline(c)
+	if harm := applicationHarm(c); harm != "" {
+		first += fmt.Sprintf(" The application %s after the change.", harm)
+	}
+	lines := []string{first + " " + request(wanted)}
 	add := func(label, text string) {
 		if text != "" {
 			lines = append(lines, label+text)
@@ -149,6 +153,9 @@ func costOf(c *casefile.Case) string {
 		return fmt.Sprintf("%s a month until it is deleted", price(before))
 	case after.Config != resource.Config{}:
 		prices := fmt.Sprintf("%s a month as %s, %s as %s", price(before), before.Config, price(after), after.Config)
+		if c.Plan.Assumes != "" {
+			prices += fmt.Sprintf(" %s, and at most %s", c.Plan.Assumes, after.TrueWorstUSD())
+		}
 		if note := c.Plan.Cover.Note(); note != "" {
 			prices += "; " + note
 		}

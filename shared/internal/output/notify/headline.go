@@ -31,8 +31,22 @@ func subjectOf(c *casefile.Case, wanted casefile.Wanted) string {
 	if c.DryRun {
 		news = "dry run"
 	}
+	if harm := applicationHarm(c); harm != "" {
+		return fmt.Sprintf("%s application %s: %s", c.Resource, harm, news)
+	}
 	kindOfChange, _, _ := strings.Cut(strings.TrimPrefix(Change(c), "the "), " ")
 	return fmt.Sprintf("%s %s: %s", c.Resource, cmp.Or(trouble(c), kindOfChange), news)
+}
+
+// applicationHarm completes "the application …", if its own metric brings bad news of a change that is in place.
+func applicationHarm(c *casefile.Case) string {
+	switch {
+	case !c.ApplicationSuffers() || c.WentBack():
+		return ""
+	case c.Application.Trend == casefile.TrendWorse:
+		return "got worse"
+	}
+	return "did not recover"
 }
 
 // supplies name what each limit rations.

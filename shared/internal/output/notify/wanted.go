@@ -11,6 +11,14 @@ import (
 
 // wantedOf is what a case's present state asks of a person.
 func wantedOf(c *casefile.Case) casefile.Wanted {
+	wanted := wantedByState(c)
+	if wanted == casefile.WantNothing && applicationHarm(c) != "" {
+		return casefile.WantCheck
+	}
+	return wanted
+}
+
+func wantedByState(c *casefile.Case) casefile.Wanted {
 	switch {
 	case c.Wanted != "":
 		return c.Wanted

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/metricstore"
@@ -49,6 +50,26 @@ func (a Application) Publish(now metricstore.Minute, did Work) {
 		}
 		m.series.Put(now, m.Base+value)
 	}
+}
+
+// Published is a metric from a time until now, in steps of TraceStep, however long CloudWatch would keep them. A sum is
+// per second. It is empty if nothing publishes the metric.
+func (a *Account) Published(probe resource.Probe, from time.Time) resource.Series {
+	id := metricstore.ID{Namespace: probe.Metric.Namespace, Name: probe.Metric.Name}
+	for _, d := range probe.Dimensions {
+		id.Dimensions = append(id.Dimensions, metricstore.Dimension{Name: d.Name, Value: d.Value})
+	}
+	stored := a.metrics.Find(id)
+	if stored == nil {
+		return resource.Series{}
+	}
+	start, step := metricstore.MinuteOf(from), metricstore.Minute(TraceStep/time.Minute)
+	values := stored.ReadEach(metricstore.Statistic(probe.Metric.Statistic), start, a.minute, step, start, a.minute)
+	series := resource.Series{Start: start.Time(), Period: TraceStep, Values: values}
+	if probe.Metric.Statistic == resource.Sum {
+		return series.Scaled(1 / TraceStep.Seconds())
+	}
+	return series
 }
 
 func (w Work) of(kind scenario.Work) float64 {

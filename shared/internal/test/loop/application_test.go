@@ -93,3 +93,28 @@ func TestOnlyBadNewsOfTheApplicationGoesAheadOfTheDigest(t *testing.T) {
 		want(t, "notices of "+name, countNotices(o, "Application: Shop "+name), sent)
 	}
 }
+
+func TestBadNewsOfTheApplicationLeadsTheNotice(t *testing.T) {
+	for metric, says := range map[string]struct{ subject, firstLine string }{
+		"Latency Average higher": {
+			"application got worse: check on it", "The application got worse after the change. Please check on it.",
+		},
+		"Errors Average lower": {
+			"application did not recover: check on it",
+			"The application did not recover after the change. Please check on it.",
+		},
+		"Latency Average lower": {"done, nothing to do", "is done. Nothing to do."},
+	} {
+		t.Run(metric, func(t *testing.T) {
+			o := simtest.Run(t, starvedShop(`"burstguard:metric": Shop `+metric))
+			want(t, "notices with a verdict", countNotices(o, "Application: Shop"), 1)
+			for _, notice := range o.Notices {
+				if strings.Contains(notice.Text, "Application: Shop") {
+					firstLine, _, _ := strings.Cut(notice.Text, "\n")
+					wantText(t, notice.Subject, says.subject)
+					wantText(t, firstLine, says.firstLine)
+				}
+			}
+		})
+	}
+}

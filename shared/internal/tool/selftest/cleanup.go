@@ -3,6 +3,7 @@ package selftest
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -35,9 +36,17 @@ type Leftover struct {
 	remove func(context.Context) error
 }
 
-// Leftovers lists what any run has left. With an error, the list is partial.
-func (s Site) Leftovers(ctx context.Context) ([]Leftover, error) {
-	return s.connect().leftovers(ctx, "")
+// Spared is something that has the key TagRun, but that no run made.
+type Spared struct {
+	ID     resource.ID `json:"resource"`
+	Reason string      `json:"reason"`
+}
+
+// Leftovers lists what any run has left, and what only looks like it. With an error, the lists are partial.
+func (s Site) Leftovers(ctx context.Context) ([]Leftover, []Spared, error) {
+	all := &collector{}
+	err := s.connect().collect(ctx, all)
+	return all.found, all.spared, err
 }
 
 // Cleanup removes what a run made, or with no id what any did, going by the tags alone. It returns what is left, and an
@@ -75,12 +84,17 @@ func (clients) removeAll(ctx context.Context, found []Leftover) {
 
 // collector keeps those of the listed resources that have the run's tag. All that is ever removed passes through it.
 type collector struct {
-	run   RunID
-	found []Leftover
+	run    RunID
+	found  []Leftover
+	spared []Spared
 }
 
 func (c *collector) add(id resource.ID, tags resource.Tags, leaving bool, remove func(context.Context) error) {
 	maker := runOf(tags)
+	if value, tagged := tags[TagRun]; tagged && maker == "" {
+		reason := fmt.Sprintf("the tag's value is %q, and a self-test's begins with %s", value, runPrefix)
+		c.spared = append(c.spared, Spared{ID: id, Reason: reason})
+	}
 	if maker == "" || (c.run != "" && maker != c.run) {
 		return
 	}
@@ -90,10 +104,15 @@ func (c *collector) add(id resource.ID, tags resource.Tags, leaving bool, remove
 	c.found = append(c.found, Leftover{ID: id, step: StepName(tags[TagStep]), remove: remove})
 }
 
-// leftovers are in the order in which they can be removed. A listing that fails does not hide the others.
 func (c clients) leftovers(ctx context.Context, id RunID) ([]Leftover, error) {
 	all := &collector{run: id}
-	err := errors.Join(
+	err := c.collect(ctx, all)
+	return all.found, err
+}
+
+// collect lists in the order in which things can be removed. A listing that fails does not hide the others.
+func (c clients) collect(ctx context.Context, all *collector) error {
+	return errors.Join(
 		c.listGroups(ctx, all),
 		c.listAssets(ctx, all, resource.KindInstance),
 		c.listTemplates(ctx, all),
@@ -104,7 +123,6 @@ func (c clients) leftovers(ctx context.Context, id RunID) ([]Leftover, error) {
 		c.listDatabases(ctx, all),
 		c.listFileSystems(ctx, all),
 	)
-	return all.found, err
 }
 
 func (c clients) listAssets(ctx context.Context, all *collector, kind resource.Kind) error {

@@ -140,7 +140,7 @@ func TestCleanupFinishesAKilledRunFromTheTagsAlone(t *testing.T) {
 			b.wantRefusal("use --cleanup")
 			// It has no run id, no ledger and no stack.
 			site := Site{AWS: b.site.AWS, Now: b.site.Now, Sleep: b.site.Sleep}
-			found, err := site.Leftovers(t.Context())
+			found, _, err := site.Leftovers(t.Context())
 			for _, kind := range kinds {
 				if !slices.ContainsFunc(found, func(l Leftover) bool { return strings.HasPrefix(string(l.ID), kind) }) {
 					t.Errorf("no %s is among %v, %v", kind, found, err)
