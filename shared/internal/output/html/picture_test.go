@@ -86,7 +86,8 @@ volumes: [{id: vol-00000001, type: sc1, size_gib: 1024, attached_to: i-00000001,
 	var got []float64
 	// The conversion takes longer than the bucket lasts, so it begins within minutes.
 	for _, at := range []time.Time{run.Start.Add(time.Minute), run.End.Add(-time.Minute)} {
-		got = append(got, math.Round(wanted.at(at)/(1<<20)), baseline.at(at)/(1<<20))
+		demandAt := latest(at, wanted.Points[0].At) // the first point is in the middle of its step
+		got = append(got, math.Round(wanted.at(demandAt)/(1<<20)), baseline.at(at)/(1<<20))
 	}
 	if want := []float64{70, 12, 70, 125}; !slices.Equal(got, want) {
 		t.Errorf("demand and baseline before and after are %v MiB/s, want %v", got, want)
