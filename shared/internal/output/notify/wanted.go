@@ -14,6 +14,14 @@ const wantCommitments casefile.Wanted = "make your commitments known"
 
 // wantedOf is what a case's present state asks of a person.
 func wantedOf(c *casefile.Case) casefile.Wanted {
+	wanted := wantedByState(c)
+	if wanted == casefile.WantNothing && applicationHarm(c) != "" {
+		return casefile.WantCheck
+	}
+	return wanted
+}
+
+func wantedByState(c *casefile.Case) casefile.Wanted {
 	switch {
 	case c.Wanted != "":
 		return c.Wanted
