@@ -37,7 +37,7 @@ linters:
             - "**/shared/internal/family/*/*.go"
             - "**/shared/internal/cleanup/zombie/**"
             - "!**/shared/internal/family/all/**"
-            - "!**/generate/**"
+            - "!**/generate*/**"
             - "!$test"
           deny:
             - {pkg: github.com/aws/, desc: pure code is given facts and returns values}

@@ -16,7 +16,7 @@ import (
 // Spaces part the words, since RDS and EFS allow no comma, brace or quote in a tag.
 const TagMetric = "burstguard:metric"
 
-// IDPlaceholder, in a dimension's value, stands for the resource as AWS's own metrics name it.
+// IDPlaceholder stands, in a dimension's value, for the resource as AWS's own metrics name it.
 const IDPlaceholder = "@id"
 
 // Direction is the way in which a metric improves.

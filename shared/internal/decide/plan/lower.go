@@ -46,7 +46,7 @@ func Downsize(in Input, id resource.ID) Reduction {
 			return noReduction(resource.Day, "%s on %s comes first: %s", r.Limit, r.Resource, r.Summary)
 		}
 	}
-	if _, mayReturn := in.leftBurstable(id); !in.InUse() && !(mayReturn && in.isStopped()) {
+	if _, mayReturn := in.leftBurstable(id); !in.InUse() && (!mayReturn || !in.isStopped()) {
 		return noReduction(ReviewEvery, "it is not in use, so there is no load to size it by")
 	}
 	if in.awaitsEvent(in.Resources()...) {

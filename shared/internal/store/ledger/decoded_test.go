@@ -38,8 +38,8 @@ func TestNoRecordHasAFieldThatACopyPassesOver(t *testing.T) {
 			return
 		}
 		seen[of] = true
-		switch kind := of.Kind(); {
-		case kind == reflect.Struct:
+		switch of.Kind() {
+		case reflect.Struct:
 			for field := range of.Fields() {
 				decodesItself := reflect.PointerTo(of).Implements(reflect.TypeFor[json.Unmarshaler]())
 				if field.IsExported() {
@@ -48,7 +48,7 @@ func TestNoRecordHasAFieldThatACopyPassesOver(t *testing.T) {
 					t.Errorf("%v has the unexported field %s", of, field.Name)
 				}
 			}
-		case kind == reflect.Pointer, kind == reflect.Slice, kind == reflect.Array, kind == reflect.Map:
+		case reflect.Pointer, reflect.Slice, reflect.Array, reflect.Map:
 			check(of.Elem())
 		}
 	}

@@ -38,7 +38,7 @@ volumes: [{id: $V1, type: gp3, size_gib: 100, attached_to: $I1, tags: $AUTO, loa
 	instance, volume := s.Instances[0], s.Volumes[0]
 	s.Instances, s.Volumes = nil, nil
 	for n := range size {
-		instance.ID = resource.ID(instanceID(n))
+		instance.ID = instanceID(n)
 		s.Instances = append(s.Instances, instance)
 		for v := range volumesEach {
 			volume.ID, volume.AttachedTo = resource.ID(fmt.Sprintf("vol-%017x", volumesEach*n+v)), instance.ID

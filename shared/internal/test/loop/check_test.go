@@ -104,10 +104,10 @@ func TestAnAlarmStaysUntilItsLimitHasBeenWellAwayForTwoDays(t *testing.T) {
 	// Use comes near at 2,160 IOPS, and is far again under 1,755.
 	w := withTwoVolumes(t, "[{at: 0h, value: 2000}, {at: 2h, value: 2400}, {at: 3h, value: 2000}, {at: 60h, value: 200}]", "")
 	for _, at := range []struct {
-		hours  time.Duration
+		hours  int
 		alarms string
 	}{{2, ""}, {3, "volume-iops"}, {59, "volume-iops"}, {107, "volume-iops"}, {115, ""}} {
-		w.Until(at.hours * time.Hour)
+		w.Until(time.Duration(at.hours) * time.Hour)
 		wantAlarms(t, w, v1, at.alarms)
 	}
 	want(t, "alarms written", w.Until(116 * time.Hour).CallCounts["cloudwatch:PutMetricAlarm"], 3)
