@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -119,14 +120,30 @@ func printSimulatedSummary(p *report.Printer, result *sim.Result, deployed bool)
 	p.Field("Stops", "%d", stops)
 	printOutages(p, result)
 	p.Field("Cases", "%s", tally(states))
+	if suffering := filter(result.Casefiles, (*casefile.Case).ApplicationSuffers); len(suffering) > 0 {
+		p.Field("Application", "got worse or did not recover in %s", report.Count(len(suffering), "case"))
+	}
 	p.Field("Sent", "%s and %s",
 		report.Count(len(pages), "page"), report.Count(len(result.Notices)-len(pages), "other notice"))
 	if len(result.Failures)+len(result.DeadLetters) > 0 {
 		p.Field("Errors", "%s and %s", report.Count(len(result.Failures), "failed invocation"),
 			report.Count(len(result.DeadLetters), "dead letter"))
 	}
+	if names := stackAlarmNames(result); len(names) > 0 {
+		p.Field("Alarms", "the stack's own would have paged: %s", report.Join(names))
+	}
 	p.Field("Cost", "%s, without burstguard's own cost", costOf(result))
 	p.Field("Own cost", "%s, without the dashboard, alarms and idle polling that any stack has", result.OwnCost)
+}
+
+// stackAlarmNames has each of the stack's own alarms that would have fired, once.
+func stackAlarmNames(result *sim.Result) (names []string) {
+	for _, alarm := range result.StackAlarms {
+		if !slices.Contains(names, alarm.Name) {
+			names = append(names, alarm.Name)
+		}
+	}
+	return names
 }
 
 // isPage leaves out the all-clears, which share the pages' topic.
@@ -140,6 +157,9 @@ func printSimulatedCases(p *report.Printer, cases []*casefile.Case) {
 		}
 		p.Field("Plan", "%s", c.Plan.Summary)
 		p.Options(c.Plan)
+		if c.Application != nil {
+			p.Field("Application", "%s", c.Application.Summary)
+		}
 		p.History(c.History)
 	}
 }
@@ -189,9 +209,16 @@ func printPages(p *report.Printer, notices []account.Notice) {
 func printPagesAndFailures(p *report.Printer, result *sim.Result) {
 	const mostFailures = 10
 	printPages(p, result.Notices)
-	table := report.NewTable("WHEN", "FAILURE")
+	table := report.NewTable("WHEN", "KIND", "WHAT")
+	for _, alarm := range result.StackAlarms {
+		until := "the end"
+		if !alarm.Until.IsZero() {
+			until = p.Clock(alarm.Until)
+		}
+		table.Add(report.Bad, p.Clock(alarm.At), "alarm", alarm.Name+" would page, and be in ALARM until "+until)
+	}
 	for _, failure := range result.Failures[:min(len(result.Failures), mostFailures)] {
-		table.Add(report.Wary, p.Clock(failure.At), fmt.Sprintf("%s: %s", failure.Function, failure.Error))
+		table.Add(report.Wary, p.Clock(failure.At), "failure", fmt.Sprintf("%s: %s", failure.Function, failure.Error))
 	}
 	p.Heading("%s, %s",
 		report.Count(len(result.Failures), "failed invocation"), report.Count(len(result.DeadLetters), "dead letter"))

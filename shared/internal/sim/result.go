@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/burstguard/burstguard/shared/internal/decide/diagnose"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/sim/account"
@@ -33,6 +34,8 @@ type Result struct {
 	DeadLetters []account.Message `json:"dead_letters"`
 	Failures    []Failure         `json:"failures"`
 	Warnings    []Warning         `json:"warnings"`
+	// StackAlarms are the pages that the stack's alarms on itself would have sent. They are not among the Notices.
+	StackAlarms []StackAlarm `json:"stack_alarms"`
 	// UnfiredFaults are the actions of the faults that no call met, and that the run therefore did not test.
 	UnfiredFaults []string `json:"unfired_faults"`
 
@@ -47,6 +50,8 @@ type Result struct {
 	Steps int `json:"-"`
 	// Setups has each instance's and volume's, oldest first, if the options asked for them.
 	Setups map[resource.ID][]Setup `json:"-"`
+	// Applications has, with Setups, the metric of each resource that names one.
+	Applications map[resource.ID]*diagnose.Application `json:"-"`
 }
 
 // MarshalJSON implements json.Marshaler. It adds the list of each service that is plugged in.
@@ -88,6 +93,8 @@ type Case struct {
 	Follows casefile.ID   `json:"follows,omitempty"`
 	DryRun  bool          `json:"dry_run,omitempty"`
 	Tags    resource.Tags `json:"tags,omitempty"`
+
+	Application *casefile.Application `json:"application,omitempty"`
 }
 
 // Failure is an invocation that returned an error, or an execution that failed.
@@ -95,6 +102,8 @@ type Failure struct {
 	At       time.Time         `json:"at"`
 	Function settings.Function `json:"function"`
 	Error    string            `json:"error"`
+
+	ofExecution bool
 }
 
 // Warning is a part of the scenario that could not be played, or that may not mean what it seems to.
@@ -134,6 +143,7 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 		DeadLetters:   list(w.DeadLetters()),
 		Failures:      list(w.failures),
 		Warnings:      list(w.warnings),
+		StackAlarms:   w.stackAlarms(),
 		UnfiredFaults: list(w.UnfiredFaults()),
 		Audit:         w.Audit(),
 		CallCounts:    w.CallCounts(),
@@ -145,12 +155,16 @@ func (w *World) Result(ctx context.Context) (*Result, error) {
 		result.OwnUse = w.Meter.Used(w.Now(), w.deployed.Footprint().MemoryMiB)
 		result.OwnCost = result.OwnUse.Cost()
 	}
+	if w.options.Setups {
+		result.Applications = w.applications(result.Summary)
+	}
 	standing := casefile.Standing(records)
 	for _, c := range cases {
 		result.Cases = append(result.Cases, Case{
 			ID: c.ID, Resource: c.Resource, Limit: c.Limit, Action: c.Action, State: c.State, Reason: c.Reason,
 			Effect:  c.EffectAmong(standing),
 			Subject: c.Subject, Device: c.Device, Follows: c.Follows, DryRun: c.DryRun, Tags: c.Tags,
+			Application: c.Application,
 		})
 	}
 	result.Outages = result.outages()

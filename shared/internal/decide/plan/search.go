@@ -41,6 +41,7 @@ type search struct {
 	// pricing is the CPU load by which surplus credits are priced.
 	pricing bucket.Load
 	fits    Fits
+	memo    *Memo
 }
 
 type typeCandidate struct {
@@ -54,55 +55,42 @@ func (in Input) search(d *demand) search {
 	return search{
 		Market: in.Market, instance: *in.Instance, current: in.Type, demand: d, settings: in.Settings,
 		terms: in.terms(in.Instance.ID), platform: in.platformChoice(), pricing: d.cpu.load.Last(7 * resource.Day),
-		fits: in.Fits,
+		fits: in.Fits, memo: in.Memo,
 	}
 }
 
-// compatible lists the configurations that fit, and are allowed, priced and large enough, cheapest first. At one
-// price, the present type comes first, then the one that uses up the least commitment, and then the newest.
+// compatible lists the configurations that fit, and are allowed, priced and large enough, cheapest first.
 func (s search) compatible() []*typeCandidate {
-	all := make([]*typeCandidate, 0, len(s.Types)/2)
-	for i := range s.Types {
-		t := &s.Types[i]
-		if s.demand.tooSmall(t) || !slices.Contains(t.Architectures, s.instance.Architecture) || !s.suitable(t) {
+	listings := s.ranked(s.current.Name, s.admits)
+	configs := make([]typeCandidate, 0, len(listings)+len(s.current.Weightings))
+	for _, l := range listings {
+		config := s.configAs(l.spec)
+		if l.spec.Name != s.current.Name {
+			configs = append(configs, typeCandidate{l.spec, config, l.hourly})
 			continue
 		}
-		_, priced := s.Prices.Hourly(t.Name)
-		_, offered := slices.BinarySearch(s.Offered, t.Name)
-		if !priced || !offered {
-			continue
-		}
-		if guard.Misfit(&s.instance, &s.current, t) != "" ||
-			guard.Barred(s.settings.InstanceTypes, &s.current, t) != "" ||
-			guard.TypeBelowFloor(*t, s.terms.Floor) != "" {
-			continue
-		}
-		config := s.configAs(t)
-		hourly := s.rankingPrice(t.Name)
-		if t.Name != s.current.Name {
-			all = append(all, &typeCandidate{t, config, hourly})
-			continue
-		}
-		for _, weighting := range t.Weightings {
+		for _, weighting := range slices.Sorted(slices.Values(l.spec.Weightings)) {
 			config.Weighting = weighting
 			if weighting == resource.WeightDefault {
 				config.Weighting = ""
 			}
 			if config.Weighting != s.instance.Weighting {
-				all = append(all, &typeCandidate{t, config, hourly})
+				configs = append(configs, typeCandidate{l.spec, config, l.hourly})
 			}
 		}
 	}
-	slices.SortFunc(all, func(a, b *typeCandidate) int {
-		if a.hourly != b.hourly {
-			return cmp.Compare(a.hourly, b.hourly)
-		}
-		return cmp.Or(trueFirst(a.spec.Name == s.current.Name, b.spec.Name == s.current.Name),
-			cmp.Compare(s.Prices.Cover.Covered(a.spec.Name), s.Prices.Cover.Covered(b.spec.Name)),
-			cmp.Compare(generation(b.spec.Name), generation(a.spec.Name)),
-			cmp.Compare(a.spec.Name, b.spec.Name), cmp.Compare(a.config.Weighting, b.config.Weighting))
-	})
+	all := make([]*typeCandidate, len(configs))
+	for i := range configs {
+		all[i] = &configs[i]
+	}
 	return all
+}
+
+func (s *search) admits(t *resource.InstanceType) bool {
+	return !s.demand.tooSmall(t) && slices.Contains(t.Architectures, s.instance.Architecture) && s.suitable(t) &&
+		guard.Misfit(&s.instance, &s.current, t) == "" &&
+		guard.Barred(s.settings.InstanceTypes, &s.current, t) == "" &&
+		guard.TypeBelowFloor(*t, s.terms.Floor) == ""
 }
 
 // configAs makes a burstable target unlimited, because a change of type may leave it with no credits.
@@ -163,13 +151,20 @@ func (s search) option(config resource.Config) casefile.Option {
 	monthly := replay.ListPrice(s.Prices, resource.Config{Type: config.Type})
 	option := casefile.Option{Config: config, MonthlyUSD: monthly, WorstCaseUSD: monthly}
 	option.Relief = s.relief(config.Type)
-	if cpu, ok := catalog.Credits(config.Type, s.instance.Platform); ok && config.CreditMode == resource.Unlimited {
+	if cpu, borrows := s.borrowing(config); borrows {
 		option.WorstCaseUSD += resource.USD(cpu.HourlySurplusCost(1) * resource.HoursPerMonth)
-		_, surplus := replay.Unlimited{CPU: cpu}.Surplus(s.pricing)
-		option.MonthlyUSD += replay.PerMonth(surplus, s.pricing.Duration())
+		option.MonthlyUSD += s.memo.monthlySurplus(cpu, s.pricing)
 	}
 	option.MonthlyUSD, option.WorstCaseUSD = option.MonthlyUSD.Cents(), option.WorstCaseUSD.Cents()
 	return option
+}
+
+// borrowing is the credit model of a configuration that can run up surplus.
+func (s *search) borrowing(config resource.Config) (bucket.CPU, bool) {
+	if config.CreditMode != resource.Unlimited {
+		return bucket.CPU{}, false
+	}
+	return catalog.Credits(config.Type, s.instance.Platform)
 }
 
 // cheapest returns the options that hold, cheapest first, and the cheaper ones that do not. It stops once no
@@ -177,7 +172,7 @@ func (s search) option(config resource.Config) casefile.Option {
 func (s search) cheapest() (holding, lost []casefile.Option) {
 	before := s.option(s.instance.Config())
 	for _, c := range s.candidates() {
-		if len(holding) > maxFallbacks && c.hourly*resource.HoursPerMonth >= holding[maxFallbacks].TrueUSD() {
+		if len(holding) > maxFallbacks && c.hourly*resource.HoursPerMonth >= holding[maxFallbacks].WeighedUSD() {
 			break
 		}
 		reason := s.demand.shortfall(c.spec, c.config.Weighting)
@@ -202,10 +197,10 @@ func (s search) cheapest() (holding, lost []casefile.Option) {
 		}
 		holding = append(holding, option)
 		slices.SortStableFunc(holding, func(a, b casefile.Option) int {
-			return cmp.Compare(a.TrueUSD(), b.TrueUSD())
+			return cmp.Compare(a.WeighedUSD(), b.WeighedUSD())
 		})
 	}
-	return holding, lost
+	return WithoutDearEndings(holding, before, s.settings), lost
 }
 
 func (s search) overBudget(before, after casefile.Option) bool {
@@ -216,16 +211,17 @@ func (s search) overBudget(before, after casefile.Option) bool {
 // resize makes a plan of the first option that holds, with the next as fallbacks if they cost no more than ceiling.
 func (s search) resize(holding, lost []casefile.Option, ceiling resource.USD) casefile.Plan {
 	p := casefile.Plan{Action: settings.Resize, Before: s.option(s.instance.Config()), After: holding[0], Others: lost}
+	p.Needs = casefile.Size{VCPUs: s.demand.vcpus, Memory: s.demand.memory}
 	for _, option := range holding[1:min(len(holding), maxFallbacks+1)] {
 		switch {
-		case option.TrueUSD() > p.After.TrueUSD():
+		case option.WeighedUSD() > p.After.WeighedUSD():
 			option.Lost = "holds, but is dearer"
-		case option.TrueUSD() == p.After.TrueUSD():
+		case option.WeighedUSD() == p.After.WeighedUSD():
 			option.Lost = "holds, but is no cheaper"
 		default:
 			option.Lost = "holds, but has not been the better choice for as long"
 		}
-		if option.TrueUSD() <= ceiling && !s.overBudget(p.Before, option) {
+		if option.WeighedUSD() <= ceiling && !s.overBudget(p.Before, option) {
 			p.Fallbacks = append(p.Fallbacks, option)
 		} else {
 			p.Others = append(p.Others, option)
@@ -261,7 +257,7 @@ func (s search) graviton(best casefile.Option) (casefile.Option, bool) {
 	s.instance.Architecture, s.instance.BootMode, s.instance.ENA = resource.Arm, "", true
 	s.platform.trust = guard.FullTrust()
 	holding, _ := s.cheapest()
-	if len(holding) == 0 || holding[0].TrueUSD() >= best.TrueUSD() {
+	if len(holding) == 0 || holding[0].WeighedUSD() >= best.WeighedUSD() {
 		return casefile.Option{}, false
 	}
 	holding[0].Lost = "holds and is cheaper, but Graviton needs an arm64 image, so it is never done in place"

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -13,7 +12,7 @@ import (
 // ReliefOf is what commitments and a discount do to a month of a type. Present is the hourly list price of the type
 // that the quote is for.
 func ReliefOf(q *commitment.Quote, discountPct float64, name resource.TypeName, present resource.USD) casefile.Relief {
-	relief := casefile.Relief{DiscountPct: discountPct, CoveredUSD: (q.Covered(name) * resource.HoursPerMonth).Cents()}
+	relief := casefile.ReliefUnder(q, name, 1, discountPct)
 	if q != nil && q.Unknown != "" && name != q.Type() {
 		relief.StrandedUSD = (present * resource.HoursPerMonth).Cents()
 	}
@@ -35,15 +34,14 @@ func WithholdIfUnknown(result *Result) {
 		return
 	}
 	p.Action, p.Fallbacks, p.Others = casefile.Advise, nil, slices.Concat(p.Fallbacks, p.Others)
-	p.Summary = fmt.Sprintf("no stop is made for money alone while it is not known what commitments cover; "+
-		"if none covers %s, %s", p.Before.BilledType(), p.Summary)
+	p.Summary += "; no stop is made for money alone while it is not known what commitments cover"
 	result.Again = resource.Day
 }
 
-// rankingPrice is a type's true hourly price, rounded where commitments cover it so that equal prices compare equal.
-func (m Market) rankingPrice(name resource.TypeName) resource.USD {
+// rankingPrice is the true price of what commitments leave uncovered, rounded so that equal prices compare equal.
+func (m *Market) rankingPrice(uncovered resource.USD) resource.USD {
 	const precision = 1e8
-	hourly, _ := m.Prices.TrueHourly(name)
+	hourly := m.Prices.Discounted(uncovered)
 	if m.Prices.Cover == nil {
 		return hourly
 	}

@@ -62,31 +62,48 @@ func parseParts(name string, data []byte, opts Options) ([]Part, []string, error
 		}
 		several := len(chosen)*len(groups) > 1
 		for _, g := range groups {
-			if several && !slices.ContainsFunc(g.samples, func(s sample) bool { return !r.isGap(s) }) {
+			unwanted, said := opts.Host != "" && !IsHost(g.host, opts.Host), len(r.warnings)
+			if several && !unwanted && !slices.ContainsFunc(g.samples, func(s sample) bool { return !r.isGap(s) }) {
 				r.warnf(0, "%.60q has no values, and is left out", strings.TrimSpace(g.host+" "+string(g.side)))
 				continue
 			}
 			r.sides = several && g.side != ""
 			points, err := r.series(g.samples)
-			if err != nil {
+			if unwanted {
+				r.warnings = r.warnings[:said]
+			}
+			if err == nil {
+				parts = append(parts, Part{g.host, g.side, points})
+			} else if !unwanted {
 				return err
 			}
-			parts = append(parts, Part{g.host, g.side, points})
 		}
 		return nil
 	})
 	if err != nil {
 		return nil, nil, err
 	}
+	unwanted := func(p Part) bool { return opts.Host != "" && !IsHost(p.Host, opts.Host) }
+	if opts.Host != "" && !slices.ContainsFunc(parts, func(p Part) bool { return !unwanted(p) }) {
+		opts.Host = ""
+		return parseParts(name, data, opts)
+	}
 	if len(parts) == 0 {
 		return nil, nil, r.noValues()
 	}
-	r.convertRatios(parts)
+	r.convertRatios(parts) // the other hosts still tell a ratio from an idle host's percentage
+	parts = slices.DeleteFunc(parts, unwanted)
 	if more := len(r.warnings) - maxWarnings; more > 0 {
 		r.warnings = r.warnings[:maxWarnings]
 		r.warnf(0, "%d more warnings are not shown", more)
 	}
 	return parts, r.warnings, nil
+}
+
+// IsHost reports whether a name is the one asked for, in any case, and with or without its port.
+func IsHost(name, asked string) bool {
+	withoutPort, _, _ := strings.Cut(name, ":")
+	return strings.EqualFold(name, asked) || strings.EqualFold(withoutPort, asked)
 }
 
 // chooseParts returns the columns that fit equally well, if they differ only in their hosts and sides. Otherwise it

@@ -21,7 +21,11 @@ const (
 // OfCase tells where a case stands: what is wrong and what is wanted, then why, the cost, and the commands.
 func OfCase(c *casefile.Case) casefile.Notice {
 	wanted := wantedOf(c)
-	lines := []string{headline(c) + " " + request(wanted)}
+	first := headline(c)
+	if harm := applicationHarm(c); harm != "" {
+		first += fmt.Sprintf(" The application %s after the change.", harm)
+	}
+	lines := []string{first + " " + request(wanted)}
 	add := func(label, text string) {
 		if text != "" {
 			lines = append(lines, label+text)
@@ -38,13 +42,16 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	if planMatters && !strings.Contains(reason, c.Plan.Summary) {
 		add("Plan: ", quoted(c, c.Plan.Summary))
 	}
-	add(costLabel, costOf(c))
+	cost := costOf(c)
+	add(costLabel, cost)
 	add("Downtime: ", c.Downtime())
 	if c.State == casefile.AwaitingApproval {
 		add("Even if approved, not before: ", Earliest(c, c.EnteredAt()))
 	}
 	for _, note := range c.Plan.Notes {
-		add("Note: ", note)
+		if !strings.Contains(cost, note) {
+			add("Note: ", note)
+		}
 	}
 	if nextBestFollows(c) {
 		add("Next: ", "within minutes burstguard looks for the next best fix that fits the budget. It makes that "+
@@ -53,7 +60,8 @@ func OfCase(c *casefile.Case) casefile.Notice {
 	}
 	lines = slices.Concat(lines, editLines(c), commandLines(c))
 
-	routine := (wanted == casefile.WantNothing || wanted == wantPatience) && !cannotWait(c)
+	routine := slices.Contains([]casefile.Wanted{casefile.WantNothing, wantPatience, wantCommitments}, wanted) &&
+		!cannotWait(c)
 	return AsRequest(c, casefile.Notice{
 		Resource: c.Resource, Case: c.ID, Subject: oneLine(subjectOf(c, wanted)), Text: joinLines(lines),
 		Routine: routine, Minor: routine && isMinor(c),
@@ -149,6 +157,9 @@ func costOf(c *casefile.Case) string {
 		return fmt.Sprintf("%s a month until it is deleted", price(before))
 	case after.Config != resource.Config{}:
 		prices := fmt.Sprintf("%s a month as %s, %s as %s", price(before), before.Config, price(after), after.Config)
+		if c.Plan.Assumes != "" {
+			prices += fmt.Sprintf(" %s, and at most %s", c.Plan.Assumes, after.TrueWorstUSD())
+		}
 		if note := c.Plan.Cover.Note(); note != "" {
 			prices += "; " + note
 		}

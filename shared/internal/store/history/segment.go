@@ -5,7 +5,9 @@ import (
 	"errors"
 	"hash/crc32"
 	"math"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
@@ -33,7 +35,8 @@ var (
 	errDamaged     = errors.New("it is damaged")
 	errLaterFormat = errors.New("it has a later format")
 
-	castagnoli = crc32.MakeTable(crc32.Castagnoli)
+	// castagnoli is made on first use, to keep it out of every cold start.
+	castagnoli = sync.OnceValue(func() *crc32.Table { return crc32.MakeTable(crc32.Castagnoli) })
 )
 
 // period numbers the five-minute periods from the Unix epoch.
@@ -89,7 +92,12 @@ type segment struct {
 // nameOf identifies a probe's series as CloudWatch does.
 func nameOf(probe resource.Probe) string {
 	parts := []string{probe.Metric.Namespace, probe.Metric.Name, string(probe.Metric.Statistic)}
-	for _, d := range probe.AllDimensions() {
+	dimensions := probe.AllDimensions()
+	if len(dimensions) > 1 { // they are a set, which ListMetrics and a watch give in different orders
+		byName := func(a, b resource.Dimension) int { return strings.Compare(a.Name, b.Name) }
+		dimensions = slices.SortedFunc(slices.Values(dimensions), byName)
+	}
+	for _, d := range dimensions {
 		parts = append(parts, d.Name, d.Value)
 	}
 	return strings.Join(parts, "\x00")
@@ -174,8 +182,9 @@ func (s segment) copyTo(values []float64, origin period, wanted span) {
 			return
 		}
 		stored = stored[(part.from-run.from)*valueBytes:]
-		for i := range into {
-			into[i] = math.Float64frombits(binary.LittleEndian.Uint64(stored[i*valueBytes:]))
+		for i := 0; i < len(into) && len(stored) >= valueBytes; i++ { // the second test spares two checks of bounds
+			into[i] = math.Float64frombits(binary.LittleEndian.Uint64(stored))
+			stored = stored[valueBytes:]
 		}
 	})
 }
@@ -200,7 +209,7 @@ func encode(segments []segment) []byte {
 }
 
 func seal(content []byte) []byte {
-	return binary.LittleEndian.AppendUint32(content, crc32.Checksum(content, castagnoli))
+	return binary.LittleEndian.AppendUint32(content, crc32.Checksum(content, castagnoli()))
 }
 
 // decode returns a body's segments, which share its bytes.
@@ -210,7 +219,7 @@ func decode(body []byte) ([]segment, error) {
 	}
 	content, checksum := body[:len(body)-checksumBytes], body[len(body)-checksumBytes:]
 	switch {
-	case content[0] != marker || crc32.Checksum(content, castagnoli) != binary.LittleEndian.Uint32(checksum):
+	case content[0] != marker || crc32.Checksum(content, castagnoli()) != binary.LittleEndian.Uint32(checksum):
 		return nil, errDamaged
 	case content[1] > format:
 		return nil, errLaterFormat
