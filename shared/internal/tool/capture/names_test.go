@@ -62,7 +62,8 @@ func TestNoIdentifierSurvives(t *testing.T) {
 		"elasticloadbalancing:DescribeTargetHealth", "kms:DescribeKey",
 	} {
 		from.grant(slices.DeleteFunc(Rights(), func(r string) bool { return r == denied }))
-		options, output := Options{Anonymise: true, Settings: given}, ""
+		options := Options{Anonymise: true, Settings: given}
+		var output string
 		if denied == "cloudwatch:GetMetricData" || denied == "ec2:DescribeInstances" {
 			output = from.failure(t, options).Error()
 		} else {
