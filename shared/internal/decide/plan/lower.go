@@ -46,14 +46,17 @@ func Downsize(in Input, id resource.ID) Reduction {
 			return noReduction(resource.Day, "%s on %s comes first: %s", r.Limit, r.Resource, r.Summary)
 		}
 	}
-	if _, mayReturn := in.leftBurstable(id); !in.InUse() && !(mayReturn && in.isStopped()) {
+	if _, mayReturn := in.leftBurstable(id); !in.InUse() && (!mayReturn || !in.isStopped()) {
 		return noReduction(ReviewEvery, "it is not in use, so there is no load to size it by")
 	}
 	if in.awaitsEvent(in.Resources()...) {
 		return forAnEvent()
 	}
-	r := in.reduce(id)
-	if r.Plan.Action == settings.Resize && in.Instance != nil && in.untilNextStop() > 0 {
+	r, coverGone := in.afterCommitment(id, in.Record(id))
+	if !coverGone {
+		r = in.reduce(id)
+	}
+	if r.Plan.Action == settings.Resize && in.Instance != nil && !coverGone && in.untilNextStop() > 0 {
 		return noReduction(in.untilNextStop(), "it has been stopped %d times in %s",
 			mostStops, resource.Span(stopMemory))
 	}
@@ -118,7 +121,13 @@ func DownsizeMember(in Input, original resource.Config, fixedAt time.Time) Reduc
 	alone.Tags = maps.Clone(alone.Tags)
 	delete(alone.Tags, resource.GroupTag)
 	in.Instance = &alone
-	r := in.stepDown(alone.ID, original, fixedAt)
+	record, _ := in.typeRecord()
+	r, coverGone := in.afterCommitment(alone.ID, record)
+	if coverGone {
+		r.Plan.Notes = append(r.Plan.Notes, whyCoverGone(alone.Type)+"; members pay for it until they are replaced")
+	} else {
+		r = in.stepDown(alone.ID, original, fixedAt)
+	}
 	r.Plan.Disclose(in.Prices.Cover)
 	WithholdIfUnknown(&r.Result)
 	return r
