@@ -35,7 +35,9 @@ func fault(action, code, span string) string {
 	return fmt.Sprintf(`{action: %q, error: %s, %s}`, action, code, span)
 }
 
-func isAllClear(n account.Notice) bool { return strings.Contains(n.Text, "all clear") }
+func isAllClear(n account.Notice) bool {
+	return strings.Contains(n.Text, "all clear") || strings.Contains(n.Text, "page closed")
+}
 
 func pagesAbout(o simtest.Outcome, id resource.ID) []account.Notice {
 	return slices.DeleteFunc(o.Pages(), func(n account.Notice) bool { return n.Resource != id || isAllClear(n) })
@@ -158,6 +160,8 @@ func TestAPersonCanTakeOverAStuckCase(t *testing.T) {
 	o := w.Finish()
 	wantText(t, o.WantCases(i1, "resize failed")[0].Reason, "taken over")
 	want(t, "pages", len(pagesAbout(o, i1)), 1)
+	o.WantNotice("page closed: it may still be out of service")
+	want(t, "all-clears", countNotices(o, "all clear"), 0)
 	want(t, "locks", len(fleetOf(t, w).Locks), 0)
 	wantRunningAs(t, o, "m5.large")
 }
