@@ -53,6 +53,8 @@ type throttled struct {
 	watch *casefile.Watch
 	// judged is false if its cases could not be read in this round. It then stays as it is.
 	judged bool
+	// changing means that a change to the resource has just begun. A page waits for what comes of it.
+	changing bool
 	// labels and priority come from the resource's tags, or else from its instance's.
 	labels   casefile.Labels
 	priority int
@@ -204,6 +206,9 @@ func (r *throttleRound) judge(t *throttled) {
 		return
 	}
 	t.judged, t.hold = true, holdOn(t.Throttle, t.watch.LookedAt, known.cases, r.state, r.Now())
+	t.changing = slices.ContainsFunc(known.cases, func(c *casefile.Case) bool {
+		return c.Resource == t.Resource && c.State == casefile.Applying && r.Now().Sub(c.EnteredAt()) < freshLook
+	})
 	switch t.outlook {
 	case fixLanded:
 		t.leavePage("has been fixed by " + notify.Change(t.by))
@@ -322,7 +327,7 @@ func (t *throttled) suffers() bool { return t.judged && t.Cause != "" }
 
 // confirmed reports whether it suffers for long enough, and lately enough, to wake somebody.
 func (t *throttled) confirmed(now time.Time) bool {
-	return t.suffers() && !t.LastAt.Before(t.confirmAt()) && now.Sub(t.LastAt) <= freshLook
+	return t.suffers() && !t.changing && !t.LastAt.Before(t.confirmAt()) && now.Sub(t.LastAt) <= freshLook
 }
 
 // waitsAsApproved reports whether somebody answered its page with an approval, and the fix now waits for the window

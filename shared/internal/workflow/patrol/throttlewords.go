@@ -79,6 +79,7 @@ func (r *throttleRound) wordPage(key casefile.PageKey, list []*throttled) casefi
 	lines = append(lines, r.budgetLines(list)...)
 	lines = append(lines, r.adviceLines(list)...)
 	lines = append(lines, r.resourceLines(list)...)
+	lines = append(lines, r.movedOnLines(key, list)...)
 	lines = append(lines, noteLines(list)...)
 	if len(list) == 1 {
 		lines = append(lines, r.stepsByHand(first)...)
@@ -192,6 +193,23 @@ func (r *throttleRound) resourceLines(list []*throttled) (lines []string) {
 		lines = append(lines, "Also throttled: "+titles(rest, maxNamed-maxDetailed)+".", "Every case: burstguard cases")
 	}
 	return lines
+}
+
+// movedOnLines name those that keep a page open though their cause has changed. If sending it failed the first time,
+// nobody has heard that they are on it.
+func (r *throttleRound) movedOnLines(key casefile.PageKey, listed []*throttled) []string {
+	var others []*throttled
+	for _, t := range r.all {
+		isListed := slices.ContainsFunc(listed, func(other *throttled) bool { return other.Resource == t.Resource })
+		if !isListed && t.Status == casefile.Throttled && slices.Contains(t.pages(), key) {
+			others = append(others, t)
+		}
+	}
+	if len(others) == 0 {
+		return nil
+	}
+	names := titles(onePerResource(others), maxNamed)
+	return []string{"Also throttled: " + names + ", now for another reason. This page stays open until that ends too."}
 }
 
 func titles(list []*throttled, most int) string {
