@@ -170,6 +170,18 @@ func bearsOn(c *casefile.Case, t casefile.Throttle) bool {
 	return !twoVolumes && diagnose.Chained(c.Limit, t.Limit)
 }
 
+// justChanged reports whether a case of any kind, an undo too, has made a change that is too new to show in metrics.
+func justChanged(c *casefile.Case, now time.Time) bool {
+	if c.State == casefile.Applying {
+		return now.Sub(c.EnteredAt()) < freshLook
+	}
+	changedAt := c.Progress.LandedAt
+	if c.State == casefile.Verifying && changedAt.IsZero() {
+		changedAt = c.EnteredAt()
+	}
+	return now.Sub(changedAt) <= metricLag
+}
+
 // hasLanded reports whether the case has made a change that the throttle has not been seen to outlast.
 func hasLanded(c *casefile.Case, t casefile.Throttle, seenAt, now time.Time) bool {
 	switch landedAt := c.Progress.LandedAt; {

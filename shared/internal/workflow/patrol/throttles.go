@@ -53,7 +53,7 @@ type throttled struct {
 	watch *casefile.Watch
 	// judged is false if its cases could not be read in this round. It then stays as it is.
 	judged bool
-	// changing means that a change to the resource has just begun. A page waits for what comes of it.
+	// changing means that a change to the resource has just begun or landed. A page waits for what comes of it.
 	changing bool
 	// labels and priority come from the resource's tags, or else from its instance's.
 	labels   casefile.Labels
@@ -207,7 +207,7 @@ func (r *throttleRound) judge(t *throttled) {
 	}
 	t.judged, t.hold = true, holdOn(t.Throttle, t.watch.LookedAt, known.cases, r.state, r.Now())
 	t.changing = slices.ContainsFunc(known.cases, func(c *casefile.Case) bool {
-		return c.Resource == t.Resource && c.State == casefile.Applying && r.Now().Sub(c.EnteredAt()) < freshLook
+		return c.Resource == t.Resource && justChanged(c, r.Now())
 	})
 	switch t.outlook {
 	case fixLanded:
