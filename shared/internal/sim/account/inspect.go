@@ -1,6 +1,10 @@
 package account
 
-import "github.com/burstguard/burstguard/shared/internal/model/resource"
+import (
+	"time"
+
+	"github.com/burstguard/burstguard/shared/internal/model/resource"
+)
 
 // What is true now, with no rights, faults or staleness in the way.
 
@@ -43,4 +47,10 @@ func (a *Account) MonthlyPrice(id resource.ID) resource.USD {
 		return r.MonthlyPrice()
 	}
 	return 0
+}
+
+// ModificationFailed reports whether a volume's latest modification began at that time, and has since failed.
+func (a *Account) ModificationFailed(id resource.ID, began time.Time) bool {
+	v := a.volumesByID[id]
+	return v != nil && v.latest != nil && v.latest.startedAt.Equal(began) && v.latest.state == resource.ModificationFailed
 }

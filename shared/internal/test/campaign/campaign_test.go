@@ -193,7 +193,8 @@ func TestRareSeeds(t *testing.T) {
 	for seed, story := range map[uint64]string{
 		649:  "a page fails to send, and the causes of its resources change before it is sent again",
 		942:  "a page falls due just after a change to its database has begun",
-		1911: "a page falls due just after an undo has landed",
+		1911: "a page falls due just after an undo has landed, and the cases cannot be read again",
+		2737: "AWS accepts a volume's modification and fails it, just before a page",
 	} {
 		if report, err := Run(t.Context(), seed); err != nil || len(report.Violations) > 0 {
 			t.Errorf("%s=%d, in which %s: %v %v", envSeed, seed, story, report.Violations, err)

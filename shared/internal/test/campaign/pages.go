@@ -30,7 +30,8 @@ func (t *trial) truth() pagelog.Truth {
 func (t *trial) judgePage(page pagelog.Message) {
 	truth := t.truth()
 	truth.Calls = slices.DeleteFunc(slices.Clone(truth.Calls), func(call account.Call) bool {
-		return page.Kind() == casefile.PageThrottled && starvesFileSystem(call)
+		noFix := starvesFileSystem(call) || t.world.ModificationFailed(call.Resource, call.At)
+		return page.Kind() == casefile.PageThrottled && noFix
 	})
 	if page.Kind() == casefile.PageStuck { // with no read, a lost request cannot be told from a lost reply
 		truth.Calls = append(truth.Calls, t.watch.lostChanges...)

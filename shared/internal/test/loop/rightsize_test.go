@@ -3,6 +3,7 @@ package loop
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 	"github.com/burstguard/burstguard/shared/internal/test/simtest"
@@ -76,9 +77,23 @@ func TestRightSizingKeepsToTheFloor(t *testing.T) {
 	want(t, "the IOPS", o.Volume(v1).IOPS, 8000)
 }
 
+var biting = busyVolume("type: gp3, iops: 16000, optimize_for: 10m",
+	"{iops: [{at: 0h, value: 100}, {at: 5m, value: 1500}], burstiness: 0.25}")
+
+func TestAReductionThatBitesIsRaisedByTheFirstCheck(t *testing.T) {
+	t.Parallel()
+	o := simtest.Run(t, rightSizing+biting)
+	o.WantCases(v1, "right-size ineffective", "volume-iops modify-volume resolved")
+	wantWithin(t, o, o.Made("ec2:ModifyVolume")[1].At, 5*time.Minute, 36*time.Minute)
+	if throttled := o.Volume(v1).ThrottledMinutes; throttled > 45 {
+		t.Errorf("it was throttled for %d minutes, so after the raise too", throttled)
+	}
+}
+
 func TestAReductionThatBitesIsPutBack(t *testing.T) {
 	t.Parallel()
-	o := simtest.Run(t, rightSizing+busyVolume("type: gp3, iops: 16000, optimize_for: 10m", "{iops: [{at: 0h, value: 100}, {at: 5m, value: 1500}], burstiness: 0.25}"))
+	// With every alarm there is no check for short bursts, so verification is the first to see them.
+	o := simtest.Run(t, strings.Replace(rightSizing, "mode: auto,", "mode: auto, alarms: full,", 1)+biting)
 	cases := o.WantCases(v1, "right-size ineffective", "right-size resolved", "volume-iops modify-volume expired")
 	wantText(t, cases[0].Reason, "bursts too short", "being put back")
 	want(t, "the IOPS", o.Volume(v1).IOPS, 16000)

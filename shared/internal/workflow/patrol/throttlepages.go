@@ -111,7 +111,7 @@ func (r *throttleRound) pageIsDue(key casefile.PageKey, list []*throttled) bool 
 	return slices.ContainsFunc(list, func(t *throttled) bool {
 		switch {
 		case t.Page == key && page.Unsent:
-			return true
+			return !t.unsettled
 		case !t.confirmed(r.Now()):
 			return false
 		case t.Page == key:

@@ -38,6 +38,8 @@ const (
 	casesShare = 20 * time.Second
 	// casesLife is how long those cases are not read again, unless a page may be due.
 	casesLife = 15 * time.Minute
+	// freshCases is how old their reading may be for a page to rest on it.
+	freshCases = 2 * time.Minute
 )
 
 // knownCases are a subject's cases as they were last read.
@@ -53,8 +55,8 @@ type throttled struct {
 	watch *casefile.Watch
 	// judged is false if its cases could not be read in this round. It then stays as it is.
 	judged bool
-	// changing means that a change to the resource has just begun or landed. A page waits for what comes of it.
-	changing bool
+	// unsettled holds a page back: its cases could not be read again, or a change has just begun or landed.
+	unsettled bool
 	// labels and priority come from the resource's tags, or else from its instance's.
 	labels   casefile.Labels
 	priority int
@@ -206,7 +208,7 @@ func (r *throttleRound) judge(t *throttled) {
 		return
 	}
 	t.judged, t.hold = true, holdOn(t.Throttle, t.watch.LookedAt, known.cases, r.state, r.Now())
-	t.changing = slices.ContainsFunc(known.cases, func(c *casefile.Case) bool {
+	t.unsettled = r.Now().Sub(known.readAt) > freshCases || slices.ContainsFunc(known.cases, func(c *casefile.Case) bool {
 		return c.Resource == t.Resource && justChanged(c, r.Now())
 	})
 	switch t.outlook {
@@ -327,7 +329,7 @@ func (t *throttled) suffers() bool { return t.judged && t.Cause != "" }
 
 // confirmed reports whether it suffers for long enough, and lately enough, to wake somebody.
 func (t *throttled) confirmed(now time.Time) bool {
-	return t.suffers() && !t.changing && !t.LastAt.Before(t.confirmAt()) && now.Sub(t.LastAt) <= freshLook
+	return t.suffers() && !t.unsettled && !t.LastAt.Before(t.confirmAt()) && now.Sub(t.LastAt) <= freshLook
 }
 
 // waitsAsApproved reports whether somebody answered its page with an approval, and the fix now waits for the window
