@@ -6,7 +6,6 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	"github.com/aws/aws-sdk-go-v2/service/cloudwatch"
-	"github.com/aws/aws-sdk-go-v2/service/cloudwatch/types"
 
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
 )
@@ -14,11 +13,6 @@ import (
 // PageWithPrefix is one page of WithPrefix. The token of the first page is empty, as is the one after the last.
 func (c Client) PageWithPrefix(ctx context.Context, prefix, token string) ([]resource.Alarm, string, error) {
 	return c.page(ctx, &cloudwatch.DescribeAlarmsInput{AlarmNamePrefix: &prefix}, token)
-}
-
-// FiringPage is one page of Firing.
-func (c Client) FiringPage(ctx context.Context, token string) ([]resource.Alarm, string, error) {
-	return c.page(ctx, &cloudwatch.DescribeAlarmsInput{StateValue: types.StateValueAlarm}, token)
 }
 
 func (c Client) page(

@@ -140,7 +140,7 @@ func (t Thresholds) balance(
 	share = min(max(share, leastAlarmShare), earliestShare(lead, takes))
 	return resource.AlarmRule{
 		Name: string(id) + "/" + string(limit), Description: metric.Name + " is running low.",
-		Probes: probes(id, metric), Period: resource.BasicPeriod, Breaches: 1, Periods: 1,
+		Probes: resource.Probes(id, metric), Period: resource.BasicPeriod, Breaches: 1, Periods: 1,
 		Below: true, Threshold: math.Round(cmp.Or(t[limit]/100, share)*full*10) / 10, Batched: isBatched(limit),
 	}
 }
@@ -151,7 +151,8 @@ func (t Thresholds) sustained(
 ) resource.AlarmRule {
 	return resource.AlarmRule{
 		Name: string(id) + "/" + string(limit), Description: "Use is at or near what can be sustained.",
-		Probes: probes(id, metrics...), Period: resource.BasicPeriod, Breaches: 3, Periods: 4, Batched: isBatched(limit),
+		Probes: resource.Probes(id, metrics...), Period: resource.BasicPeriod, Breaches: 3, Periods: 4,
+		Batched:   isBatched(limit),
 		Threshold: math.Round(cmp.Or(t[limit]/100, share) * rate * resource.BasicPeriod.Seconds()),
 	}
 }

@@ -126,7 +126,7 @@ func TestGateways(t *testing.T) {
 }
 
 func TestSignalsMendSumsAndRefuseFiveMinuteOnesReadByTheMinute(t *testing.T) {
-	asked := probes(testVolume, resource.VolumeReadOps)
+	asked := resource.Probes(testVolume, resource.VolumeReadOps)
 	signal := func(history, minutes []float64) Signal {
 		return Signals(
 			Samples{asked, []resource.Series{seriesToNow(resource.BasicPeriod, history)}},
@@ -143,7 +143,7 @@ func TestSignalsMendSumsAndRefuseFiveMinuteOnesReadByTheMinute(t *testing.T) {
 
 func TestOneInterfacesOldDropsDoNotHideAnothersNewOnes(t *testing.T) {
 	o := observed("m5.large")
-	o.Signals = Signals(Samples{}, Samples{probes(testInstance, resource.DroppedPackets, resource.DroppedPackets), []resource.Series{
+	o.Signals = Signals(Samples{}, Samples{resource.Probes(testInstance, resource.DroppedPackets, resource.DroppedPackets), []resource.Series{
 		seriesToNow(time.Minute, []float64{9000, 9000, gap, 9000, 9000}), seriesToNow(time.Minute, []float64{1, 2, 3, 4, 5}),
 	}})
 	wantReading(t, o, testInstance, settings.NetworkPackets, casefile.Throttled, casefile.High)

@@ -78,8 +78,8 @@ func BoundByInstance(rules []resource.AlarmRule, o Observation) {
 	if o.Instance == nil || o.Type.Xen() { // only Nitro reports the totals
 		return
 	}
-	ops := probes(o.Subject, resource.EBSReadOps, resource.EBSWriteOps)
-	bytes := probes(o.Subject, resource.EBSReadBytes, resource.EBSWriteBytes)
+	ops := resource.Probes(o.Subject, resource.EBSReadOps, resource.EBSWriteOps)
+	bytes := resource.Probes(o.Subject, resource.EBSReadBytes, resource.EBSWriteBytes)
 	limits := catalog.LimitsOfInstance(o.Type, o.Instance.Weighting)
 	for i, rule := range rules {
 		probe := rule.Probes[0]

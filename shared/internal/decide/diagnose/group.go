@@ -17,7 +17,7 @@ var pooledMetrics = []resource.Metric{
 func GroupProbes(members []resource.ID) []resource.Probe {
 	var all []resource.Probe
 	for _, member := range members {
-		all = append(all, probes(member, pooledMetrics...)...)
+		all = append(all, resource.Probes(member, pooledMetrics...)...)
 	}
 	return all
 }

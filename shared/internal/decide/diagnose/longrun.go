@@ -17,11 +17,11 @@ func LongProbes(o Observation, agent []resource.Probe) []resource.Probe {
 	list := agent
 	if o.Instance != nil {
 		list = append(list, GroupProbes([]resource.ID{o.Instance.ID})...)
-		list = append(list, probes(o.Instance.ID, resource.CreditUsage)...)
+		list = append(list, resource.Probes(o.Instance.ID, resource.CreditUsage)...)
 	}
 	for _, volume := range o.Volumes {
-		list = append(list, probes(volume.ID, volumeIOMetrics...)...)
-		list = append(list, probes(volume.ID, resource.VolumeIdleTime)...)
+		list = append(list, resource.Probes(volume.ID, volumeIOMetrics...)...)
+		list = append(list, resource.Probes(volume.ID, resource.VolumeIdleTime)...)
 	}
 	return list
 }

@@ -21,7 +21,7 @@ func AgentMetrics() []resource.Metric {
 // only for buckets that the resources have.
 func Probes(o Observation, agent []resource.Probe) (history, recent []resource.Probe) {
 	for _, limit := range gatewayLimits[o.Subject.Kind()] {
-		history = append(history, probes(o.Subject, limit.metrics...)...)
+		history = append(history, resource.Probes(o.Subject, limit.metrics...)...)
 	}
 	if o.Instance != nil {
 		history, recent = instanceProbes(o)
@@ -36,9 +36,9 @@ func Probes(o Observation, agent []resource.Probe) (history, recent []resource.P
 		if volume.AttachedTo == "" {
 			continue
 		}
-		both := probes(volume.ID, volumeIOMetrics...)
+		both := resource.Probes(volume.ID, volumeIOMetrics...)
 		if limits := catalog.LimitsOfVolume(volume.Spec); limits.IOPS.Bursts() || limits.Bytes.Bursts() {
-			both = append(both, probes(volume.ID, resource.BurstBalance)...)
+			both = append(both, resource.Probes(volume.ID, resource.BurstBalance)...)
 		}
 		history, recent = append(history, both...), append(recent, both...)
 		if iops, telling := exceededCheck(o, volume, resource.IOPSExceeded); telling {
@@ -51,9 +51,10 @@ func Probes(o Observation, agent []resource.Probe) (history, recent []resource.P
 
 func instanceProbes(o Observation) (history, recent []resource.Probe) {
 	id, limits := o.Instance.ID, catalog.LimitsOfInstance(o.Type, o.Instance.Weighting)
-	history = probes(id, resource.CPUUtilization, resource.NetworkIn, resource.NetworkOut)
+	history = resource.Probes(id, resource.CPUUtilization, resource.NetworkIn, resource.NetworkOut)
 	if !o.Type.Xen() {
-		ebs := probes(id, resource.EBSReadOps, resource.EBSWriteOps, resource.EBSReadBytes, resource.EBSWriteBytes)
+		ebs := resource.Probes(id,
+			resource.EBSReadOps, resource.EBSWriteOps, resource.EBSReadBytes, resource.EBSWriteBytes)
 		history = append(history, ebs...)
 	}
 	// Under basic monitoring, a request for one-minute sums returns five-minute ones.
@@ -61,24 +62,16 @@ func instanceProbes(o Observation) (history, recent []resource.Probe) {
 		recent = append(recent, history...)
 	}
 	if o.Type.Burstable {
-		history = append(history, probes(id, resource.CreditBalance, resource.CreditUsage)...)
+		history = append(history, resource.Probes(id, resource.CreditBalance, resource.CreditUsage)...)
 	}
 	if o.Instance.CreditMode == resource.Unlimited {
-		history = append(history, probes(id, resource.SurplusBalance, resource.SurplusCharged)...)
+		history = append(history, resource.Probes(id, resource.SurplusBalance, resource.SurplusCharged)...)
 	}
 	if limits.EBSIOPS.Bursts() {
-		history = append(history, probes(id, resource.EBSIOBalance)...)
+		history = append(history, resource.Probes(id, resource.EBSIOBalance)...)
 	}
 	if limits.EBSBytes.Bursts() {
-		history = append(history, probes(id, resource.EBSByteBalance)...)
+		history = append(history, resource.Probes(id, resource.EBSByteBalance)...)
 	}
 	return history, recent
-}
-
-func probes(id resource.ID, metrics ...resource.Metric) []resource.Probe {
-	list := make([]resource.Probe, len(metrics))
-	for i, metric := range metrics {
-		list[i] = resource.Probe{Resource: id, Metric: metric}
-	}
-	return list
 }

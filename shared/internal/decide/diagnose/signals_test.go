@@ -8,7 +8,7 @@ import (
 )
 
 func TestSignalsLeavesItsSamplesAlone(t *testing.T) {
-	ops := probes(testVolume, resource.VolumeReadOps)
+	ops := resource.Probes(testVolume, resource.VolumeReadOps)
 	history := seriesToNow(resource.BasicPeriod, []float64{900, 360})
 	minutes := seriesToNow(resource.DetailedPeriod, slices.Repeat([]float64{900}, 10))
 

@@ -63,9 +63,6 @@ func ConfigurationPlace() property.Place {
 	})
 }
 
-// ConfigurationRootPlace is where a launch configuration describes the root volume.
-func ConfigurationRootPlace() property.Place { return inConfiguration(ebs.RootDevicePlace().Terraform) }
-
 // ConfigurationDevicePlace is where a launch configuration describes another volume.
 func ConfigurationDevicePlace() property.Place {
 	return inConfiguration(ebs.BlockDevicePlace().Terraform)

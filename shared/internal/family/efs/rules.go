@@ -55,16 +55,8 @@ func roughly(threshold float64) float64 {
 
 // Probes implements family.Rules.
 func (Rules) Probes(o diagnose.Observation) (history, recent []resource.Probe) {
-	history = probes(o.Subject, creditBalance, permitted, meteredBytes, readBytes, writeBytes, metadataBytes)
-	return history, probes(o.Subject, creditBalance, meteredBytes)
-}
-
-func probes(id resource.ID, metrics ...resource.Metric) []resource.Probe {
-	list := make([]resource.Probe, len(metrics))
-	for i, m := range metrics {
-		list[i] = resource.Probe{Resource: id, Metric: m}
-	}
-	return list
+	history = resource.Probes(o.Subject, creditBalance, permitted, meteredBytes, readBytes, writeBytes, metadataBytes)
+	return history, resource.Probes(o.Subject, creditBalance, meteredBytes)
 }
 
 // Diagnose implements family.Rules.

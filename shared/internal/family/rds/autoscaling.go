@@ -25,7 +25,7 @@ const (
 )
 
 // FreeStorageProbe is the metric that Surroundings.FreeStorage holds.
-func (d Database) FreeStorageProbe() resource.Probe { return probes(d.ID, freeStorage)[0] }
+func (d Database) FreeStorageProbe() resource.Probe { return resource.Probes(d.ID, freeStorage)[0] }
 
 // Autoscales reports whether storage autoscaling is on, and has room left.
 func (d Database) Autoscales() bool { return d.MaxStorage > d.Spec.Storage.Size }

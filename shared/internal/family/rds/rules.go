@@ -70,40 +70,32 @@ func (Rules) Probes(o diagnose.Observation) (history, recent []resource.Probe) {
 	d := Of(o)
 	if d.NotJudged() != "" {
 		if d.Spec.Storage.Type == resource.GP2 {
-			recent = probes(d.ID, burstBalance, readIOPS, writeIOPS)
+			recent = resource.Probes(d.ID, burstBalance, readIOPS, writeIOPS)
 		}
 		return recent, recent
 	}
 	recent = d.LoadProbes()
 	for _, g := range d.Gauges(o) {
 		if level := shownBy[g.Limit].level; !g.Dormant && g.Bucket.Bursts() && level.Name != "" {
-			recent = append(recent, probes(d.ID, level)...)
+			recent = append(recent, resource.Probes(d.ID, level)...)
 		}
 	}
-	history = append(probes(d.ID, freeMemory, swapUsage), recent...)
+	history = append(resource.Probes(d.ID, freeMemory, swapUsage), recent...)
 	if _, _, burstable := Credits(d.Spec.Class); burstable {
-		history = append(history, probes(d.ID, creditBalance, surplusBalance)...)
+		history = append(history, resource.Probes(d.ID, creditBalance, surplusBalance)...)
 	}
 	if d.MaxStorage > 0 {
-		history = append(history, probes(d.ID, freeStorage)...)
+		history = append(history, resource.Probes(d.ID, freeStorage)...)
 	}
 	if d.Source != "" {
-		history = append(history, probes(d.ID, replicaLag)...)
+		history = append(history, resource.Probes(d.ID, replicaLag)...)
 	}
 	return history, recent
 }
 
 // LoadProbes are the metrics of the database's load, without its balances.
 func (d Database) LoadProbes() []resource.Probe {
-	return probes(d.ID, cpuUtilization, readIOPS, writeIOPS, readBytes, writeBytes, received, transmitted)
-}
-
-func probes(id resource.ID, metrics ...resource.Metric) []resource.Probe {
-	list := make([]resource.Probe, len(metrics))
-	for i, m := range metrics {
-		list[i] = resource.Probe{Resource: id, Metric: m}
-	}
-	return list
+	return resource.Probes(d.ID, cpuUtilization, readIOPS, writeIOPS, readBytes, writeBytes, received, transmitted)
 }
 
 // Diagnose implements family.Rules.

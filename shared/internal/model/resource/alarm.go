@@ -55,6 +55,15 @@ type ProbeKey struct {
 	dimensions string
 }
 
+// Probes reads each of the metrics on one resource.
+func Probes(id ID, metrics ...Metric) []Probe {
+	list := make([]Probe, len(metrics))
+	for i, metric := range metrics {
+		list[i] = Probe{Resource: id, Metric: metric}
+	}
+	return list
+}
+
 // Key is the same for probes of the same series.
 func (p Probe) Key() ProbeKey {
 	key := ProbeKey{resource: p.Resource, metric: p.Metric}

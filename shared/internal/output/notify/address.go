@@ -18,7 +18,7 @@ const (
 
 // Label is a name or a tag as a line of a notice has it: of limited length, and never taken for a command.
 func Label(text string) string {
-	return Verbatim(clip(strings.TrimSpace(oneLine(text)), maxLabelRunes))
+	return Verbatim(Clip(strings.TrimSpace(oneLine(text)), maxLabelRunes))
 }
 
 // Address makes a notice ready for a reader who has nothing else at hand: it names the resource, says where it is and
@@ -47,7 +47,7 @@ func Address(notice casefile.Notice, stack settings.Stack) casefile.Notice {
 	}
 	notice.Text = named(afterFirstLine(text, facts...), id, Label(labels.Name))
 	room := maxSubject - len(stack.Name+": "+notice.Subject+" ()")
-	notice.Subject = named(notice.Subject, id, clip(labels.Name, max(room, leastNameRunes)))
+	notice.Subject = named(notice.Subject, id, Clip(labels.Name, max(room, leastNameRunes)))
 	return notice
 }
 
@@ -94,8 +94,8 @@ func afterFirstLine(text string, lines ...string) string {
 	return text
 }
 
-// clip ends an overlong text with dots, in ASCII since that is all that a subject may have.
-func clip(text string, most int) string {
+// Clip ends an overlong text with dots, in ASCII since that is all that a subject may have.
+func Clip(text string, most int) string {
 	const dots = "..."
 	if runes := []rune(text); len(runes) > most {
 		return string(runes[:most-len(dots)]) + dots

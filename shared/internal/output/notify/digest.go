@@ -19,7 +19,7 @@ func Digest(team string, notices []casefile.Notice, more int) casefile.Notice {
 	count := updates(len(notices) + more)
 	lines := append([]string{"Daily digest: " + count + ". Nothing to do."}, entries(notices, more)...)
 	if team != "" {
-		count += " for " + clip(team, maxNameRunes)
+		count += " for " + Clip(team, maxNameRunes)
 	}
 	digest := About("", "daily digest: "+count+", nothing to do", lines...)
 	digest.Labels.Team, digest.Routine = team, true
@@ -51,8 +51,8 @@ func entries(notices []casefile.Notice, more int) []string {
 	for _, notice := range notices {
 		first, _, _ := strings.Cut(notice.Text, "\n")
 		first = strings.TrimSuffix(first, " "+request(casefile.WantNothing))
-		name := Verbatim(clip(notice.Labels.Name, maxNameRunes))
-		entry := "- " + clip(named(first, notice.Resource, name), maxEntryRunes)
+		name := Verbatim(Clip(notice.Labels.Name, maxNameRunes))
+		entry := "- " + Clip(named(first, notice.Resource, name), maxEntryRunes)
 		if notice.Case != "" {
 			entry += " burstguard show " + string(notice.Case)
 		}

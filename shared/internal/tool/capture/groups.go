@@ -97,7 +97,7 @@ func (c *Capture) groupSubject(id resource.ID, members []*host, former []resourc
 		probes = append(probes, h.probes()...)
 	}
 	for _, gone := range former {
-		probes = append(probes, probesOf(gone, inherited...)...)
+		probes = append(probes, resource.Probes(gone, inherited...)...)
 	}
 	return subject{probes, func(r readings) {
 		name := "the group " + c.names.name(id.GroupName())

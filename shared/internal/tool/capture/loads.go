@@ -32,15 +32,15 @@ func (h *host) probes() []resource.Probe {
 	if limits := h.limits(); limits.EBSIOPS.Bursts() || limits.EBSBytes.Bursts() {
 		metrics = append(metrics, resource.EBSIOBalance, resource.EBSByteBalance)
 	}
-	probes := probesOf(h.ID, metrics...)
+	probes := resource.Probes(h.ID, metrics...)
 	if h.memory != nil {
 		probes = append(probes, *h.memory)
 	}
 	for _, d := range h.disks {
-		probes = append(probes, probesOf(d.ID,
+		probes = append(probes, resource.Probes(d.ID,
 			resource.VolumeReadOps, resource.VolumeWriteOps, resource.VolumeReadBytes, resource.VolumeWriteBytes)...)
 		if d.bursts() {
-			probes = append(probes, probesOf(d.ID, resource.BurstBalance)...)
+			probes = append(probes, resource.Probes(d.ID, resource.BurstBalance)...)
 		}
 	}
 	return probes

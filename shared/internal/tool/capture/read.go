@@ -39,14 +39,6 @@ func (r readings) get(id resource.ID, metric resource.Metric) samples {
 	return gaps(r.length)
 }
 
-func probesOf(id resource.ID, metrics ...resource.Metric) []resource.Probe {
-	probes := make([]resource.Probe, len(metrics))
-	for i, metric := range metrics {
-		probes[i] = resource.Probe{Resource: id, Metric: metric}
-	}
-	return probes
-}
-
 // Read reads the metrics, which AWS charges for, and completes the scenario. It fails if none can be read, since the
 // whole fleet would then pass for idle.
 func (c *Capture) Read(ctx context.Context) error {

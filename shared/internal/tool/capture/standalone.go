@@ -70,7 +70,7 @@ func (c *Capture) describeDatabases(databases []rds.Database) {
 		at := len(c.out.Databases)
 		c.out.Databases = append(c.out.Databases, out)
 		fill := func(r readings) { c.fillDatabase(d.ID, &c.out.Databases[at], r) }
-		c.subjects = append(c.subjects, subject{probesOf(d.ID, metrics...), fill})
+		c.subjects = append(c.subjects, subject{resource.Probes(d.ID, metrics...), fill})
 	}
 	for i := range c.out.Databases {
 		replica := &c.out.Databases[i]
@@ -152,7 +152,7 @@ func (c *Capture) describeFileSystems(all []efs.FileSystem) {
 		at := len(c.out.FileSystems)
 		c.out.FileSystems = append(c.out.FileSystems, out)
 		fill := func(r readings) { c.fillFileSystem(f, &c.out.FileSystems[at], r) }
-		c.subjects = append(c.subjects, subject{probesOf(f.ID, metrics...), fill})
+		c.subjects = append(c.subjects, subject{resource.Probes(f.ID, metrics...), fill})
 	}
 }
 

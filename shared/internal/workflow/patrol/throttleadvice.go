@@ -36,7 +36,7 @@ func noteLines(list []*throttled) (lines []string) {
 		}
 		all := len(list) == 1 && t.awaitsApproval()
 		for _, note := range t.by.Plan.Notes {
-			line := "Note: " + clip(note, maxNoteRunes)
+			line := "Note: " + notify.Clip(note, maxNoteRunes)
 			fits := all || (notify.IsPlatformNote(note) && len(lines) < maxDetailed)
 			if fits && !slices.Contains(lines, line) {
 				lines = append(lines, line)
@@ -123,7 +123,7 @@ func (r *throttleRound) replicaObstacle(t *throttled) string {
 		return fmt.Sprintf(" The change to %s needs approval because %s.", c.Resource, whyApproval(c))
 	}
 	if reason := guard.Strictest(c.Verdicts).Reason; reason != "" {
-		return fmt.Sprintf(" The change to %s waits because %s.", c.Resource, clip(reason, maxNoteRunes))
+		return fmt.Sprintf(" The change to %s waits because %s.", c.Resource, notify.Clip(reason, maxNoteRunes))
 	}
 	return ""
 }
@@ -136,5 +136,5 @@ func whyApproval(c *casefile.Case) string {
 			reasons = append(reasons, v.Reason)
 		}
 	}
-	return clip(strings.Join(reasons, "; "), maxNoteRunes)
+	return notify.Clip(strings.Join(reasons, "; "), maxNoteRunes)
 }

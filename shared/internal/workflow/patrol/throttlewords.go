@@ -150,7 +150,7 @@ func sharedLabels(list []*throttled) casefile.Labels {
 
 // ofTeam tells one team's page from another's, in a subject that names no resource.
 func ofTeam(labels casefile.Labels) string {
-	if team := notify.Label(clip(labels.Team, maxTeamRunes)); team != "" {
+	if team := notify.Label(notify.Clip(labels.Team, maxTeamRunes)); team != "" {
 		return " of team " + team
 	}
 	return ""
@@ -229,12 +229,12 @@ func (r *throttleRound) explanation(t *throttled) string {
 	if c == nil {
 		return ""
 	}
-	summary := clip(c.Plan.Summary, maxNoteRunes)
+	summary := notify.Clip(c.Plan.Summary, maxNoteRunes)
 	switch {
 	case c.Operation() == casefile.Advise:
 		return " Advice: " + summary + "."
 	case !c.Progress.LandedAt.IsZero() && t.Cause != casefile.CauseOldMembers:
-		return " The last fix: " + clip(c.Reason, maxNoteRunes) + "."
+		return " The last fix: " + notify.Clip(c.Reason, maxNoteRunes) + "."
 	case t.nextBest == casefile.CauseBudget:
 		return " The budget has no room for the next best fix either, which is to " + summary + "."
 	case t.nextBest != "":
@@ -264,7 +264,7 @@ func (r *throttleRound) caveats(c *casefile.Case) (text string) {
 // obstacle is a sentence on what holds the case back. It is empty where the rest of the page has said so.
 func (t *throttled) obstacle() string {
 	c, cause := t.by, cmp.Or(t.nextBest, t.Cause)
-	reason := clip(guard.Strictest(c.Verdicts).Reason, maxNoteRunes)
+	reason := notify.Clip(guard.Strictest(c.Verdicts).Reason, maxNoteRunes)
 	switch {
 	case t.nextBest == casefile.CauseStorm:
 		return " It waits while much of the fleet is in ALARM, unless you approve it."
@@ -275,9 +275,9 @@ func (t *throttled) obstacle() string {
 	case slices.Contains(selfExplained, cause):
 		return ""
 	case cause == casefile.CauseFailed && !c.State.Open() && c.State != casefile.Refused:
-		return " It failed: " + clip(cmp.Or(c.Progress.Setback, c.Reason), maxNoteRunes) + "."
+		return " It failed: " + notify.Clip(cmp.Or(c.Progress.Setback, c.Reason), maxNoteRunes) + "."
 	case c.State == casefile.Expired:
-		return " It was called off: " + clip(c.Reason, maxNoteRunes) + "."
+		return " It was called off: " + notify.Clip(c.Reason, maxNoteRunes) + "."
 	case reason == "":
 		return ""
 	}
@@ -353,23 +353,17 @@ func wordAllClear(key casefile.PageKey, page casefile.OpenPage, left []*throttle
 	subject := "- " + news
 	if page.Resource == "" {
 		subject = news
-		if team := notify.Label(clip(page.Labels.Team, maxTeamRunes)); team != "" {
+		if team := notify.Label(notify.Clip(page.Labels.Team, maxTeamRunes)); team != "" {
 			subject = "team " + team + ": " + news
 		}
 	}
 	lines := []string{fmt.Sprintf(`%s. This ends the page "throttled, and %s".`, news, causeWords[page.Cause].because)}
 	for _, t := range left[:min(len(left), maxDetailed)] {
-		lines = append(lines, fmt.Sprintf("- %s %s.", t.title(), notify.Verbatim(clip(t.ended.text, maxNoteRunes))))
+		ending := notify.Verbatim(notify.Clip(t.ended.text, maxNoteRunes))
+		lines = append(lines, fmt.Sprintf("- %s %s.", t.title(), ending))
 	}
 	if len(left) > maxDetailed {
 		lines = append(lines, "Also off the page: "+titles(left[maxDetailed:], maxNamed-maxDetailed)+".")
 	}
 	return end(key, page.Resource, subject, lines...)
-}
-
-func clip(text string, most int) string {
-	if runes := []rune(text); len(runes) > most {
-		return string(runes[:most-1]) + "…"
-	}
-	return text
 }

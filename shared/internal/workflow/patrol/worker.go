@@ -12,6 +12,7 @@ import (
 	"github.com/burstguard/burstguard/shared/internal/aws/paging"
 	"github.com/burstguard/burstguard/shared/internal/model/casefile"
 	"github.com/burstguard/burstguard/shared/internal/model/resource"
+	"github.com/burstguard/burstguard/shared/internal/output/notify"
 	"github.com/burstguard/burstguard/shared/internal/store/ledger"
 	"github.com/burstguard/burstguard/shared/internal/workflow/triage"
 )
@@ -174,7 +175,7 @@ func (w *worker) note(ctx context.Context, err error) {
 	}
 	w.Log.ErrorContext(ctx, "a slice failed", "duty", w.cursor.Duty, "error", err)
 	w.cursor.Pass.Failed = true
-	w.cursor.Failure, w.cursor.FailedAt = clip(err.Error(), maxFailureRunes), w.Now()
+	w.cursor.Failure, w.cursor.FailedAt = notify.Clip(err.Error(), maxFailureRunes), w.Now()
 }
 
 // finishPass lets the duty rest, unless something failed: the next round then tries again.
