@@ -16,13 +16,13 @@ func TestACycleLeavesOutTheDaysBeforeItsLoadBegan(t *testing.T) {
 	quiet, busy := slices.Repeat([]float64{0.1}, 24), slices.Repeat([]float64{0.1, 1.6}, 12)
 	for name, c := range map[string]struct {
 		use  resource.Series
-		days time.Duration
+		days int
 	}{
 		"new load":   {hourly(quiet, quiet, quiet, busy, busy), 2},
 		"a weekend":  {hourly(busy, quiet, quiet, busy, busy, busy, busy, busy), 7},
 		"never busy": {hourly(quiet, quiet, quiet), 3},
 	} {
-		if cycle, _ := cycleOf(c.use, 0.4); cycle.Length() != c.days*resource.Day {
+		if cycle, _ := cycleOf(c.use, 0.4); cycle.Length() != time.Duration(c.days)*resource.Day {
 			t.Errorf("%s: the cycle is %s, want %d days", name, cycle.Length(), c.days)
 		}
 	}

@@ -176,7 +176,7 @@ func BenchmarkAThousandCandidatesInALargePool(b *testing.B) {
 func TestAnEndRaisesTheWeighedPrice(t *testing.T) {
 	one, large := linux("m5.large", 1), linux("m6a.2xlarge", 1)
 	const whole = 4 * 0.0864
-	for days, want := range map[time.Duration]Rise{
+	for days, want := range map[int]Rise{
 		3:   {}, // it is not counted on at all
 		10:  {whole, whole},
 		45:  {whole, whole * 8 / 13},
@@ -184,7 +184,7 @@ func TestAnEndRaisesTheWeighedPrice(t *testing.T) {
 		100: {},
 	} {
 		pool := Pool{Running: []Use{one}, Reservations: zonal(large), List: list}
-		pool.Reservations[0].End = now.Add(days * resource.Day)
+		pool.Reservations[0].End = now.AddDate(0, 0, days)
 		q := NewOutlook(pool, nil, now).Quote(1, true, one)
 		near(t, fmt.Sprintf("the most with %d days left", days), q.Rise(large.Type).Most, want.Most)
 		near(t, fmt.Sprintf("the mean with %d days left", days), q.Rise(large.Type).Mean, want.Mean)

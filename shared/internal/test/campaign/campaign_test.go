@@ -195,6 +195,8 @@ func TestRareSeeds(t *testing.T) {
 		942:  "a page falls due just after a change to its database has begun",
 		1911: "a page falls due just after an undo has landed, and the cases cannot be read again",
 		2737: "AWS accepts a volume's modification and fails it, just before a page",
+		7245: "faults hold up a change between its veto document and its first call",
+		8245: "the stack is deployed in observe mode while a stopped instance has lost its recovering tag",
 	} {
 		if report, err := Run(t.Context(), seed); err != nil || len(report.Violations) > 0 {
 			t.Errorf("%s=%d, in which %s: %v %v", envSeed, seed, story, report.Violations, err)

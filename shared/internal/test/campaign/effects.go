@@ -158,7 +158,8 @@ func (c change) checkPace() {
 		return
 	}
 	c.firstChange = c.At
-	if c.At.Sub(c.vetoAt) <= vetoLasts {
+	heldUpAfterVeto := c.troubledAt.After(c.vetoAt) && c.troubledAt.Sub(c.vetoAt) <= vetoLasts
+	if c.At.Sub(c.vetoAt) <= vetoLasts || heldUpAfterVeto {
 		c.firstChange = c.vetoAt
 	}
 	var begun []time.Time

@@ -75,9 +75,10 @@ func configure(r *Run, instance resource.Instance) error {
 	case r.Case.Intent == nil && r.goingBack() && r.TimeInStep() >= runner.SettleDelay:
 		p.Set = instance.Config()
 	}
-	// Whoever removed the tag removed the rights to go on and to go back. It is written again, once for each setting.
+	// Whoever removed the tag removed the rights to go on and to go back. It is written again, once for each setting,
+	// unless the stack has since been deployed in a mode with no right to.
 	intent := r.Case.Intent
-	tagRemoved := intent == nil && !marked && r.Case.Tries == 0
+	tagRemoved := intent == nil && !marked && r.Case.Tries == 0 && r.Settings.Mode.Changes()
 	if tagRemoved || (intent != nil && intent.Call == callMark) {
 		again := func() error {
 			r.Case.Tries++
