@@ -119,7 +119,8 @@ func sweepOnce(b *testing.B, a *account.Account, s *settings.Settings, callsPerI
 			took.metrics++
 		case operation == "PutItem":
 			took.writes++
-		case service != "dynamodb" && service != "pricing" && operation != "CreateTags" && operation != "Publish":
+		case operation == "CreateTags", operation == "Publish", operation == "PutEvents": // these list nothing
+		case service != "dynamodb" && service != "pricing":
 			took.listings++
 		}
 		if !seen[call.Action] || calls%200 == 0 {
